@@ -8,7 +8,12 @@
 
 #![no_std]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 pub mod chunk;
+#[cfg(feature = "alloc")]
+pub mod control;
 pub mod dag;
 pub mod datagrid;
 pub mod deadline;

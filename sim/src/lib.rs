@@ -1,34 +1,29 @@
 //! Simulates scheduling decisions on unequal, unreliable machines.
 
-mod chart;
+mod base;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod diagnostic;
-mod drawing;
 mod engine;
-mod formats;
 mod model;
 mod platform;
-mod report;
-// The two hidden modules serve the command and the page, and are no stable interface.
-#[doc(hidden)]
-pub mod reproduce;
 mod scenario;
-pub mod solve;
-mod source;
-#[doc(hidden)]
-pub mod sweep;
-pub mod trace;
+mod study;
 
-pub use chart::{Chart, Series, Style};
-pub use diagnostic::{Diagnostic, Place};
-pub use formats::workflow::Workflow;
+pub use base::chart::{Chart, Series, Style};
+pub use base::diagnostic::{Diagnostic, Place};
+pub use base::estimate::Estimate;
+pub use base::formats::workflow::Workflow;
+pub use base::source::{Files, NoFiles, Source};
+pub use base::trace;
+pub use model::choice::PolicyInfo;
+pub use model::preset::Preset;
 pub use model::unit as deadline;
-pub use model::{Kind, OwnPolicies, kinds};
-pub use report::{Estimate, PolicyResult, Report};
-pub use scenario::{PolicyInfo, Preset, Scenario, presets};
-pub use source::{Files, NoFiles, Source};
+pub use model::{Kind, OwnPolicies};
+pub use scenario::{PolicyResult, Report, Scenario, kinds, presets};
+pub use study::solve;
+#[doc(hidden)]
+pub use study::{reproduce, sweep};
 
 /// Settings for a property test that tries the same `cases` every time.
 #[cfg(test)]

@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tempfile::NamedTempFile;
 
 use super::Failure;
-use crate::diagnostic::suggest;
+use crate::base::diagnostic::suggest;
 use crate::{Diagnostic, Files, Source, presets};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Failure, io};
-use crate::formats::simgrid;
+use crate::base::document::Document;
+use crate::platform::simgrid;
 use crate::platform::{Cluster, Platform, PlatformSpec};
-use crate::scenario::Document;
 use crate::{Diagnostic, Estimate};
 
 /// Describe a platform, and the route between two of its hosts

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Failure, io};
-use crate::diagnostic::suggest;
+use crate::base::diagnostic::suggest;
 use crate::{Diagnostic, Preset, presets};
 
 /// List the built-in scenarios, or print one to start from

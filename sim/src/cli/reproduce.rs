@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Failure, io};
-use crate::diagnostic::suggest;
-use crate::reproduce::{Claim, Figure, Lab, PAPERS, Paper, Verdict};
-use crate::{Chart, Diagnostic, chart};
+use crate::base::chart;
+use crate::base::diagnostic::suggest;
+use crate::study::reproduce::{Claim, Figure, Lab, PAPERS, Paper, Verdict};
+use crate::{Chart, Diagnostic};
 
 /// Rerun the papers' experiments, draw their figures and judge their claims
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, curves, io};
-use crate::trace::{self, Trace};
-use crate::{Chart, Diagnostic, Report, Scenario, Style, chart};
+use crate::base::chart;
+use crate::base::trace::{self, Trace};
+use crate::{Chart, Diagnostic, Report, Scenario, Style};
 
 /// Simulate a scenario and compare its policies
 #[derive(clap::Args)]

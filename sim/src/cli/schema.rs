@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Failure, io};
-use crate::diagnostic::suggest;
+use crate::base::diagnostic::suggest;
 use crate::{Diagnostic, Kind, kinds};
 
 /// Print the JSON Schema of scenarios, for an editor to check and complete them

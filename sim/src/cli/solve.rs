@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Arg;
 
 use super::{Failure, io};
-use crate::solve::{self, Answer, Choice, HedgeAnswer, HedgeQuestion, Question};
+use crate::study::solve::{self, Answer, Choice, HedgeAnswer, HedgeQuestion, Question};
 
 /// Work out how many copies or spare subtasks meet a deadline
 #[derive(clap::Args)]

@@ -1,8 +1,7 @@
 //! What happens to the platform of its own accord: profiles, outages and random failures.
 
-use super::Streams;
 use super::queue::Queue;
-use super::random::SmallRandom;
+use crate::base::random::{SmallRandom, Streams};
 use crate::platform::{Aspect, Platform, Resource};
 
 #[derive(Debug, Clone, Copy)]

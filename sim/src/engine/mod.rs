@@ -6,7 +6,6 @@
 
 mod environment;
 mod queue;
-mod random;
 mod sharing;
 #[cfg(test)]
 mod tests;
@@ -15,9 +14,9 @@ use std::collections::VecDeque;
 
 use environment::{Change, Environment};
 pub(crate) use queue::{Handle, Queue};
-pub(crate) use random::{Random, Streams};
 use sharing::{ActivityId, Sharing};
 
+use crate::base::random::Streams;
 use crate::platform::{HostId, LinkId, Platform, Resource};
 
 /// A run is given up when the platform has changed this often, plus `PATIENCE_PER_SOURCE` times for

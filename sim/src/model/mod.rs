@@ -1,9 +1,11 @@
-//! The scenario kinds. Each is a folder here and a row of [`KINDS`].
+//! The kinds of scenario, a folder each, and what they have in common.
 
-mod datagrid;
-mod deadline;
-mod load_sharing;
-mod replication;
+pub(crate) mod choice;
+pub(crate) mod datagrid;
+pub(crate) mod deadline;
+pub(crate) mod load_sharing;
+pub(crate) mod preset;
+pub(crate) mod replication;
 mod stream;
 pub(crate) mod workflow;
 
@@ -14,22 +16,11 @@ use serde_json::{Value, json};
 
 pub use self::deadline::unit;
 pub use self::load_sharing::OwnPolicies;
-use crate::engine::Streams;
-use crate::scenario::{Document, PolicyChoice};
-use crate::trace::Trace;
+use crate::base::document::Document;
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::choice::PolicyChoice;
 use crate::{Chart, Diagnostic, PolicyInfo, Preset};
-
-pub(crate) static KINDS: &[Kind] =
-    &[load_sharing::KIND, workflow::KIND, replication::KIND, deadline::KIND, datagrid::KIND];
-
-/// Load sharing, without what only a list of kinds needs.
-pub(crate) static FIRST_KIND: &[Kind] =
-    &[Kind { schema: Schema::default, policies: Vec::new, presets: &[], ..load_sharing::KIND }];
-
-/// All kinds of scenario.
-pub fn kinds() -> &'static [Kind] {
-    KINDS
-}
 
 type Loader = fn(&Document, &[PolicyChoice]) -> Result<Box<dyn Model>, Diagnostic>;
 
@@ -39,7 +30,7 @@ pub struct Kind {
     pub(crate) name: &'static str,
     /// The metric by which policies are first compared.
     pub(crate) headline: &'static str,
-    load: Loader,
+    pub(crate) load: Loader,
     /// The schema of its spec, which leaves out the keys that all kinds have.
     pub(crate) schema: fn() -> Schema,
     pub(crate) policies: fn() -> Vec<PolicyInfo>,

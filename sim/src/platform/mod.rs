@@ -3,6 +3,7 @@
 mod names;
 mod profile;
 mod routes;
+pub(crate) mod simgrid;
 mod sites;
 mod spec;
 pub(crate) mod zones;
@@ -15,8 +16,8 @@ pub(crate) use routes::{Route, Routes};
 pub(crate) use spec::PlatformSpec;
 
 use crate::Diagnostic;
-use crate::diagnostic::suggest;
-use crate::engine::Streams;
+use crate::base::diagnostic::suggest;
+use crate::base::random::Streams;
 
 /// The most cores in a platform, and so the most hosts.
 pub(crate) const MAX_CORES: u64 = 4_000_000;

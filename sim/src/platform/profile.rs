@@ -1,7 +1,7 @@
 //! How hosts and links change over time.
 
 use super::Resource;
-use crate::formats::units::{Bandwidth, Seconds};
+use crate::base::formats::units::{Bandwidth, Seconds};
 
 /// A profile cannot loop faster than this, in seconds, nor a resource fail more often.
 pub(crate) const SHORTEST_PERIOD_S: f64 = 1e-3;

@@ -1,26 +1,24 @@
 //! From a scenario's text to a checked model, and from that to reports and traces.
 
-mod document;
-mod overrides;
-mod policies;
-mod presets;
+mod kinds;
+mod report;
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub(crate) use document::Document;
-pub use policies::PolicyInfo;
-pub(crate) use policies::{NoOptions, PolicyChoice, describe};
-pub(crate) use presets::preset_list;
-pub use presets::{Preset, presets};
+use kinds::{FIRST_KIND, KINDS};
+pub use kinds::{kinds, presets};
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
+pub use report::{PolicyResult, Report};
 
-use crate::diagnostic::suggest;
-use crate::engine::Streams;
-use crate::model::{FIRST_KIND, KINDS, Kind, Model};
-use crate::trace::Trace;
-use crate::{Diagnostic, Files, Report, Source};
+use crate::base::diagnostic::suggest;
+use crate::base::document::Document;
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::choice::PolicyChoice;
+use crate::model::{Kind, Model};
+use crate::{Diagnostic, Files, Source};
 
 const FORMAT_VERSION: u64 = 1;
 /// The most runs, over all policies.

@@ -8,12 +8,12 @@ use gridsched_kernel::dag::{Heuristic, Network, Placement, registry};
 
 use self::output::Plan;
 use super::{Failure, io, platform};
-use crate::diagnostic::suggest;
-use crate::formats::units::{Bandwidth, Seconds, Speed};
-use crate::formats::workflow::costs::CostTable;
+use crate::base::diagnostic::suggest;
+use crate::base::formats::units::{Bandwidth, Seconds, Speed};
+use crate::base::formats::workflow::costs::CostTable;
+use crate::base::trace::write_svg;
 use crate::model::workflow::machines::Machines;
 use crate::model::workflow::planner::{self, Planner};
-use crate::trace::write_svg;
 use crate::{Diagnostic, Workflow};
 
 /// Plan a workflow: give each task a processor and a start time
@@ -114,7 +114,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
         costs.iter().try_for_each(|costs| costs.check_width(machines.processors()))?;
         let reference = arguments
             .reference_speed
-            .map_or_else(|| workflow.reference_speed(&platform), |speed| speed.0);
+            .map_or_else(|| workflow.reference_speed(platform.reference_speed()), |speed| speed.0);
         speeds = machines.per_processor(|host| platform.host(host).speed / reference);
         network = machines.network();
         lanes =

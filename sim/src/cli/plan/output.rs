@@ -3,8 +3,8 @@
 use gridsched_kernel::dag::{Heuristic, Outcome, Placement};
 use serde::Serialize;
 
+use crate::base::trace::{Activity, Trace, inert};
 use crate::cli::io;
-use crate::trace::{Activity, Trace, inert};
 use crate::{Estimate, Workflow};
 
 const FORMAT_VERSION: u32 = 1;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{FORMAT_VERSION, Manifest};
 use super::shard::Shard;
 use crate::cli::{Failure, io};
-use crate::sweep::MAX_POINTS;
+use crate::study::sweep::MAX_POINTS;
 use crate::{Diagnostic, Estimate, Report};
 
 const MANIFEST: &str = "sweep.json";

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::cli::io::{self, Folder};
-use crate::sweep::{Axis, MAX_POINTS};
+use crate::study::sweep::{Axis, MAX_POINTS};
 use crate::{Diagnostic, Files, Scenario, Source};
 
 pub(super) const FORMAT_VERSION: u32 = 1;

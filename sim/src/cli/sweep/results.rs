@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::folder::{StoredReport, StoredResult};
 use super::plan::{FORMAT_VERSION, Manifest};
-use crate::chart::{self, Cell};
+use crate::base::chart::{self, Cell};
+use crate::base::trace::inert;
 use crate::cli::{Failure, io};
-use crate::trace::inert;
 
 const MOST_PANELS: usize = 64;
 const MOST_WARNINGS: usize = 10;

@@ -17,13 +17,14 @@ use gridsched_kernel::datagrid::registry::{self, Policy};
 use workload::Workload;
 
 use super::{Kind, Model, Outcome};
-use crate::chart::{self, Cell};
-use crate::engine::Streams;
-use crate::scenario::{describe, preset_list};
-use crate::trace::Trace;
+use crate::base::chart::{self, Cell};
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::choice::describe;
+use crate::model::preset::preset_list;
 use crate::{Chart, Estimate};
 
-pub(super) const KIND: Kind = Kind {
+pub(crate) const KIND: Kind = Kind {
     name: "datagrid",
     headline: "response_s",
     load: |document, policies| Ok(Box::new(spec::check(document, policies)?)),

@@ -7,9 +7,9 @@ use super::catalogue::Catalogue;
 use super::grid::Grid;
 use super::run::{Job, Transfer};
 use super::workload::Workload;
+use crate::base::trace::{Activity, Trace};
 use crate::model::Outcome;
 use crate::model::stream::{Mean, Timeline};
-use crate::trace::{Activity, Trace};
 use crate::{Chart, Style};
 
 /// How many times the charts sample the sites while jobs arrive.

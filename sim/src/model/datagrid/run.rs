@@ -13,10 +13,11 @@ use super::catalogue::Catalogue;
 use super::grid::{Grid, disks, nodes, uplink};
 use super::record::Recorder;
 use super::workload::Workload;
-use crate::engine::{Engine, Random, Step, Streams};
+use crate::base::random::{Random, Streams};
+use crate::base::trace::Trace;
+use crate::engine::{Engine, Step};
 use crate::model::Outcome;
 use crate::model::stream::Slab;
-use crate::trace::Trace;
 
 #[derive(Debug, Clone, Copy)]
 enum Event {

@@ -10,11 +10,12 @@ use super::grid::{Grid, LowSpace, SitePlan, Storage};
 use super::workload::{Access, Class, Dataset, Workload};
 use super::{Contender, DataGrid};
 use crate::Diagnostic;
-use crate::diagnostic::suggest;
-use crate::formats::units::{Bandwidth, Bytes, Fraction, Seconds, Speed, Work};
+use crate::base::diagnostic::suggest;
+use crate::base::document::Document;
+use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds, Speed, Work};
+use crate::model::choice::{PolicyChoice, describe};
 use crate::model::stream::{Arrivals, Spread};
 use crate::platform::{Link, MAX_CORES, SHORTEST_PERIOD_S};
-use crate::scenario::{Document, PolicyChoice, describe};
 
 const MAX_SITES: u32 = 1000;
 /// The most datasets, and the most classes.

@@ -4,7 +4,7 @@ use gridsched_kernel::datagrid::queueing::Stream;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::engine::Random;
+use crate::base::random::Random;
 use crate::model::stream::{Law, pick};
 
 /// Files of one size.
@@ -81,7 +81,7 @@ impl Workload {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Streams;
+    use crate::base::random::Streams;
 
     #[test]
     fn time_locality_halves_with_age_and_wraps_round() {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::server::Sharing;
 use crate::Diagnostic;
-use crate::engine::Streams;
+use crate::base::random::Streams;
 use crate::model::stream::Law;
 use crate::platform::{Aspect, HostId, Link, LinkId, Platform, Profile, Resource, Variation};
 

@@ -2,7 +2,7 @@
 
 use gridsched_kernel::deadline::Demand;
 
-use crate::engine::{Random, Streams};
+use crate::base::random::{Random, Streams};
 use crate::model::stream::{Law, pick};
 
 #[derive(Debug, Clone, Copy)]

@@ -21,12 +21,13 @@ use server::Sharing;
 use unit::{Parts, Plugins};
 
 use super::{Kind, Model, Outcome};
-use crate::engine::Streams;
-use crate::scenario::{describe, preset_list};
-use crate::trace::Trace;
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::choice::describe;
+use crate::model::preset::preset_list;
 use crate::{Chart, Style};
 
-pub(super) const KIND: Kind = Kind {
+pub(crate) const KIND: Kind = Kind {
     name: "deadline",
     headline: "miss_rate",
     load: |document, policies| Ok(Box::new(spec::check(document, policies, &Plugins::default())?)),

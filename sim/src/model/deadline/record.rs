@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::grid::Grid;
 use super::jobs::{Job, Workload};
 use super::unit::{Gauge, Offer, Request, Watch};
+use crate::base::trace::{Activity, Trace};
 use crate::model::Outcome;
 use crate::model::stream::{Mean, Timeline};
 use crate::platform::LinkId;
-use crate::trace::{Activity, Trace};
 use crate::{Chart, Style};
 
 /// A result this little past its deadline, as a part of that time, is late by rounding alone.

@@ -13,11 +13,12 @@ use super::jobs::{Job, Jobs, Workload};
 use super::record::{Attempt, Recorder};
 use super::server::{Station, Visit};
 use super::unit::{Gauge, Offer, Request, Scheduler, Watch};
-use crate::engine::{Engine, Random, Step, Streams};
+use crate::base::random::{Random, Streams};
+use crate::base::trace::Trace;
+use crate::engine::{Engine, Step};
 use crate::model::Outcome;
 use crate::model::stream::Slab;
 use crate::platform::{LinkId, Resource};
-use crate::trace::Trace;
 
 /// The most jobs and transfers of other users in a run, and the most under way at once.
 const MAX_OUTSIDE_ARRIVALS: u64 = 50_000_000;

@@ -18,12 +18,12 @@ use workload::Workload;
 
 use super::{Kind, Model, Outcome};
 use crate::PolicyInfo;
-use crate::engine::Streams;
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::preset::preset_list;
 use crate::platform::Platform;
-use crate::scenario::preset_list;
-use crate::trace::Trace;
 
-pub(super) const KIND: Kind = Kind {
+pub(crate) const KIND: Kind = Kind {
     name: "load-sharing",
     headline: "ratio",
     load: |document, policies| Ok(Box::new(spec::check(document, policies, &OwnPolicies::new())?)),

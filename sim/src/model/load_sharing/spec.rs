@@ -12,9 +12,10 @@ use super::tree::{Layout, Level, Recipe, Tree};
 use super::workload::WorkloadSpec;
 use super::{DIFFUSION, Dispatch, LoadSharing, OwnPolicies, Ring, Setting, Workers, policies};
 use crate::Diagnostic;
-use crate::formats::units::Seconds;
+use crate::base::document::Document;
+use crate::base::formats::units::Seconds;
+use crate::model::choice::{NoOptions, PolicyChoice};
 use crate::platform::{HostId, MAX_CORES, Platform, PlatformSpec};
-use crate::scenario::{Document, NoOptions, PolicyChoice};
 
 const MAX_GROUP_LEVELS: usize = 32;
 

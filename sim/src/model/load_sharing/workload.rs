@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Diagnostic;
-use crate::engine::Streams;
-use crate::formats::table::Table;
-use crate::formats::units::{Bytes, Fraction, Seconds, Speed};
+use crate::base::document::Document;
+use crate::base::formats::table::Table;
+use crate::base::formats::units::{Bytes, Fraction, Seconds, Speed};
+use crate::base::random::Streams;
 use crate::platform::Platform;
-use crate::scenario::Document;
 
 const MAX_TASKS: u64 = 1_000_000_000;
 /// Each of these takes 8 bytes in every run under way.

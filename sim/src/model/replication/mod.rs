@@ -21,13 +21,14 @@ use serde_json::{Value, json};
 use workload::{SUBTASK_STREAM, Workload};
 
 use super::{Kind, Model, Outcome};
-use crate::engine::Streams;
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::choice::describe;
+use crate::model::preset::preset_list;
 use crate::platform::Platform;
-use crate::scenario::{describe, preset_list};
-use crate::trace::Trace;
 use crate::{Chart, PolicyInfo, Style};
 
-pub(super) const KIND: Kind = Kind {
+pub(crate) const KIND: Kind = Kind {
     name: "replication",
     headline: "completion_s",
     load: |document, policies| Ok(Box::new(spec::check(document, policies)?)),

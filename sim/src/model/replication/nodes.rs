@@ -1,6 +1,6 @@
 //! The hosts that run no copy, and the random choice of one that is up.
 
-use crate::engine::Random;
+use crate::base::random::Random;
 use crate::platform::{HostId, Platform};
 
 pub(super) struct FreeNodes {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::trace::{Activity, Fact, Trace};
 use crate::platform::{HostId, Platform};
-use crate::trace::{Activity, Fact, Trace};
 
 pub(super) struct Recorder<'a> {
     trace: &'a mut Trace,

@@ -17,9 +17,10 @@ use gridsched_kernel::replica::{Outcome, Race, Start, Strategy, SubtaskSlot};
 use super::nodes::FreeNodes;
 use super::recorder::Recorder;
 use super::workload::Workload;
-use crate::engine::{Engine, Step, Streams, Ticket};
+use crate::base::random::Streams;
+use crate::base::trace::{Activity, Trace};
+use crate::engine::{Engine, Step, Ticket};
 use crate::platform::{HostId, Platform, Resource};
-use crate::trace::{Activity, Trace};
 
 #[derive(Debug, Clone, Copy)]
 enum Event {

@@ -10,10 +10,11 @@ use super::prediction::Predictor;
 use super::workload::{Distribution, Rerun, Workload};
 use super::{Policy, Replication};
 use crate::Diagnostic;
-use crate::formats::samples;
-use crate::formats::units::{Seconds, Speed, Work};
+use crate::base::document::Document;
+use crate::base::formats::samples;
+use crate::base::formats::units::{Seconds, Speed, Work};
+use crate::model::choice::{NoOptions, PolicyChoice};
 use crate::platform::{Platform, PlatformSpec};
-use crate::scenario::{Document, NoOptions, PolicyChoice};
 
 const MAX_SUBTASKS: u64 = 1_000_000;
 /// The most copies that one policy may start in a run.

@@ -4,7 +4,7 @@ use gridsched_kernel::replica::{Law, Measured, Sample};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::engine::Streams;
+use crate::base::random::Streams;
 
 /// The name of the random stream that belongs to a subtask, whichever copy runs it.
 pub(super) const SUBTASK_STREAM: &str = "subtask";

@@ -10,7 +10,7 @@ pub(super) use slab::Slab;
 pub(super) use spread::{Count, Factor, Law, Quantity, Spread, ValueOr};
 pub(super) use timeline::Timeline;
 
-use crate::engine::Random;
+use crate::base::random::Random;
 
 /// How the gaps between jobs vary.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]

@@ -9,8 +9,8 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::engine::Random;
-use crate::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
+use crate::base::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
+use crate::base::random::Random;
 
 /// A single value, or a table.
 #[derive(Debug, Clone, JsonSchema)]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::trace::{Activity, Fact, MAX_SPANS, Trace};
 use crate::engine::Queue;
-use crate::trace::{Activity, Fact, MAX_SPANS, Trace};
 
 struct Span {
     row: u32,

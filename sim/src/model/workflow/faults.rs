@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::spec::{Class, FaultsSpec};
 use super::tasks::Ids;
 use crate::Diagnostic;
-use crate::engine::Streams;
-use crate::scenario::Document;
+use crate::base::document::Document;
+use crate::base::random::Streams;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Fault {

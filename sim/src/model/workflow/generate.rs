@@ -5,7 +5,7 @@ use std::ops::Range;
 use gridsched_kernel::dag::Edge;
 
 use super::spec::{Generator, Shape};
-use crate::engine::{Random, Streams};
+use crate::base::random::{Random, Streams};
 
 /// The fewest tasks that have all nine stages of a mosaic.
 pub(super) const MONTAGE_LEAST: u32 = 11;

@@ -20,13 +20,15 @@ use self::recovery::Recovery;
 use self::spec::{Monitor, RecoverySpec, Spec};
 use self::tasks::{Ids, Tasks};
 use super::{Kind, Model, Outcome};
-use crate::engine::Streams;
+use crate::base::document::Document;
+use crate::base::random::Streams;
+use crate::base::trace::Trace;
+use crate::model::choice::{PolicyChoice, describe};
+use crate::model::preset::preset_list;
 use crate::platform::Platform;
-use crate::scenario::{Document, PolicyChoice, describe, preset_list};
-use crate::trace::Trace;
 use crate::{Diagnostic, PolicyInfo};
 
-pub(super) const KIND: Kind = Kind {
+pub(crate) const KIND: Kind = Kind {
     name: "workflow",
     headline: "makespan_s",
     load,

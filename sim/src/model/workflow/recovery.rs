@@ -3,7 +3,7 @@
 use super::spec::{Action, Checkpoint, Class, RecoverySpec, Scope};
 use super::tasks::Ids;
 use crate::Diagnostic;
-use crate::scenario::Document;
+use crate::base::document::Document;
 
 const MAX_ATTEMPTS: u32 = 1000;
 const MAX_COPIES: u32 = 64;

@@ -6,7 +6,7 @@ use gridsched_kernel::dag;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::formats::units::{Bytes, Fraction, Seconds, Speed, Work};
+use crate::base::formats::units::{Bytes, Fraction, Seconds, Speed, Work};
 use crate::platform::PlatformSpec;
 
 #[derive(Debug, Deserialize, JsonSchema)]

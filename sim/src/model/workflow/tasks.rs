@@ -7,12 +7,12 @@ use gridsched_kernel::dag::Edge;
 
 use super::generate::{self, MONTAGE_LEAST};
 use super::spec::{Generator, Shape, TaskSpec, WorkflowSpec};
-use crate::diagnostic::suggest;
-use crate::engine::Streams;
-use crate::formats::workflow::costs::CostTable;
-use crate::formats::workflow::{Builder, Workflow};
+use crate::base::diagnostic::suggest;
+use crate::base::document::Document;
+use crate::base::formats::workflow::costs::CostTable;
+use crate::base::formats::workflow::{Builder, Workflow};
+use crate::base::random::Streams;
 use crate::platform::Platform;
-use crate::scenario::Document;
 use crate::{Diagnostic, Source};
 
 const MAX_GENERATED: u32 = 1_000_000;
@@ -77,7 +77,8 @@ impl Tasks {
             costs.check_width(cores).map_err(|fault| document.locate("workflow.costs", fault))?;
             table = Some(costs.seconds);
         }
-        let reference_speed = given_speed.unwrap_or_else(|| workflow.reference_speed(platform));
+        let reference_speed =
+            given_speed.unwrap_or_else(|| workflow.reference_speed(platform.reference_speed()));
         let warnings = workflow.warnings().map(str::to_owned).collect();
         let origin = Origin::Fixed { work: workflow.work, edges: workflow.edges };
         Ok(Self { ids: workflow.ids, origin, table, reference_speed, noise, warnings })

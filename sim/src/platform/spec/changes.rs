@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::PlatformSpec;
 use crate::Diagnostic;
-use crate::formats::units::Seconds;
+use crate::base::document::Document;
+use crate::base::formats::units::Seconds;
 use crate::platform::profile::SHORTEST_PERIOD_S;
 use crate::platform::{Aspect, Failures, Platform, Profile, Resource, Variation};
-use crate::scenario::Document;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

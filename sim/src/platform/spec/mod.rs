@@ -12,10 +12,10 @@ use speeds::Speeds;
 
 use super::{Link, MAX_CORES, Platform};
 use crate::Diagnostic;
-use crate::diagnostic::suggest;
-use crate::formats::simgrid;
-use crate::formats::units::{Bandwidth, Seconds};
-use crate::scenario::Document;
+use crate::base::diagnostic::suggest;
+use crate::base::document::Document;
+use crate::base::formats::units::{Bandwidth, Seconds};
+use crate::platform::simgrid;
 
 /// The machines and the network: clusters written here, or a SimGrid file.
 #[derive(Debug, Deserialize, JsonSchema)]

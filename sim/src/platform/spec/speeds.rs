@@ -7,7 +7,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::formats::units::Speed;
+use crate::base::formats::units::Speed;
 
 #[derive(Debug, JsonSchema)]
 #[serde(untagged)]

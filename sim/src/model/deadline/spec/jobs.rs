@@ -9,13 +9,13 @@ use serde::Deserialize;
 
 use super::refuse_with;
 use crate::Diagnostic;
-use crate::diagnostic::suggest;
-use crate::formats::table::{Table, same_heading};
-use crate::formats::units::{Bytes, Seconds, Speed, Work};
+use crate::base::diagnostic::suggest;
+use crate::base::document::Document;
+use crate::base::formats::table::{Table, same_heading};
+use crate::base::formats::units::{Bytes, Seconds, Speed, Work};
 use crate::model::deadline::grid::Layout;
 use crate::model::deadline::jobs::{Allowance, Listed, Source, Workload};
 use crate::model::stream::{Arrivals, Count, Factor, Law, Spread};
-use crate::scenario::Document;
 
 /// The most tasks of all jobs together.
 const MAX_TASKS: u32 = 10_000_000;

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use super::load::{self, LoadSpec};
 use super::{Spec, refuse_with};
 use crate::Diagnostic;
-use crate::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
+use crate::base::document::Document;
+use crate::base::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
 use crate::model::deadline::grid::{Domains, Grid, Layout, Load, Terms};
 use crate::model::deadline::server::Sharing;
 use crate::model::stream::{Count, Factor, Spread};
 use crate::platform::{Aspect, HostId, Platform, Resource};
-use crate::scenario::Document;
 
 const MAX_DOMAINS: u32 = 1000;
 const MAX_NODES: f64 = 1e6;

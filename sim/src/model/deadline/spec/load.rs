@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Diagnostic;
-use crate::formats::table::Table;
-use crate::formats::units::{Fraction, Seconds};
+use crate::base::document::Document;
+use crate::base::formats::table::Table;
+use crate::base::formats::units::{Fraction, Seconds};
 use crate::model::deadline::grid::Load;
 use crate::model::stream::{Quantity, ValueOr};
 use crate::platform::Profile;
-use crate::scenario::Document;
 
 /// A fraction for fluid load, or a table. `Size` is that of a job or of a transfer.
 pub(super) type LoadSpec<Size> = ValueOr<Fraction, LoadTable<Size>>;

@@ -15,8 +15,9 @@ use super::Deadline;
 use super::grid::Layout;
 use super::unit::Plugins;
 use crate::Diagnostic;
+use crate::base::document::Document;
+use crate::model::choice::PolicyChoice;
 use crate::platform::PlatformSpec;
-use crate::scenario::{Document, PolicyChoice};
 
 /// Jobs with deadlines, placed on servers from forecasts of their load.
 #[derive(Debug, Deserialize, JsonSchema)]

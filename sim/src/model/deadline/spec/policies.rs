@@ -9,15 +9,16 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Diagnostic;
-use crate::diagnostic::suggest;
-use crate::formats::units::Seconds;
+use crate::base::diagnostic::suggest;
+use crate::base::document::Document;
+use crate::base::formats::units::Seconds;
+use crate::model::choice::{NoOptions, PolicyChoice};
 use crate::model::deadline::Contender;
 use crate::model::deadline::server::Sharing;
 use crate::model::deadline::unit::{
     Factory, LastValue, Parts, PerGauge, Plugins, Predictor, Scheduler,
 };
 use crate::platform::SHORTEST_PERIOD_S;
-use crate::scenario::{Document, NoOptions, PolicyChoice};
 
 const CORRECTION: &str = "load_correction";
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Database, ExactMonitor, Gauge, Monitor, Predictor, RingDatabase, Scheduler, Watch};
-use crate::engine::Streams;
+use crate::base::random::Streams;
 use crate::model::deadline::{KIND, spec};
 use crate::{Diagnostic, Files, Scenario, Source};
 

@@ -6,10 +6,10 @@ mod utilization;
 use tracer::Tracer;
 
 use super::Setting;
+use crate::base::trace::Trace;
 use crate::engine::Engine;
 use crate::model::Outcome;
 use crate::platform::HostId;
-use crate::trace::Trace;
 
 /// A run is given up once it has wasted this many times all of its work.
 const MOST_WASTE: f64 = 1000.0;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{Grant, Record};
+use crate::base::trace::{Activity, Fact, MAX_SPANS, Trace};
 use crate::model::load_sharing::Setting;
 use crate::platform::HostId;
-use crate::trace::{Activity, Fact, MAX_SPANS, Trace};
 use crate::{Chart, Style};
 
 /// With up to this many hosts in one cluster, each has its own series; otherwise each cluster has.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::trace::{Activity, Trace};
+use crate::base::trace::{Activity, Trace};
 use crate::{Chart, Style};
 
 const STEPS: usize = 100;

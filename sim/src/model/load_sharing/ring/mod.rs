@@ -17,7 +17,8 @@ use super::Setting;
 use super::record::{Grant, Record, Recorder};
 use super::workload::Tasks;
 use crate::Diagnostic;
-use crate::engine::{Engine, Step, Streams, Ticket};
+use crate::base::random::Streams;
+use crate::engine::{Engine, Step, Ticket};
 use crate::model::Outcome;
 use crate::platform::{HostId, LinkId, Resource, Route, Routes};
 

@@ -32,7 +32,8 @@ pub(super) use level::{Level, Recipe};
 use super::Setting;
 use super::record::{Record, Recorder};
 use super::workload::Tasks;
-use crate::engine::{Engine, Step, Streams, Ticket};
+use crate::base::random::Streams;
+use crate::engine::{Engine, Step, Ticket};
 use crate::model::Outcome;
 use crate::platform::{HostId, Resource};
 

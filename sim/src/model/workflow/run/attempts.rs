@@ -10,11 +10,11 @@ use super::catalog::State;
 use super::data::Output;
 use super::execution::Execution;
 use super::{Event, Happening, World};
+use crate::base::trace::{Activity, Fact};
 use crate::engine::Ticket;
 use crate::model::workflow::faults::Fault;
 use crate::model::workflow::spec::Class;
 use crate::platform::HostId;
-use crate::trace::{Activity, Fact};
 
 /// A task saves no more often than this, however short the interval.
 const MAX_SAVES: f64 = 1000.0;

@@ -3,10 +3,10 @@
 use super::catalog::State;
 use super::execution::Execution;
 use super::{Happening, World};
+use crate::base::trace::Activity;
 use crate::engine::Ticket;
 use crate::model::workflow::spec::Class;
 use crate::platform::HostId;
-use crate::trace::Activity;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) enum Output {

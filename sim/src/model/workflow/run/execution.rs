@@ -13,10 +13,10 @@ use super::journal::Journal;
 use super::monitor::Hold;
 use super::replan::Adaptation;
 use super::{Event, Happening, World};
+use crate::base::trace::Activity;
 use crate::engine::Ticket;
 use crate::model::workflow::spec::Class;
 use crate::platform::HostId;
-use crate::trace::Activity;
 
 #[derive(Debug, Default)]
 pub(super) struct Task {

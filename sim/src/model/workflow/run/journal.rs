@@ -7,7 +7,7 @@ use super::catalog::State;
 use super::data::Output;
 use super::execution::Execution;
 use super::replan::{Occasion, differs};
-use crate::trace::{Change, Decision, Fact, TaskGraph};
+use crate::base::trace::{Change, Decision, Fact, TaskGraph};
 
 #[derive(Debug, Clone)]
 pub(super) struct Journal {

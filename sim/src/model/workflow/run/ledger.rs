@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::catalog::State;
-use crate::trace::{Activity, Fact, Trace};
+use crate::base::trace::{Activity, Fact, Trace};
 use crate::{Chart, Style};
 
 const CHARTED: [State; 4] = [State::Submitted, State::Running, State::Finished, State::Error];

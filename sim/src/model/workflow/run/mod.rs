@@ -29,9 +29,10 @@ use self::ledger::Ledger;
 use super::planner::{self, Planner};
 use super::tasks::Instance;
 use super::{Policy, WorkflowModel};
-use crate::engine::{Engine, Step, Streams, Ticket};
+use crate::base::random::Streams;
+use crate::base::trace::{Activity, Trace};
+use crate::engine::{Engine, Step, Ticket};
 use crate::platform::{HostId, LinkId, Resource};
-use crate::trace::{Activity, Trace};
 
 #[derive(Debug, Clone, Copy)]
 enum Event {

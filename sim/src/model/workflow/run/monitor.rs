@@ -7,8 +7,8 @@ use super::data::Output;
 use super::execution::Execution;
 use super::replan::Occasion;
 use super::{Happening, World};
+use crate::base::trace::Activity;
 use crate::model::workflow::spec::{Action, Class};
-use crate::trace::Activity;
 
 /// A run is given up when one task has lost its place in a queue this often.
 const MAX_DISPLACEMENTS: u32 = 1000;

@@ -1,8 +1,0 @@
-//! Readers for the files and values that scenarios use.
-
-pub(crate) mod samples;
-pub(crate) mod simgrid;
-pub(crate) mod table;
-pub(crate) mod units;
-pub(crate) mod workflow;
-pub(crate) mod xml;

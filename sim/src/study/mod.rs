@@ -1,0 +1,8 @@
+//! Questions that take many runs of a scenario, or only the kernel's formulas.
+
+// The two hidden modules serve the command and the page, and are no stable interface.
+#[doc(hidden)]
+pub mod reproduce;
+pub mod solve;
+#[doc(hidden)]
+pub mod sweep;
