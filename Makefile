@@ -6,11 +6,17 @@ MODULES := node_modules/.package-lock.json
 RUST := Cargo.toml Cargo.lock $(shell find kernel/src sim/src sim/presets wasm) \
 	kernel/Cargo.toml sim/Cargo.toml
 PYTHON := target/python/bin/python
+RUFF := target/ruff/bin/ruff
 SIMGRID := target/simgrid_master_worker
+# Ignored tests that need a tool, by name. All other ignored tests need third-party data.
+FIRMWARE_TESTS := bare_metal
+SLURM_TESTS := a_slurm_job_array
+TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
 .PHONY: serve site package release chromium
-.PHONY: test test-rust test-programs test-web test-firmware test-slurm test-install
-.PHONY: lint lint-rust lint-web
+.PHONY: test test-rust test-programs test-web test-firmware
+.PHONY: test-data test-api test-slurm test-install
+.PHONY: lint lint-rust lint-web lint-python
 .PHONY: bench bench-rust bench-simgrid bench-saga bench-scipy bench-web
 
 serve: site
@@ -38,15 +44,23 @@ test-web: test-programs site chromium
 	node --test --test-concurrency=1 tests/browser/*.test.js
 
 test-firmware: test-programs
-	cargo test --locked --workspace --test embedding -- --ignored
+	cargo test --locked --workspace --test embedding -- --ignored $(FIRMWARE_TESTS)
+
+test-data: test-programs site chromium
+	@test -d "$$GRIDSCHED_DATA" || { echo "set GRIDSCHED_DATA; see docs/development.md" >&2; false; }
+	cargo test --locked --workspace --tests -- --ignored $(addprefix --skip ,$(TOOL_TESTS))
+	node --test --test-concurrency=1 $$(grep -l needsData tests/browser/*.test.js)
+
+test-api:
+	tests/released/check-api
 
 test-slurm: test-programs
-	cargo test --locked --workspace --test command -- --ignored
+	cargo test --locked --workspace --test command -- --ignored $(SLURM_TESTS)
 
 test-install:
 	tests/install
 
-lint: lint-rust lint-web
+lint: lint-rust lint-web lint-python
 
 lint-rust:
 	cargo fmt --all --check
@@ -59,6 +73,10 @@ lint-web: $(WASM) $(MODULES)
 	npx eslint --max-warnings 0 .
 	npx tsc --project www
 	npx tsc --project scripts
+
+lint-python: $(RUFF)
+	$(RUFF) check
+	$(RUFF) format --check
 
 bench: bench-simgrid bench-saga bench-scipy bench-web bench-rust
 
@@ -93,6 +111,11 @@ $(PYTHON):
 	else micromamba create --yes --quiet --prefix "$(CURDIR)/target/python" --override-channels \
 		-c conda-forge python=3.12 pip; fi
 	$@ -m pip install --quiet scipy 'anrg-saga>=2.1' || { rm -r target/python; false; }
+
+$(RUFF):
+	python3 -c 'import ensurepip' || scripts/need python3-venv python3-venv
+	python3 -m venv target/ruff
+	target/ruff/bin/pip install --quiet 'ruff==0.17.*'
 
 $(MODULES): package.json package-lock.json
 	npm ci --no-audit --no-fund

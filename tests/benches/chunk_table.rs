@@ -9,7 +9,8 @@ fn main() {
         ("Smooth", SMOOTH.into_iter().flat_map(Case::all_four_clusters).collect()),
         ("Random", Case::all_four_clusters(("random", 0.5)).collect()),
     ];
-    for name in ["bwa", "seismology"].into_iter().filter(|_| cfg!(has_data)) {
+    let has_data = std::env::var_os("GRIDSCHED_DATA").is_some();
+    for name in ["bwa", "seismology"].into_iter().filter(|_| has_data) {
         let times = std::fs::read_to_string(data(&format!("tasks/{name}.csv"))).unwrap();
         columns.push((name, vec![Case::measured(&UNEQUAL, times)]));
     }

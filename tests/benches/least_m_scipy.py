@@ -24,7 +24,11 @@ def with_scipy(problem: dict[str, Any]) -> dict[str, Any]:
     array = min(timeit.repeat(lambda: nbdtrik(*arrays), number=1, repeat=15))
     failures = nbdtrik(*arguments)
     agrees = math.isfinite(failures) and problem["n"] + math.ceil(failures) == problem["m"]
-    return problem | {"single": single * 1e9 / CALLS, "array": array * 1e9 / CALLS, "agrees": agrees}
+    return problem | {
+        "single": single * 1e9 / CALLS,
+        "array": array * 1e9 / CALLS,
+        "agrees": agrees,
+    }
 
 
 def main() -> None:
@@ -33,7 +37,9 @@ def main() -> None:
     print(f"Median nanoseconds a call, against scipy {scipy.__version__}")
     for name in dict.fromkeys(result["set"] for result in results):
         rows = [result for result in results if result["set"] == name]
-        ours, single, array = (median(row[key] for row in rows) for key in ("ns", "single", "array"))
+        ours, single, array = (
+            median(row[key] for row in rows) for key in ("ns", "single", "array")
+        )
         print(
             f"{name}: least_m {ours:.0f} (slowest {max(row['ns'] for row in rows):.0f}),"
             f" nbdtrik {single:.0f} ({single / ours:.1f}x), in an array {array:.0f} ({array / ours:.1f}x);"

@@ -16,7 +16,9 @@ from saga import Network, TaskGraph, TaskGraphEdge, TaskGraphNode
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = json.loads((ROOT / "tests/vectors/dag-reference.json").read_text())
-SAMPLES = Path(os.environ["GRIDSCHED_DATA"], "workflows") if "GRIDSCHED_DATA" in os.environ else None
+SAMPLES = (
+    Path(os.environ["GRIDSCHED_DATA"], "workflows") if "GRIDSCHED_DATA" in os.environ else None
+)
 
 
 class Run(NamedTuple):
@@ -29,7 +31,11 @@ def built(*target: str) -> str:
     """Builds a program for speed, and gives its path."""
     command = ["cargo", "build", "-q", "--release", "--locked", "--message-format=json", *target]
     messages = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
-    return next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == target[-1])
+    return next(
+        m["executable"]
+        for m in messages
+        if m.get("executable") and m["target"]["name"] == target[-1]
+    )
 
 
 def inspect(path: Path) -> dict[str, Any]:
@@ -69,7 +75,9 @@ def saga_problem(workflow: dict[str, Any], platform: dict[str, Any]) -> tuple[Ne
     costs = work | {"entry": 0, "exit": 0}
     graph = TaskGraph(
         tasks=frozenset(TaskGraphNode(name=str(task), cost=cost) for task, cost in costs.items()),
-        dependencies=frozenset(TaskGraphEdge(source=str(a), target=str(b), size=size) for a, b, size in edges),
+        dependencies=frozenset(
+            TaskGraphEdge(source=str(a), target=str(b), size=size) for a, b, size in edges
+        ),
     )
     return Network.create(nodes, links), graph
 

@@ -15,10 +15,24 @@ from plan_peer import REFERENCE, SAMPLES, generated, inspect, plan, saga_problem
 from saga import Network, Schedule, TaskGraph
 from saga.schedulers.parametric.components import schedulers as parametric
 
-APPLICATIONS = ["Blast", "Bwa", "Cycles", "Epigenomics", "Genome", "Montage", "Seismology", "Soykb", "Srasearch"]
+APPLICATIONS = [
+    "Blast",
+    "Bwa",
+    "Cycles",
+    "Epigenomics",
+    "Genome",
+    "Montage",
+    "Seismology",
+    "Soykb",
+    "Srasearch",
+]
 NOT_POLYNOMIAL = {"BruteForceScheduler", "SMTScheduler", "HybridScheduler"}
 SCHEDULERS = [
-    *(getattr(saga.schedulers, name)() for name in saga.schedulers.__all__ if name not in NOT_POLYNOMIAL),
+    *(
+        getattr(saga.schedulers, name)()
+        for name in saga.schedulers.__all__
+        if name not in NOT_POLYNOMIAL
+    ),
     # The other rules for choosing a processor, and appending, seldom win and triple the time.
     *(one for name, one in parametric.items() if "Quickest" not in name and "Insert" in name),
 ]
@@ -38,7 +52,10 @@ def is_feasible(schedule: Schedule, network: Network, graph: TaskGraph) -> bool:
             return False
     for edge in graph.dependencies:
         parent, child = placed[edge.source], placed[edge.target]
-        if child.start < parent.end + edge.size / network.get_edge(parent.node, child.node).speed - slack:
+        if (
+            child.start
+            < parent.end + edge.size / network.get_edge(parent.node, child.node).speed - slack
+        ):
             return False
     busy = sorted((at.node, at.start, at.end) for at in placed.values() if at.end > at.start)
     return all(a[0] != b[0] or a[2] <= b[1] + slack for a, b in pairwise(busy))
@@ -56,7 +73,8 @@ def best_of_saga(path: Path, platform: dict[str, Any]) -> float:
         signal.setitimer(signal.ITIMER_VIRTUAL, CPU_LIMIT_S)
         try:
             schedule = scheduler.schedule(*problem)
-        except Exception:  # Some run out of time, and some cannot take tasks of no length.
+        except Exception:  # noqa: BLE001, S112
+            # Some run out of time, and some cannot take tasks of no length.
             continue
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -72,20 +90,33 @@ def compare(title: str, cases: Iterable[Case]) -> None:
         ours, seconds = plan(path, REFERENCE["platforms"][platform], "best")
         ratios.append(ours["makespan_s"] / theirs)
         times.append(seconds)
-        print(f"  {path.name:52}{platform}{ratios[-1]:8.4f}{ours['gap']:8.1%}{seconds:6.2f} s", flush=True)
-    print(f"  {len(ratios)} cases: geometric mean {geometric_mean(ratios):.4f}, worst {max(ratios):.4f}, slowest {max(times):.2f} s")
+        print(
+            f"  {path.name:52}{platform}{ratios[-1]:8.4f}{ours['gap']:8.1%}{seconds:6.2f} s",
+            flush=True,
+        )
+    print(
+        f"  {len(ratios)} cases: geometric mean {geometric_mean(ratios):.4f}, worst {max(ratios):.4f}, slowest {max(times):.2f} s"
+    )
 
 
 def main(folder: Path) -> None:
     logging.disable()
     others = [generated(application, 150, folder) for application in APPLICATIONS]
     if SAMPLES:
-        cases = [(SAMPLES / case["file"], case["platform"], case["best"]) for case in REFERENCE["cases"]]
+        cases = [
+            (SAMPLES / case["file"], case["platform"], case["best"]) for case in REFERENCE["cases"]
+        ]
         compare("Reference vectors", cases)
-        samples = {path for path in SAMPLES.iterdir() if path.suffix in {".json", ".xml", ".dot", ".stg"}}
+        samples = {
+            path for path in SAMPLES.iterdir() if path.suffix in {".json", ".xml", ".dot", ".stg"}
+        }
         others += sorted(samples - {case[0] for case in cases})
     platforms = REFERENCE["platforms"].items()
-    runs = ((path, name, best_of_saga(path, platform)) for path in others for name, platform in platforms)
+    runs = (
+        (path, name, best_of_saga(path, platform))
+        for path in others
+        for name, platform in platforms
+    )
     compare(f"Other workflows, against {len(SCHEDULERS)} schedulers", runs)
 
 

@@ -33,9 +33,15 @@ def renamed(entry: dict[str, Any], copy: int) -> dict[str, Any]:
 def write_copies(sample: Path, count: int, folder: Path) -> Path:
     """Independent copies side by side, with every field of the original."""
     document = json.loads(sample.read_text())
-    for part, key in [("specification", "tasks"), ("specification", "files"), ("execution", "tasks")]:
+    for part, key in [
+        ("specification", "tasks"),
+        ("specification", "files"),
+        ("execution", "tasks"),
+    ]:
         entries = document["workflow"][part][key]
-        document["workflow"][part][key] = [renamed(entry, copy) for copy in range(count) for entry in entries]
+        document["workflow"][part][key] = [
+            renamed(entry, copy) for copy in range(count) for entry in entries
+        ]
     path = folder / f"copies-{count}.json"
     path.write_text(json.dumps(document))
     return path
@@ -56,7 +62,11 @@ def beside_saga(path: Path) -> None:
 def whole_command(path: Path, heuristic: str) -> float:
     runs = [plan(path, PLATFORM, heuristic) for _ in range(3 if heuristic == "heft" else 1)]
     seconds, size = min(run.cpu_s for run in runs), path.stat().st_size
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *plan_command(path, PLATFORM, heuristic)]))
+    peak = int(
+        subprocess.check_output(
+            [sys.executable, "-c", PEAK_MEMORY, *plan_command(path, PLATFORM, heuristic)]
+        )
+    )
     print(
         f"{len(runs[0].plan['tasks']):7} tasks, {heuristic}: {seconds:.3f} CPU s,"
         f" {(peak - size) / 1e6:.0f} MB beyond the file's {size / 1e6:.0f} MB"
@@ -65,7 +75,11 @@ def whole_command(path: Path, heuristic: str) -> float:
 
 
 def main(folder: Path) -> None:
-    sample = SAMPLES / "montage-chameleon-2mass-01d-001.json" if SAMPLES else generated("Montage", 103, folder)
+    sample = (
+        SAMPLES / "montage-chameleon-2mass-01d-001.json"
+        if SAMPLES
+        else generated("Montage", 103, folder)
+    )
     copies = {count: write_copies(sample, count, folder) for count in (10, 100, 1000)}
     print(f"HEFT on copies of {sample.name}, planning alone, beside SAGA {version('anrg-saga')}")
     beside_saga(copies[10])

@@ -128,7 +128,9 @@ def on_two_cores() -> None:
 
     # In pairs, so that both meet the same load from other programs.
     gains = sorted(wall_s(1) / wall_s(2) for _ in range(9))
-    print(f"A sweep of 100 points on two cores: {gains[4]:.2f} times as fast ({gains[0]:.2f} to {gains[-1]:.2f})")
+    print(
+        f"A sweep of 100 points on two cores: {gains[4]:.2f} times as fast ({gains[0]:.2f} to {gains[-1]:.2f})"
+    )
 
 
 if __name__ == "__main__":

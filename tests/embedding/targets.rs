@@ -21,7 +21,7 @@ fn four_clusters_with_random_work() {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn measured_task_times() {
     for file in ["tasks/bwa.csv", "tasks/seismology.csv"] {
         let times = std::fs::read_to_string(data(file)).unwrap();

@@ -8,7 +8,7 @@ fn number(value: &Value) -> f64 {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn platforms_read_as_simgrid_reads_them() {
     let vectors: Value = serde_json::from_str(include_str!("../vectors/platforms.json")).unwrap();
     for want in vectors["platforms"].as_array().unwrap() {
@@ -51,7 +51,7 @@ fn results(platform: &str, workload: &str) -> Vec<Value> {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn measured_times_run_on_three_clusters() {
     let file = data("tasks/bwa.csv");
     let text = std::fs::read_to_string(&file).unwrap();
@@ -67,7 +67,7 @@ fn measured_times_run_on_three_clusters() {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn a_million_tasks_run_on_grid_5000() {
     for metrics in results("g5k.xml", "workload.tasks=1000000") {
         assert_eq!(metrics["tasks_done"]["mean"], 1e6);
@@ -76,7 +76,7 @@ fn a_million_tasks_run_on_grid_5000() {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn tasks_survive_the_failures_of_a_simgrid_file() {
     for metrics in results("small_platform_failures.xml", "workload.tasks=300") {
         assert_eq!(metrics["tasks_done"]["mean"], 300.0);

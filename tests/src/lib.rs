@@ -11,7 +11,7 @@ use gridsched::{Diagnostic, Report, Scenario, Source};
 use proptest::test_runner::{Config, RngSeed};
 
 /// A file of third-party data. Mark a test that calls this with
-/// `#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]`.
+/// `#[ignore = "needs GRIDSCHED_DATA"]`; `make test-data` runs those.
 pub fn data(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("GRIDSCHED_DATA").expect("GRIDSCHED_DATA is set")).join(path)
 }

@@ -17,7 +17,7 @@ fn outline(text: &str) -> String {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn real_files_give_their_published_counts() {
     for (name, tasks, edges, totals) in [
         ("1000genome-chameleon-4ch-100k-001.json", 104, 152, Some((8609.878, 40566065_u64))),

@@ -82,7 +82,7 @@ fn faults_have_a_place_and_a_remedy() {
 }
 
 #[test]
-#[cfg_attr(not(has_data), ignore = "needs GRIDSCHED_DATA")]
+#[ignore = "needs GRIDSCHED_DATA"]
 fn profiles_give_the_states_that_simgrid_samples() {
     let folder = Path::new(&std::env::var_os("GRIDSCHED_DATA").unwrap()).join("platforms");
     let vectors = std::fs::read_to_string("../tests/vectors/platforms.json").unwrap();
