@@ -45,6 +45,11 @@ pub enum Error {
         /// Where that name stands in the list that was passed.
         position: usize,
     },
+    /// The heuristic would need more working memory than a planner gives it.
+    TooMuchMemory {
+        /// How much it would need.
+        bytes: u64,
+    },
 }
 
 impl fmt::Display for Error {
@@ -59,6 +64,9 @@ impl fmt::Display for Error {
             Self::Cycle { task } => write!(f, "task {task} depends on itself"),
             Self::NoProcessor { task } => write!(f, "no processor can run task {task}"),
             Self::UnknownParam { position } => write!(f, "parameter {position} is unknown"),
+            Self::TooMuchMemory { bytes } => {
+                write!(f, "the heuristic needs {:.1} GB of memory", *bytes as f64 / 1e9)
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A planning problem that owns its memory, and the worked examples of the literature.
 
 use gridsched_kernel::Error;
+use gridsched_kernel::control::{Planner, ProblemData};
 use gridsched_kernel::dag::{
     self, Costs, Edge, Graph, Heuristic, Network, Outcome, Placement, Problem, Progress, Route,
     Scratch, registry,
@@ -39,6 +40,16 @@ impl Case {
             None => Network::uniform(0.0, 1.0),
         };
         then(&Problem::new(graph, costs, network.unwrap()).unwrap())
+    }
+
+    pub(crate) fn planner(&self) -> Planner {
+        let mut data =
+            ProblemData::from_table(self.edges.clone(), self.table.concat(), self.table[0].len());
+        data.route.bandwidth = 1.0;
+        if let Some((host_of, routes)) = self.hosts.clone() {
+            (data.host_of, data.routes) = (host_of, routes.into());
+        }
+        Planner::new(data).unwrap()
     }
 
     /// Plans, and checks the plan with the validator.

@@ -4,6 +4,7 @@ mod case;
 mod files;
 mod fuzz;
 mod naive;
+mod owning;
 mod papers;
 mod plan;
 mod properties;

@@ -2,3 +2,7 @@
 //!
 //! A controller takes events and the time, returns actions, and says when to wake it. It has no
 //! clock and does no I/O, so the simulator and a real program drive the very same code.
+
+mod planner;
+
+pub use planner::{Method, Plan, Planner, ProblemData};

@@ -125,6 +125,8 @@ impl<'s> Board<'s> {
                     self.waiting[busy] = task as u32;
                     busy += 1;
                 }
+            } else if self.roles[task] == role::BLOCKED {
+                self.draft.set(task, Placement { start: 0.0, end: 0.0, ..placement });
             }
         }
         let span = |task: u32| (schedule[task as usize].start, schedule[task as usize].end, task);
@@ -142,7 +144,7 @@ impl<'s> Board<'s> {
     /// Whether `task` is one of those to plan.
     #[inline]
     pub(super) fn is_open(&self, task: u32) -> bool {
-        self.roles[task as usize] != role::KEPT
+        self.roles[task as usize] > role::KEPT
     }
 
     #[inline]

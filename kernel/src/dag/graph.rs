@@ -53,6 +53,16 @@ impl<'a> Graph<'a> {
         Ok(Self { edges, incoming, outgoing, order })
     }
 
+    /// The graph that [`Graph::new`] left in `index`.
+    #[cfg(feature = "alloc")]
+    #[inline]
+    pub(super) fn from_index(tasks: usize, edges: &'a [Edge], mut index: &'a [u32]) -> Self {
+        let mut next = |len: usize| index.split_off(..len).unwrap_or_default();
+        let incoming = Adjacency { starts: next(tasks + 1), places: next(edges.len()) };
+        let outgoing = Adjacency { starts: next(tasks + 1), places: next(edges.len()) };
+        Self { edges, incoming, outgoing, order: next(tasks) }
+    }
+
     /// The number of tasks.
     pub fn tasks(&self) -> usize {
         self.order.len()

@@ -31,6 +31,7 @@
 mod board;
 mod bound;
 mod costs;
+mod custom;
 mod graph;
 mod heap;
 mod heuristics;
@@ -41,19 +42,24 @@ mod progress;
 mod rank;
 pub mod registry;
 mod scratch;
+#[cfg(feature = "alloc")]
+mod summary;
 mod timeline;
 mod validate;
 
 pub use bound::{critical_path, lower_bound};
 pub use costs::Costs;
+pub use custom::{ListHeuristic, Offers};
 pub use graph::{Edge, Graph};
 pub use heuristics::{Heuristic, Search};
 pub use network::{Network, Route};
-pub use planner::{Outcome, plan, replan, scratch_size};
+pub use planner::{Outcome, plan, plan_with, replan, scratch_size};
 pub use problem::{Placement, Problem};
 pub use progress::{Progress, Scope, Status};
 pub use rank::{bottom_levels, optimistic_costs, static_levels, top_levels};
 pub use scratch::{Scratch, ScratchSize};
+#[cfg(feature = "alloc")]
+pub(crate) use summary::Summary;
 pub use validate::{Violation, validate};
 
 /// Stands for no task, or no processor.

@@ -38,8 +38,8 @@ pub struct Network<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Hosts<'a> {
     pub(super) host_of: &'a [u32],
-    routes: &'a [Route],
-    count: usize,
+    pub(super) routes: &'a [Route],
+    pub(super) count: usize,
 }
 
 impl<'a> Network<'a> {

@@ -1,6 +1,8 @@
 //! The calls that make and mend plans.
 
-use super::board::{Board, Past};
+use super::board::{Board, Draft, Past};
+use super::custom::{self, ListHeuristic};
+use super::progress::role;
 use super::{Heuristic, Placement, Problem, Progress, Scratch, ScratchSize, lower_bound};
 use crate::error::Error;
 
@@ -60,7 +62,7 @@ pub fn plan(
     scratch: &mut Scratch,
     schedule: &mut [Placement],
 ) -> Result<Outcome, Error> {
-    solve(problem, heuristic, None, scratch, schedule)
+    solve(problem, heuristic, None, None, scratch, schedule)
 }
 
 /// Mends a `schedule` that has partly run, with any heuristic.
@@ -79,18 +81,34 @@ pub fn replan(
     scratch: &mut Scratch,
     schedule: &mut [Placement],
 ) -> Result<Outcome, Error> {
-    progress.check(problem, schedule)?;
-    solve(problem, heuristic, Some(progress), scratch, schedule)
+    solve(problem, heuristic, None, Some(progress), scratch, schedule)
+}
+
+/// [`plan`] with the caller's own heuristic, or [`replan`] if there is `progress`. It needs the
+/// scratch memory of [`Heuristic::Custom`].
+///
+/// # Errors
+/// As those two; `OutOfRange` if a rank is not finite; whatever the heuristic returns.
+pub fn plan_with(
+    problem: &Problem,
+    heuristic: &dyn ListHeuristic,
+    progress: Option<&Progress>,
+    scratch: &mut Scratch,
+    schedule: &mut [Placement],
+) -> Result<Outcome, Error> {
+    solve(problem, Heuristic::Custom, Some(heuristic), progress, scratch, schedule)
 }
 
 fn solve(
     problem: &Problem,
     heuristic: Heuristic,
+    own: Option<&dyn ListHeuristic>,
     progress: Option<&Progress>,
     scratch: &mut Scratch,
     schedule: &mut [Placement],
 ) -> Result<Outcome, Error> {
     let tasks = problem.tasks();
+    progress.map_or(Ok(()), |progress| progress.check(problem, schedule))?;
     problem.per_task("the schedule's length", schedule.len())?;
     let mut scratch = scratch.limited(scratch_size(problem, heuristic))?;
     let lower_bound = lower_bound(problem, scratch.rest().reals(tasks)?)?;
@@ -98,10 +116,18 @@ fn solve(
         let mut scratch = scratch.rest();
         let past = progress.map(|progress| Past { progress, schedule });
         let mut board = Board::new(problem, past, &mut scratch)?;
-        heuristic.run(&mut board, lower_bound, scratch)?
+        match own {
+            Some(own) => {
+                custom::run(own, &mut board, scratch)?;
+                (heuristic, board.draft.makespan())
+            }
+            None => heuristic.run(&mut board, lower_bound, scratch)?,
+        }
     };
-    // The board has given back the old schedule, and left the new one at the front of the scratch.
-    let draft = super::board::Draft::new(tasks, &mut scratch)?;
-    schedule.iter_mut().enumerate().for_each(|(task, placement)| *placement = draft.get(task));
+    // The board no longer borrows `schedule`. Its draft and roles are at the front of the scratch.
+    let (draft, roles) = (Draft::new(tasks, &mut scratch)?, scratch.ints(tasks)?);
+    for task in (0..tasks).filter(|&task| roles[task] != role::BLOCKED) {
+        schedule[task] = draft.get(task);
+    }
     Ok(Outcome { makespan: draft.makespan(), lower_bound, winner, winner_makespan })
 }

@@ -17,6 +17,9 @@ pub enum Status {
     Finished,
     /// It must run again: it failed, or its output was lost and is still needed.
     Failed,
+    /// It cannot run for now. It keeps its placement, but no time is set aside for it, nor for
+    /// the waiting and failed tasks that depend on it.
+    Blocked,
 }
 
 /// Which tasks may change processor. Failed tasks always may, and so may tasks that wait for a
@@ -51,9 +54,14 @@ pub struct Progress<'a> {
 
 /// What planning may do with a task. These are kept in scratch memory.
 pub(super) mod role {
-    pub(in super::super) const KEPT: u32 = 0;
-    pub(in super::super) const PINNED: u32 = 1;
-    pub(in super::super) const FREE: u32 = 2;
+    /// Left out of the plan.
+    pub(in super::super) const BLOCKED: u32 = 0;
+    /// Keeps its processor and its times.
+    pub(in super::super) const KEPT: u32 = 1;
+    /// Keeps its processor, and gets new times.
+    pub(in super::super) const PINNED: u32 = 2;
+    /// May go anywhere.
+    pub(in super::super) const FREE: u32 = 3;
 }
 
 impl<'a> Progress<'a> {
@@ -111,9 +119,15 @@ impl<'a> Progress<'a> {
             let free_from = self.free_from(processor);
             let is_stranded = !self.allows(task, processor)
                 || (free_from > self.now && placement.start < free_from);
-            let follows = problem.graph.inputs(task).any(|e| roles[e.from as usize] != role::KEPT);
+            let (mut follows, mut is_blocked) = (false, false);
+            for edge in problem.graph.inputs(task) {
+                follows |= roles[edge.from as usize] > role::KEPT;
+                is_blocked |= roles[edge.from as usize] == role::BLOCKED;
+            }
             let role = match (self.status[task as usize], self.scope) {
                 (Status::Running | Status::Finished, _) => role::KEPT,
+                (Status::Blocked, _) => role::BLOCKED,
+                _ if is_blocked => role::BLOCKED,
                 (Status::Failed, _) | (Status::Waiting, Scope::Unfinished) => role::FREE,
                 (Status::Waiting, _) if is_stranded => role::FREE,
                 (Status::Waiting, _) if !follows => role::KEPT,

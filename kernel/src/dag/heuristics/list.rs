@@ -11,7 +11,7 @@ use crate::dag::{Placement, Scratch, critical_path};
 use crate::error::Error;
 
 /// Places every task where `choose` says, which sees the board with that task surveyed.
-pub(super) fn schedule(
+pub(in crate::dag) fn schedule(
     board: &mut Board,
     ranks: &mut [f64],
     slot: Slot,
@@ -31,7 +31,7 @@ pub(super) fn schedule(
 }
 
 #[inline]
-pub(super) fn earliest_finish(board: &Board, task: u32, slot: Slot) -> Placement {
+pub(in crate::dag) fn earliest_finish(board: &Board, task: u32, slot: Slot) -> Placement {
     board.earliest_finish(task, slot, |_| 0.0)
 }
 

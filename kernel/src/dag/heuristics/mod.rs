@@ -4,7 +4,7 @@ mod anneal;
 mod batch;
 mod best;
 mod dynamic;
-mod list;
+pub(super) mod list;
 mod pairs;
 mod random;
 
@@ -51,23 +51,26 @@ pub enum Heuristic {
     Olb,
     /// The shortest plan of all the others, improved by local search.
     Best(Search),
+    /// Stands for a caller's [`ListHeuristic`](super::ListHeuristic), in an outcome and when
+    /// sizing scratch memory. It cannot plan by itself.
+    Custom,
 }
 
 impl Heuristic {
-    /// Its name in the registry.
+    /// Its name in the registry, or `custom`.
     pub fn name(&self) -> &'static str {
         let is_same = |other: Self| discriminant(&other) == discriminant(self);
         ENTRIES
             .iter()
             .find(|entry| entry.build(&[]).is_ok_and(is_same))
-            .map_or("", |entry| entry.name)
+            .map_or("custom", |entry| entry.name)
     }
 
     /// The reals and ints that it needs beside the board.
     pub(super) fn scratch(self, tasks: u128, edges: u128, processors: u128) -> (u128, u128) {
         let (heap, pairs) = (tasks + 1, tasks * processors);
         match self {
-            Self::Hlfet | Self::Heft | Self::Mct | Self::Olb => (tasks, heap),
+            Self::Hlfet | Self::Heft | Self::Mct | Self::Olb | Self::Custom => (tasks, heap),
             Self::Mcp => (tasks + edges, 2 * heap),
             Self::Cpop | Self::Ccf | Self::HybridRemapper => (2 * tasks, 3 * heap),
             Self::Peft => (tasks + pairs, heap),
@@ -108,6 +111,7 @@ impl Heuristic {
             Self::Ccf => dynamic::ccf(board, scratch),
             Self::HybridRemapper => dynamic::hybrid_remapper(board, scratch),
             Self::Best(search) => return best::run(board, search, lower_bound, scratch),
+            Self::Custom => Err(Error::OutOfRange { name: "the heuristic", got: f64::NAN }),
         }?;
         Ok((self, board.draft.makespan()))
     }

@@ -4,16 +4,18 @@ mod output;
 
 use std::path::PathBuf;
 
-use gridsched_kernel::dag::{Heuristic, Network, Placement, registry};
+use gridsched_kernel::Error;
+use gridsched_kernel::control::{Method, Planner, ProblemData};
+use gridsched_kernel::dag::{Heuristic, Route, registry};
 
 use self::output::Plan;
 use super::{Failure, io, platform};
 use crate::base::diagnostic::suggest;
 use crate::base::formats::units::{Bandwidth, Seconds, Speed};
 use crate::base::formats::workflow::costs::CostTable;
+use crate::base::formats::workflow::given;
 use crate::base::trace::write_svg;
 use crate::model::workflow::machines::Machines;
-use crate::model::workflow::planner::{self, Planner};
 use crate::{Diagnostic, Workflow};
 
 /// Plan a workflow: give each task a processor and a start time
@@ -56,6 +58,9 @@ pub(super) struct Arguments {
     /// Seeds the local search of `best`
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Follow a plan that --csv wrote: keep its processors and its order, and work out the times
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["heuristic", "iterations"])]
+    given: Option<PathBuf>,
     /// Print one JSON document instead of a table
     #[arg(long)]
     json: bool,
@@ -106,43 +111,54 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
         .transpose()?;
     io::warn(workflow.warnings());
 
-    let (machines, speeds, network, lanes): (_, Vec<_>, _, Vec<_>);
+    let mut data = ProblemData::from_speeds(workflow.edges.clone(), workflow.work.clone(), vec![]);
+    let lanes: Vec<_>;
     if let Some(path) = &arguments.platform {
         let platform = platform::read(path)?;
         io::warn(&platform.warnings);
-        machines = Machines::new(&platform)?;
+        let machines = Machines::new(&platform)?;
         costs.iter().try_for_each(|costs| costs.check_width(machines.processors()))?;
         let reference = arguments
             .reference_speed
             .map_or_else(|| workflow.reference_speed(platform.reference_speed()), |speed| speed.0);
-        speeds = machines.per_processor(|host| platform.host(host).speed / reference);
-        network = machines.network();
+        data.speeds = machines.per_processor(|host| platform.host(host).speed / reference);
+        machines.connect(&mut data);
         lanes =
             machines.names(&platform).map(|(cluster, name)| (cluster.to_owned(), name)).collect();
     } else {
-        speeds = match &costs {
+        data.speeds = match &costs {
             Some(costs) => vec![1.0; costs.processors],
             None => arguments.speeds.iter().map(|speed| speed.0).collect(),
         };
         let bandwidth = arguments.bandwidth.map_or(f64::INFINITY, |bandwidth| bandwidth.0);
-        network = Network::uniform(arguments.latency.unwrap_or_default().0, bandwidth)
-            .map_err(Diagnostic::new)?;
-        lanes =
-            (0..speeds.len()).map(|processor| (String::new(), format!("p{processor}"))).collect();
+        data.route = Route { latency: arguments.latency.unwrap_or_default().0, bandwidth };
+        lanes = (0..data.speeds.len())
+            .map(|processor| (String::new(), format!("p{processor}")))
+            .collect();
     }
 
-    let mut index = Vec::new();
-    let graph = planner::graph(workflow.ids.len(), &workflow.edges, &mut index);
-    let table = costs.as_ref().map(|costs| &costs.seconds[..]);
-    let problem = planner::problem(graph, &workflow.work, table, &speeds, network)
-        .map_err(Diagnostic::new)?;
-    Planner::check(&problem, heuristic)?;
-    let mut schedule = vec![Placement::default(); problem.tasks()];
-    let outcome = Planner::default()
-        .plan(&problem, heuristic, None, &mut schedule)
-        .map_err(Diagnostic::new)?;
+    data.table = costs.map_or_else(Vec::new, |costs| costs.seconds);
+    let method = match &arguments.given {
+        Some(path) => Method::given(&given::read(&io::read(path)?, &workflow.ids, lanes.len())?),
+        None => heuristic.into(),
+    };
+    let heuristic = method.heuristic();
+    let refusal = |error| match error {
+        Error::TooMuchMemory { bytes } => Diagnostic::new(format!(
+            "`{}` needs {:.1} GB for {} tasks on {} processors, and the limit is {} GB",
+            heuristic.name(),
+            bytes as f64 / 1e9,
+            workflow.ids.len(),
+            lanes.len(),
+            Planner::MAX_SCRATCH_BYTES as f64 / 1e9,
+        ))
+        .help("use `heft`, which keeps no table of tasks by processors"),
+        other => Diagnostic::new(other),
+    };
+    let made = Planner::new(data).and_then(|mut planner| planner.plan(&method)).map_err(refusal)?;
 
-    let plan = Plan { workflow: &workflow, lanes: &lanes, heuristic, outcome, schedule: &schedule };
+    let (outcome, schedule) = (made.outcome, &made.schedule);
+    let plan = Plan { workflow: &workflow, lanes: &lanes, heuristic, outcome, schedule };
     match &arguments.csv {
         Some(None) => io::print(plan.csv()),
         _ if arguments.json => io::print_json(&plan.json()),

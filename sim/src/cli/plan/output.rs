@@ -3,11 +3,10 @@
 use gridsched_kernel::dag::{Heuristic, Outcome, Placement};
 use serde::Serialize;
 
+use crate::base::formats::workflow::given::FORMAT_VERSION;
 use crate::base::trace::{Activity, Trace, inert};
 use crate::cli::io;
 use crate::{Estimate, Workflow};
-
-const FORMAT_VERSION: u32 = 1;
 
 /// With more tasks than this, the table has a row for each processor instead.
 const MAX_LISTED: usize = 40;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gridsched_kernel::control::ProblemData;
 use gridsched_kernel::dag::{Network, Route};
 
 use crate::Diagnostic;
@@ -55,6 +56,11 @@ impl Machines {
 
     pub(crate) fn network(&self) -> Network<'_> {
         Network::between_hosts(&self.host_of, &self.routes).expect("a platform's links are checked")
+    }
+
+    /// Sets the hosts and routes of `data`.
+    pub(crate) fn connect(&self, data: &mut ProblemData) {
+        (data.host_of, data.routes) = (self.host_of.clone(), self.routes[..].into());
     }
 
     /// The value of its host, for each processor.

@@ -5,6 +5,7 @@ pub(crate) mod costs;
 mod dax;
 mod dot;
 mod dot_tokens;
+pub(crate) mod given;
 mod stg;
 mod wfformat;
 
