@@ -20,7 +20,7 @@ pub use model::choice::PolicyInfo;
 pub use model::preset::Preset;
 pub use model::unit as deadline;
 pub use model::{Kind, OwnPolicies};
-pub use scenario::{PolicyResult, Report, Scenario, kinds, presets};
+pub use scenario::{Comparison, Difference, PolicyResult, Report, Scenario, kinds, presets};
 pub use study::solve;
 #[doc(hidden)]
 pub use study::{reproduce, sweep};

@@ -1,5 +1,6 @@
 //! What concerns all kinds of scenario: sweeps, reproduction, limits, stored files and the manual.
 
+mod comparison;
 mod fuzz;
 mod limits;
 mod manual;

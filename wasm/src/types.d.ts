@@ -97,6 +97,16 @@ export interface PolicyResult {
   details?: unknown[];
 }
 
+/** Each policy's paired difference from the one with the lowest mean. */
+export interface Comparison {
+  metric: string;
+  /** A label. */
+  best: string;
+  /** Whether every other policy is worse with 95% confidence. */
+  clear_winner: boolean;
+  differences: { label: string; mean: number | null; ci95: number | null; clearly_worse: boolean }[];
+}
+
 export interface Report {
   version: number;
   kind: string;
@@ -104,6 +114,7 @@ export interface Report {
   results: PolicyResult[];
   /** The metric by which policies are first compared. */
   headline: string;
+  comparison?: Comparison | null;
   titles: Record<string, string>;
   charts: Chart[];
   warnings: string[];

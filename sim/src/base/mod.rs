@@ -8,6 +8,7 @@ pub(crate) mod drawing;
 pub(crate) mod estimate;
 pub(crate) mod formats;
 pub(crate) mod numbers;
+pub(crate) mod ordered;
 pub(crate) mod random;
 pub(crate) mod source;
 pub mod trace;

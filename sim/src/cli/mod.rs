@@ -10,6 +10,7 @@ mod run;
 mod schema;
 mod solve;
 mod sweep;
+mod verdict;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;

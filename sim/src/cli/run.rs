@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::verdict::verdict;
 use super::{Failure, curves, io};
 use crate::base::chart;
 use crate::base::trace::{self, Trace};
@@ -13,7 +14,8 @@ use crate::{Chart, Diagnostic, Report, Scenario, Style};
 #[command(after_help = "Examples:
   gridsched run load-sharing --svg gantt.svg
   gridsched run load-sharing --set workload.pattern=random --set 'policies=[\"gss\", \"crss\"]'
-  gridsched run mine.toml --json --trace trace.json")]
+  gridsched run mine.toml --json --trace trace.json
+  gridsched run failing-hosts --values runs.csv")]
 pub(super) struct Arguments {
     /// A TOML file, or the name of a preset
     #[arg(value_name = "FILE|PRESET")]
@@ -24,6 +26,9 @@ pub(super) struct Arguments {
     /// Print one JSON document instead of a table
     #[arg(long)]
     json: bool,
+    /// Write every run's metrics: as a table in a .csv file, or within the report in a .json file
+    #[arg(long, value_name = "FILE")]
+    values: Option<PathBuf>,
     /// Record each policy's first run: as CSV in a .csv file, or for Perfetto in a .json file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -36,6 +41,7 @@ pub(super) struct Arguments {
 }
 
 type TraceWriter = fn(&[Trace], &mut dyn Write) -> std::io::Result<()>;
+type ReportWriter = fn(&Report, &mut dyn Write) -> std::io::Result<()>;
 
 pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     let mut outputs: Vec<(&Path, TraceWriter)> = Vec::new();
@@ -45,12 +51,14 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     if let Some(path) = &arguments.svg {
         outputs.push((path, |traces, out| trace::write_svg(traces, out)));
     }
+    let values = arguments.values.as_deref().map(values_writer).transpose()?;
     let (source, folder) = io::read_scenario(&arguments.scenario)?;
     let scenario = Scenario::load(&source, &arguments.set, &folder)?;
 
     let runs = scenario.policies.len() * scenario.runs;
     let bar = io::progress_bar("{spinner} {bar:40} {pos}/{len} runs, {elapsed}", runs);
-    let report = scenario.run(&|_, _| bar.inc(1));
+    let run = if values.is_some() { Scenario::run_with_values } else { Scenario::run };
+    let report = run(&scenario, &|_, _| bar.inc(1));
     let traced =
         if outputs.is_empty() && arguments.charts.is_none() { 0 } else { scenario.policies.len() };
     let traces: Vec<_> = (0..traced).filter_map(|policy| scenario.trace(policy)).collect();
@@ -64,6 +72,9 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
         )
     }));
     io::print(if arguments.json { report.to_json() } else { table(&report) })?;
+    if let Some((path, writer)) = arguments.values.as_deref().zip(values) {
+        io::write(path, |out| writer(&report, out))?;
+    }
     for (path, writer) in outputs {
         io::write(path, |out| writer(&traces, out))?;
     }
@@ -79,12 +90,39 @@ fn charts(report: Report, traces: Vec<Trace>) -> Vec<Chart> {
 }
 
 fn trace_writer(path: &Path) -> Result<TraceWriter, Diagnostic> {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("csv") => Ok(|traces, out| trace::write_csv(traces, out)),
-        Some("json") => Ok(|traces, out| trace::write_chrome(traces, out)),
+    match extension(path).as_str() {
+        "csv" => Ok(|traces, out| trace::write_csv(traces, out)),
+        "json" => Ok(|traces, out| trace::write_chrome(traces, out)),
         _ => Err(Diagnostic::new(format!("`{}` names no trace format", path.display()))
             .help("end the name in .csv, or in .json for Perfetto")),
     }
+}
+
+fn values_writer(path: &Path) -> Result<ReportWriter, Diagnostic> {
+    match extension(path).as_str() {
+        "csv" => Ok(|report, out| report.write_values_csv(out)),
+        "json" => Ok(|report, out| out.write_all(report.to_json().as_bytes())),
+        _ => Err(Diagnostic::new(format!("`{}` names no format for values", path.display()))
+            .help("end the name in .csv or .json")),
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The verdict, and with several runs each policy's paired difference from the best.
+fn comparison(report: &Report) -> String {
+    let Some(comparison) = &report.comparison else { return String::new() };
+    let title = report.title(&comparison.metric);
+    let verdict = verdict(comparison, title);
+    if report.results[0].runs == 1 {
+        return format!("\n{verdict}");
+    }
+    let others = comparison.differences.iter().filter(|it| it.label != comparison.best);
+    let rows = others.map(|it| vec![it.label.clone(), it.estimate.to_string()]);
+    let header = vec!["policy".to_owned(), format!("{title} above the best, run by run")];
+    format!("\n{verdict}\n{}", io::table(header, rows))
 }
 
 fn table(report: &Report) -> String {
@@ -100,5 +138,6 @@ fn table(report: &Report) -> String {
     let table = io::table(["policy".to_owned()].into_iter().chain(titles).collect(), rows);
     let curves = report.charts.iter().filter(|chart| chart.style == Style::Lines);
     let curves: String = curves.map(curves::draw).collect();
-    format!("{}, seed {}, {runs}\n\n{table}{curves}", report.kind, report.seed)
+    let comparison = comparison(report);
+    format!("{}, seed {}, {runs}\n\n{table}{comparison}{curves}", report.kind, report.seed)
 }

@@ -1,15 +1,17 @@
 //! From a scenario's text to a checked model, and from that to reports and traces.
 
+mod comparison;
 mod kinds;
 mod report;
+mod runs;
 
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
+#[cfg(feature = "cli")]
+pub(crate) use comparison::Candidate;
+pub use comparison::{Comparison, Difference};
 use kinds::{FIRST_KIND, KINDS};
 pub use kinds::{kinds, presets};
-#[cfg(feature = "parallel")]
-use rayon::prelude::*;
 pub use report::{PolicyResult, Report};
 
 use crate::base::diagnostic::suggest;
@@ -122,21 +124,6 @@ impl Scenario {
     /// The labels of its policies, in order.
     pub fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
         self.policies.iter().map(|policy| policy.label.as_str())
-    }
-
-    /// Makes all runs of all policies, on all cores with the feature `parallel`. After each run,
-    /// `progress` is told how many are done and how many there are.
-    pub fn run(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Report {
-        let (done, total) = (AtomicUsize::new(0), self.policies.len() * self.runs);
-        let jobs = 0..total;
-        #[cfg(feature = "parallel")]
-        let jobs = jobs.into_par_iter();
-        let outcomes = jobs.map(|job| {
-            let outcome = self.model.run(job / self.runs, self.streams(job % self.runs), None);
-            progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
-            outcome
-        });
-        Report::new(self, &outcomes.collect::<Vec<_>>())
     }
 
     /// Records the first run of the policy at `position` in the list, if there is one.

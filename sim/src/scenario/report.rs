@@ -1,28 +1,42 @@
 //! The results of all runs of a scenario.
 
-use serde::{Serialize, Serializer};
+use std::io;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
+use super::comparison::{Candidate, Comparison};
+use crate::base::ordered;
+use crate::base::trace::inert;
 use crate::model::Outcome;
 use crate::model::choice::PolicyChoice;
-use crate::{Chart, Estimate, Scenario};
+use crate::{Chart, Diagnostic, Estimate, Kind, Scenario, Source, kinds};
+
+const FORMAT_VERSION: u32 = 1;
 
 /// The results of a scenario. As JSON, it is what `gridsched run --json` prints.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The version of this format.
+    #[serde(deserialize_with = "known_version")]
     pub version: u32,
     /// The scenario's kind.
-    pub kind: &'static str,
+    // Serde would borrow a plain `&str` from the input, and so read only static text.
+    #[serde(deserialize_with = "known_kind")]
+    pub kind: &'static std::primitive::str,
     /// The scenario's seed.
     pub seed: u64,
     /// One for each policy, in the scenario's order.
     pub results: Vec<PolicyResult>,
     /// The name of the metric by which policies are first compared.
-    pub headline: &'static str,
+    #[serde(deserialize_with = "known_headline")]
+    pub headline: &'static std::primitive::str,
+    /// The policies compared by that metric, if there are several and any has a mean.
+    pub comparison: Option<Comparison>,
     /// The name of each metric and its title for people, in the order to show them.
-    #[serde(serialize_with = "as_map")]
+    #[serde(with = "ordered")]
     pub titles: Vec<(String, String)>,
     /// Curves over all runs.
     pub charts: Vec<Chart>,
@@ -31,7 +45,7 @@ pub struct Report {
 }
 
 /// The results of one policy.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PolicyResult {
     /// The policy's name.
@@ -43,15 +57,40 @@ pub struct PolicyResult {
     /// How many runs were made.
     pub runs: usize,
     /// The metrics, by name.
-    #[serde(serialize_with = "as_map")]
+    #[serde(with = "ordered")]
     pub metrics: Vec<(String, Estimate)>,
     /// What each run recorded besides, for the kinds and policies that do.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<Value>,
+    /// Each metric's value in each run. It is empty unless the report comes from
+    /// [`Scenario::run_with_values`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered")]
+    pub values: Vec<(String, Vec<Option<f64>>)>,
 }
 
-fn as_map<S: Serializer>(pairs: &[(String, impl Serialize)], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+fn known_version<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+    match u32::deserialize(input)? {
+        FORMAT_VERSION => Ok(FORMAT_VERSION),
+        other => Err(D::Error::custom(format!("version {other} needs a newer gridsched"))),
+    }
+}
+
+fn known_kind<'de, D: Deserializer<'de>>(input: D) -> Result<&'static str, D::Error> {
+    known_name(input, "kind", |kind| kind.name)
+}
+
+fn known_headline<'de, D: Deserializer<'de>>(input: D) -> Result<&'static str, D::Error> {
+    known_name(input, "headline", |kind| kind.headline)
+}
+
+fn known_name<'de, D: Deserializer<'de>>(
+    input: D,
+    field: &str,
+    name_of: fn(&Kind) -> &'static str,
+) -> Result<&'static str, D::Error> {
+    let name = String::deserialize(input)?;
+    let known = kinds().iter().map(name_of).find(|known| *known == name);
+    known.ok_or_else(|| D::Error::custom(format!("unknown {field} `{name}`")))
 }
 
 impl Report {
@@ -67,16 +106,67 @@ impl Report {
         let mut warnings = scenario.model.warnings();
         warnings.extend(by_policy.iter().flat_map(|(label, runs)| run_warnings(label, runs)));
         let results = scenario.policies.iter().zip(&by_policy);
-        Self {
-            version: 1,
+        let mut report = Self {
+            version: FORMAT_VERSION,
             kind: scenario.kind.name,
             seed: scenario.seed,
             results: results.map(|(choice, (_, runs))| PolicyResult::new(choice, runs)).collect(),
             headline: scenario.kind.headline,
+            comparison: None,
             titles,
             charts: scenario.model.charts(&by_policy),
             warnings,
+        };
+        report.comparison = report.compare(report.headline);
+        report
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote, in this release or an earlier one.
+    ///
+    /// # Errors
+    /// If the text is no report, or one of a later version.
+    pub fn from_json(source: &Source) -> Result<Self, Diagnostic> {
+        serde_json::from_str(source.text()).map_err(|cause| {
+            Diagnostic::new(format!("`{}` is not a report: {cause}", source.name()))
+                .help("give what `gridsched run --json` printed")
+        })
+    }
+
+    /// Compares the policies by any metric, of which less is better. The differences are paired if
+    /// the report has each run's [`values`](PolicyResult::values).
+    pub fn compare(&self, metric: &str) -> Option<Comparison> {
+        let candidates = self.results.iter().map(|result| Candidate {
+            label: result.label.clone(),
+            estimate: result.metric(metric).unwrap_or_default(),
+            values: result.values_of(metric),
+        });
+        Comparison::new(metric, &candidates.collect::<Vec<_>>())
+    }
+
+    /// The title of the metric called `name`, or else that name.
+    pub(crate) fn title<'a>(&'a self, name: &'a str) -> &'a str {
+        self.titles.iter().find(|(other, _)| other == name).map_or(name, |(_, title)| title)
+    }
+
+    /// Writes the [`values`](PolicyResult::values) as CSV: a row for each run of each policy, with
+    /// the columns `version`, `policy`, `label` and `run`, and then one for each metric.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_values_csv(&self, out: impl io::Write) -> io::Result<()> {
+        let mut out = csv::Writer::from_writer(out);
+        let metrics = || self.titles.iter().map(|(name, _)| name.as_str());
+        let header = ["version", "policy", "label", "run"].into_iter().chain(metrics());
+        out.serialize(header.map(inert).collect::<Vec<_>>())?;
+        for result in self.results.iter().filter(|result| !result.values.is_empty()) {
+            let columns: Vec<_> = metrics().map(|name| result.values_of(name)).collect();
+            let (policy, label) = (inert(&result.policy), inert(&result.label));
+            for run in 0..result.runs {
+                let cells: Vec<_> = columns.iter().map(|column| column.get(run)).collect();
+                out.serialize((self.version, &policy, &label, run, cells))?;
+            }
         }
+        out.flush()
     }
 
     /// The text that `gridsched run --json` prints.
@@ -104,6 +194,9 @@ impl PolicyResult {
             let values: Option<Vec<_>> = counted.map(|it| it.value).collect();
             (metric.name.to_string(), Estimate::new(&values.unwrap_or_default()))
         });
+        let values = runs[0].metrics.iter().enumerate().map(|(position, metric)| {
+            (metric.name.to_string(), runs.iter().map(|run| run.metrics[position].value).collect())
+        });
         Self {
             policy: choice.name.clone(),
             label: choice.label.clone(),
@@ -111,6 +204,7 @@ impl PolicyResult {
             runs: runs.len(),
             metrics: metrics.collect(),
             details: runs.iter().filter_map(|run| run.details.clone()).collect(),
+            values: values.collect(),
         }
     }
 
@@ -122,5 +216,10 @@ impl PolicyResult {
     /// The mean of the metric called `name`, if it has one.
     pub fn mean(&self, name: &str) -> Option<f64> {
         self.metric(name)?.mean
+    }
+
+    /// The [`values`](Self::values) of the metric called `name`, by run.
+    pub fn values_of(&self, name: &str) -> &[Option<f64>] {
+        self.values.iter().find(|(other, _)| other == name).map_or(&[], |(_, values)| values)
     }
 }

@@ -7,13 +7,13 @@ mod scale;
 mod svg;
 
 pub(crate) use compare::{Cell, compare};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "cli")]
 pub(crate) use self::svg::write_svg;
 
 /// Series that share two axes.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Chart {
     /// What it shows.
@@ -27,12 +27,12 @@ pub struct Chart {
     /// The curves.
     pub series: Vec<Series>,
     /// If there are any, `x` counts these names from 0.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub categories: Vec<String>,
 }
 
 /// How the points of a series are drawn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Style {
@@ -45,7 +45,7 @@ pub enum Style {
 }
 
 /// One curve, in order of `x`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Series {
     /// Its name in the legend.
@@ -55,7 +55,7 @@ pub struct Series {
     /// Vertical values, one for each of `x`.
     pub y: Vec<f64>,
     /// If there are any, the half-width of the 95% confidence interval of each of `y`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ci95: Vec<f64>,
 }
 

@@ -41,6 +41,7 @@ struct PointFile<R> {
 #[derive(Deserialize)]
 pub(super) struct StoredReport {
     pub(super) results: Vec<StoredResult>,
+    pub(super) headline: String,
     pub(super) titles: BTreeMap<String, String>,
     pub(super) warnings: Vec<String>,
 }
@@ -51,6 +52,9 @@ pub(super) struct StoredResult {
     pub(super) label: String,
     pub(super) runs: usize,
     pub(super) metrics: BTreeMap<String, Estimate>,
+    /// Each run's value of the headline metric. Release 0.1.0 stored none.
+    #[serde(default)]
+    pub(super) values: BTreeMap<String, Vec<Option<f64>>>,
 }
 
 impl SweepFolder {
@@ -117,7 +121,10 @@ impl SweepFolder {
         shard.points(self.manifest.points()).filter(|&point| self.point(point).is_none())
     }
 
-    pub(super) fn store(&self, point: usize, report: &Report) -> Result<(), Failure> {
+    pub(super) fn store(&self, point: usize, mut report: Report) -> Result<(), Failure> {
+        for result in &mut report.results {
+            result.values.retain(|(metric, _)| metric == report.headline);
+        }
         let (sweep, set) = (self.fingerprint.clone(), self.manifest.settings(point));
         let file = PointFile { version: FORMAT_VERSION, sweep, point, set, report };
         io::write(&self.point_path(point), |out| Ok(serde_json::to_writer(out, &file)?))

@@ -42,9 +42,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", conflicts_with = "shard")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=shard::MAX_SHARDS.into()))]
     slurm: Option<u32>,
-    /// Print one JSON document that says how far the sweep is
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    summary: SummaryArguments,
 }
 
 /// Write the table and plots of a sweep, or name the shards that it lacks
@@ -54,12 +53,22 @@ pub(super) struct MergeArguments {
     /// The folder that the sweep was given as --out
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Print one JSON document that says how far the sweep is
+    #[command(flatten)]
+    summary: SummaryArguments,
+}
+
+#[derive(clap::Args)]
+struct SummaryArguments {
+    /// Name the best point by this metric, such as makespan_s [default: the kind's headline]
+    #[arg(long, value_name = "METRIC")]
+    minimize: Option<String>,
+    /// Print one JSON document that says how far the sweep is, and its best point
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
+    let json = arguments.summary.json;
     let plan = Plan::new(&arguments.scenario, &arguments.set, &arguments.vary)?;
     let folder = SweepFolder::claim(&arguments.out, plan.manifest.clone())?;
     if let Some(shards) = arguments.slurm.or(arguments.shard.map(|shard| shard.count)) {
@@ -67,18 +76,18 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     }
     if let Some(shards) = arguments.slurm {
         let script = slurm::write_script(arguments, shards)?;
-        return conclude(&folder, arguments.json, format!("submit it with: sbatch {script}"));
+        return conclude(&folder, json, None, format!("submit it with: sbatch {script}"));
     }
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
     run(&plan, &folder, shard)?;
     if arguments.shard.is_some() && folder.missing(Shard::WHOLE).next().is_some() {
-        return conclude(&folder, arguments.json, format!("shard {shard} is done; others are not"));
+        return conclude(&folder, json, None, format!("shard {shard} is done; others are not"));
     }
-    finish(&folder, arguments.json)
+    finish(&folder, &arguments.summary)
 }
 
 pub(super) fn merge(arguments: &MergeArguments) -> Result<(), Failure> {
-    finish(&SweepFolder::open(&arguments.folder)?, arguments.json)
+    finish(&SweepFolder::open(&arguments.folder)?, &arguments.summary)
 }
 
 fn run(plan: &Plan, folder: &SweepFolder, shard: Shard) -> Result<(), Failure> {
@@ -89,13 +98,13 @@ fn run(plan: &Plan, folder: &SweepFolder, shard: Shard) -> Result<(), Failure> {
     }
     let bar = io::progress_bar("{spinner} {bar:40} {pos}/{len} points, {eta} left", missing.len());
     missing.into_iter().par_bridge().try_for_each(|point| {
-        folder.store(point, &plan.scenario(point)?.run(&|_, _| {}))?;
+        folder.store(point, plan.scenario(point)?.run_with_values(&|_, _| {}))?;
         bar.inc(1);
         Ok(())
     })
 }
 
-fn finish(folder: &SweepFolder, json: bool) -> Result<(), Failure> {
+fn finish(folder: &SweepFolder, summary: &SummaryArguments) -> Result<(), Failure> {
     let points: Vec<_> = (0..folder.manifest.points()).map(|point| folder.point(point)).collect();
     let missing: Vec<_> = (0..points.len()).filter(|&point| points[point].is_none()).collect();
     if !missing.is_empty() {
@@ -109,7 +118,9 @@ fn finish(folder: &SweepFolder, json: bool) -> Result<(), Failure> {
     io::write(&table, |out| results::write_csv(&folder.manifest, &points, out))?;
     folder.tidy();
     let [table, plots] = [&table, &plots].map(|path| Path::display(path));
-    conclude(folder, json, format!("{} points: see {table} and {plots}", points.len()))
+    let best = results::best(&folder.manifest, &points, summary.minimize.as_deref())?;
+    let message = format!("{} points: see {table} and {plots}", points.len());
+    conclude(folder, summary.json, best, message)
 }
 
 fn incomplete(folder: &SweepFolder, missing: &[usize]) -> Diagnostic {
@@ -128,10 +139,16 @@ fn incomplete(folder: &SweepFolder, missing: &[usize]) -> Diagnostic {
     ))
 }
 
-fn conclude(folder: &SweepFolder, json: bool, message: String) -> Result<(), Failure> {
+fn conclude(
+    folder: &SweepFolder,
+    json: bool,
+    best: Option<results::Best>,
+    message: String,
+) -> Result<(), Failure> {
     if !json {
-        return io::print(message + "\n");
+        return io::print(message + "\n" + best.as_ref().map_or("", |best| &best.verdict));
     }
-    let (points, missing) = (folder.manifest.points(), folder.missing(Shard::WHOLE).count());
-    io::print_json(&serde_json::json!({"version": 1, "points": points, "done": points - missing}))
+    let points = folder.manifest.points();
+    let done = points - folder.missing(Shard::WHOLE).count();
+    io::print_json(&serde_json::json!({"version": 1, "points": points, "done": done, "best": best}))
 }

@@ -1,14 +1,20 @@
-//! The table and the plots of a finished sweep.
+//! The table, the plots and the best point of a finished sweep.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
+use serde::Serialize;
+
 use super::folder::{StoredReport, StoredResult};
 use super::plan::{FORMAT_VERSION, Manifest};
 use crate::base::chart::{self, Cell};
+use crate::base::diagnostic::suggest;
 use crate::base::trace::inert;
+use crate::cli::verdict::verdict;
 use crate::cli::{Failure, io};
+use crate::scenario::Candidate;
+use crate::{Comparison, Diagnostic, Estimate};
 
 const MOST_PANELS: usize = 64;
 const MOST_WARNINGS: usize = 10;
@@ -31,7 +37,7 @@ pub(super) fn write_csv(
             if value.parse::<f64>().is_ok() { value.into() } else { inert(value) }
         });
         let place = (FORMAT_VERSION, point, values.collect::<Vec<_>>());
-        for StoredResult { policy, label, runs, metrics } in &report.results {
+        for StoredResult { policy, label, runs, metrics, .. } in &report.results {
             for (metric, estimate) in metrics {
                 out.serialize((
                     &place,
@@ -87,6 +93,52 @@ fn cells<'r>(report: &'r StoredReport, metric: &str) -> Vec<Cell<'r>> {
         estimate: result.metrics.get(metric).copied().unwrap_or_default(),
     };
     report.results.iter().map(cell).collect()
+}
+
+/// The point and policy with the lowest mean of a metric.
+#[derive(Serialize)]
+pub(super) struct Best<'a> {
+    point: usize,
+    set: Vec<String>,
+    policy: &'a str,
+    label: &'a str,
+    metric: &'a str,
+    #[serde(flatten)]
+    estimate: Estimate,
+    clear_winner: bool,
+    #[serde(skip)]
+    pub(super) verdict: String,
+}
+
+/// Compares every policy at every point, by `metric` or else by the headline.
+pub(super) fn best<'a>(
+    manifest: &Manifest,
+    points: &'a [StoredReport],
+    metric: Option<&'a str>,
+) -> Result<Option<Best<'a>>, Diagnostic> {
+    let metric = metric.unwrap_or(&points[0].headline);
+    let Some(title) = points.iter().find_map(|report| report.titles.get(metric)) else {
+        let help = suggest(metric, points[0].titles.keys().map(String::as_str));
+        return Err(Diagnostic::new(format!("the sweep has no metric `{metric}`")).help(help));
+    };
+    let results = || {
+        let points = points.iter().enumerate();
+        points.flat_map(|(point, report)| report.results.iter().map(move |it| (point, it)))
+    };
+    let candidates = results().map(|(point, result)| Candidate {
+        label: format!("{} with {}", result.label, manifest.settings(point).join(", ")),
+        estimate: result.metrics.get(metric).copied().unwrap_or_default(),
+        values: result.values.get(metric).map_or(&[], Vec::as_slice),
+    });
+    let candidates: Vec<_> = candidates.collect();
+    Ok(Comparison::new(metric, &candidates).and_then(|comparison| {
+        let ((point, result), &Candidate { estimate, .. }) =
+            results().zip(&candidates).find(|(_, it)| it.label == comparison.best)?;
+        let verdict = verdict(&comparison, &format!("{title}, {estimate}"));
+        let (set, clear_winner) = (manifest.settings(point), comparison.clear_winner);
+        let StoredResult { policy, label, .. } = result;
+        Some(Best { point, set, policy, label, metric, estimate, clear_winner, verdict })
+    }))
 }
 
 /// Repeats each warning once, with the first point that gave it.

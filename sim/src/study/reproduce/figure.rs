@@ -75,8 +75,7 @@ impl Figure {
         let Some(metric) = self.metric else {
             return Chart { title: self.title.clone(), ..reports[0].charts[0].clone() };
         };
-        let title = reports[0].titles.iter().find(|(name, _)| name == metric);
-        let labels = [self.x_label, title.map_or(metric, |(_, title)| title)];
+        let labels = [self.x_label, reports[0].title(metric)];
         let columns = self.points.iter().zip(&reports);
         let columns = columns.map(|(point, report)| (point.x.as_str(), cells(report, metric)));
         chart::compare(&self.title, labels, &columns.collect::<Vec<_>>())
