@@ -26,4 +26,4 @@ mod sum;
 
 pub use error::Error;
 pub use named::Entry;
-pub use param::Param;
+pub use param::{Args, Param};

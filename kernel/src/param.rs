@@ -21,6 +21,23 @@ pub struct Param {
 }
 
 impl Param {
+    /// A parameter of your own policy, which may be from `min` to `max`.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        default: f64,
+        min: f64,
+        max: f64,
+    ) -> Self {
+        Self { name, summary, default: Some(default), min, max, whole: false }
+    }
+
+    /// Allows whole numbers only.
+    #[must_use]
+    pub const fn whole(self) -> Self {
+        Self { whole: true, ..self }
+    }
+
     /// Returns `value` if this parameter allows it.
     ///
     /// # Errors
@@ -32,10 +49,15 @@ impl Param {
 }
 
 /// Named values that have been checked against a policy's parameters.
-pub(crate) struct Args<'a>(&'a [(&'a str, f64)]);
+#[derive(Debug, Clone, Copy)]
+pub struct Args<'a>(&'a [(&'a str, f64)]);
 
 impl<'a> Args<'a> {
-    pub(crate) fn new(params: &[Param], given: &'a [(&'a str, f64)]) -> Result<Self, Error> {
+    /// Checks the `given` values against `params`.
+    ///
+    /// # Errors
+    /// `UnknownParam` or `OutOfRange`.
+    pub fn new(params: &[Param], given: &'a [(&'a str, f64)]) -> Result<Self, Error> {
         for (position, &(name, value)) in given.iter().enumerate() {
             let param = params.iter().find(|param| param.name == name);
             param.ok_or(Error::UnknownParam { position })?.check(value)?;
@@ -43,11 +65,13 @@ impl<'a> Args<'a> {
         Ok(Self(given))
     }
 
-    pub(crate) fn given(&self, param: &Param) -> Option<f64> {
+    /// The value that was given for `param`, if any.
+    pub fn given(&self, param: &Param) -> Option<f64> {
         self.0.iter().rev().find(|(name, _)| *name == param.name).map(|&(_, value)| value)
     }
 
-    pub(crate) fn value(&self, param: &Param) -> f64 {
+    /// The value that was given for `param`, or else its default.
+    pub fn value(&self, param: &Param) -> f64 {
         self.given(param).or(param.default).unwrap_or(param.min)
     }
 }

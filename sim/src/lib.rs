@@ -9,6 +9,8 @@ mod model;
 mod platform;
 mod scenario;
 mod study;
+#[allow(dead_code, reason = "load sharing and workflows are still to move onto it")]
+mod world;
 
 pub use base::chart::{Chart, Series, Style};
 pub use base::diagnostic::{Diagnostic, Place};
@@ -16,11 +18,15 @@ pub use base::estimate::Estimate;
 pub use base::formats::workflow::Workflow;
 pub use base::source::{Files, NoFiles, Source};
 pub use base::trace;
+pub use gridsched_kernel as kernel;
+pub use model::Kind;
 pub use model::choice::PolicyInfo;
 pub use model::preset::Preset;
+pub use model::registry::Registry;
 pub use model::unit as deadline;
-pub use model::{Kind, OwnPolicies};
-pub use scenario::{Comparison, Difference, PolicyResult, Report, Scenario, kinds, presets};
+pub use scenario::{
+    Comparison, Difference, OwnPolicies, PolicyResult, Report, Scenario, kinds, presets,
+};
 pub use study::solve;
 #[doc(hidden)]
 pub use study::{reproduce, sweep};

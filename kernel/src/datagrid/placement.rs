@@ -25,6 +25,21 @@ impl Job {
         })
     }
 
+    /// The amount of computing.
+    pub fn work(&self) -> f64 {
+        self.work
+    }
+
+    /// The size of the file that it reads.
+    pub fn input_bytes(&self) -> f64 {
+        self.input_bytes
+    }
+
+    /// The size of the file that it writes.
+    pub fn output_bytes(&self) -> f64 {
+        self.output_bytes
+    }
+
     /// The estimated seconds to completion at `site`: transfer + disk time + `work / Est`. The
     /// input comes from `source`, unless the site holds it.
     #[inline]
@@ -52,6 +67,13 @@ pub struct Placement {
     pub destination: u32,
     /// [`Job::completion_s`] at the compute site.
     pub estimate_s: f64,
+}
+
+impl Placement {
+    /// A placement by a policy of your own.
+    pub fn new(source: u32, compute: u32, destination: u32, estimate_s: f64) -> Self {
+        Self { source, compute, destination, estimate_s }
+    }
 }
 
 /// An online policy. Each takes the least estimated completion time among the sites it allows.

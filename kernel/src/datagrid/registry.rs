@@ -34,6 +34,13 @@ pub struct Policy {
     pub replication_period_s: Option<f64>,
 }
 
+/// Greedy, which counts no site as overloaded.
+impl Default for Policy {
+    fn default() -> Self {
+        Self { placer: Placer::Greedy, bound: 0.0, replication_period_s: None }
+    }
+}
+
 /// All built-in policies, in the order of the slides.
 pub static ENTRIES: &[Entry<Policy>] = &[
     Entry::new("greedy", "the site that would finish first; it keeps the input", &[], |args| {

@@ -3,7 +3,8 @@
 //! The method is that of the slides *Bricks: A Performance Evaluation System for Scheduling
 //! Algorithms on the Grids*. Estimate the job's time on each server with [`server_speed`] and
 //! [`Demand::estimate_s`], and let a [`Selection`] choose. [`Unseen`] corrects a stale load,
-//! [`Fallback`] lets a server turn a job away, and a [`Discipline`] orders a server's queue.
+//! [`Fallback`] lets a server turn a job away, and a [`Discipline`] orders a server's queue. A
+//! [`Scheduler`] does the estimating and choosing in one call.
 //!
 //! ```
 //! use gridsched_kernel::deadline::{Candidate, Demand, Selection};
@@ -23,10 +24,12 @@ mod discipline;
 mod estimate;
 mod fallback;
 pub mod registry;
+mod scheduler;
 mod selection;
 
 pub use correction::Unseen;
 pub use discipline::{Discipline, Rank};
 pub use estimate::{Demand, server_speed};
 pub use fallback::{Fallback, expected_return_s};
+pub use scheduler::{Offer, Request, Scheduler};
 pub use selection::{Candidate, Selection};

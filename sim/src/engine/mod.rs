@@ -231,6 +231,11 @@ impl<'p, E: Copy> Engine<'p, E> {
         }
     }
 
+    /// Adds or removes a reason for the host to be down, and gives the step if that changes its state.
+    pub(crate) fn set_fault(&mut self, host: HostId, fails: bool) -> Option<Step<E>> {
+        self.apply(Resource::Host(host), if fails { Change::Fail } else { Change::Repair })
+    }
+
     #[inline]
     fn next_time(&self) -> f64 {
         // No time is NaN, so this can be a single instruction where `f64::min` is several.

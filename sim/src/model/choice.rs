@@ -106,9 +106,20 @@ impl PolicyChoice {
 
     /// The fault of naming a policy that is not among `known`.
     pub(crate) fn unknown(&self, document: &Document, known: &[PolicyInfo]) -> Diagnostic {
-        let message = format!("unknown policy `{}`", self.name);
-        let help = suggest(&self.name, known.iter().map(|policy| policy.name));
-        document.error(&format!("{}.name", self.path), message).help(help)
+        self.unknown_among(document, "policy", known.iter().map(|policy| policy.name))
+    }
+
+    /// The fault of naming a `noun` that is not among `known`.
+    pub(crate) fn unknown_among<'n>(
+        &self,
+        document: &Document,
+        noun: &str,
+        known: impl Iterator<Item = &'n str>,
+    ) -> Diagnostic {
+        let help = suggest(&self.name, known.filter(|&name| name != self.name));
+        document
+            .error(&format!("{}.name", self.path), format!("unknown {noun} `{}`", self.name))
+            .help(help)
     }
 
     /// Checks the values given for the kernel's `params` and hands them to `make`. The entry's other

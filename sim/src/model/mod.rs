@@ -5,6 +5,7 @@ pub(crate) mod datagrid;
 pub(crate) mod deadline;
 pub(crate) mod load_sharing;
 pub(crate) mod preset;
+pub(crate) mod registry;
 pub(crate) mod replication;
 mod stream;
 pub(crate) mod workflow;
@@ -15,14 +16,13 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 pub use self::deadline::unit;
-pub use self::load_sharing::OwnPolicies;
 use crate::base::document::Document;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
-use crate::{Chart, Diagnostic, PolicyInfo, Preset};
+use crate::{Chart, Diagnostic, PolicyInfo, Preset, Registry};
 
-type Loader = fn(&Document, &[PolicyChoice]) -> Result<Box<dyn Model>, Diagnostic>;
+type Loader = fn(&Document, &[PolicyChoice], &Registry) -> Result<Box<dyn Model>, Diagnostic>;
 
 /// A kind of scenario.
 #[derive(Debug)]
@@ -41,14 +41,6 @@ impl Kind {
     /// The value of `kind` that selects it.
     pub fn name(&self) -> &'static str {
         self.name
-    }
-
-    pub(crate) fn check(
-        &self,
-        document: &Document,
-        policies: &[PolicyChoice],
-    ) -> Result<Box<dyn Model>, Diagnostic> {
-        (self.load)(document, policies)
     }
 
     /// The policies that its scenarios can name.

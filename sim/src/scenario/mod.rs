@@ -2,6 +2,7 @@
 
 mod comparison;
 mod kinds;
+mod own;
 mod report;
 mod runs;
 
@@ -12,6 +13,7 @@ pub(crate) use comparison::Candidate;
 pub use comparison::{Comparison, Difference};
 use kinds::{FIRST_KIND, KINDS};
 pub use kinds::{kinds, presets};
+pub use own::OwnPolicies;
 pub use report::{PolicyResult, Report};
 
 use crate::base::diagnostic::suggest;
@@ -20,7 +22,7 @@ use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
 use crate::model::{Kind, Model};
-use crate::{Diagnostic, Files, Source};
+use crate::{Diagnostic, Files, Registry, Source};
 
 const FORMAT_VERSION: u64 = 1;
 /// The most runs, over all policies.
@@ -62,7 +64,7 @@ impl Scenario {
         overrides: &[String],
         files: &dyn Files,
     ) -> Result<Self, Diagnostic> {
-        Self::load_with(KINDS, source, overrides, files, Kind::check)
+        Self::load_with(KINDS, &Registry::new(), source, overrides, files)
     }
 
     /// Like [`load`](Self::load) for load sharing alone, so that a program links no other kind.
@@ -73,32 +75,15 @@ impl Scenario {
         overrides: &[String],
         files: &dyn Files,
     ) -> Result<Self, Diagnostic> {
-        Self::load_with(FIRST_KIND, source, overrides, files, Kind::check)
-    }
-
-    /// Like [`load`](Self::load), with the caller making the model if it is of the kind `own`.
-    pub(crate) fn load_own<M: Model + 'static>(
-        own: &Kind,
-        source: &Source,
-        overrides: &[String],
-        files: &dyn Files,
-        make: impl FnOnce(&Document, &[PolicyChoice]) -> Result<M, Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
-        Self::load_with(KINDS, source, overrides, files, |kind, document, policies| {
-            if kind.name == own.name {
-                Ok(Box::new(make(document, policies)?))
-            } else {
-                kind.check(document, policies)
-            }
-        })
+        Self::load_with(FIRST_KIND, &Registry::new(), source, overrides, files)
     }
 
     fn load_with(
         kinds: &'static [Kind],
+        own: &Registry,
         source: &Source,
         overrides: &[String],
         files: &dyn Files,
-        make: impl FnOnce(&Kind, &Document, &[PolicyChoice]) -> Result<Box<dyn Model>, Diagnostic>,
     ) -> Result<Self, Diagnostic> {
         if source.text().len() > MAX_TEXT_BYTES {
             let help = "keep long lists in the files that it names";
@@ -112,7 +97,7 @@ impl Scenario {
         let policies = PolicyChoice::read_all(&document)?;
         let runs: u64 = document.get("runs")?.unwrap_or(1);
         let runs = document.within("runs", runs, 1..=(MAX_RUNS / policies.len()) as u64)? as usize;
-        let model = make(kind, &document, &policies)?;
+        let model = (kind.load)(&document, &policies, own)?;
         Ok(Self { kind, seed, runs, policies, model })
     }
 

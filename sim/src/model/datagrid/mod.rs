@@ -7,13 +7,15 @@
 
 mod catalogue;
 mod grid;
-mod record;
+mod results;
 mod run;
 mod spec;
 mod workload;
 
 use grid::Grid;
 use gridsched_kernel::datagrid::registry::{self, Policy};
+use gridsched_kernel::datagrid::{Job, Placement, Site};
+use gridsched_kernel::{Args, Param};
 use workload::Workload;
 
 use super::{Kind, Model, Outcome};
@@ -22,12 +24,13 @@ use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::choice::describe;
 use crate::model::preset::preset_list;
-use crate::{Chart, Estimate};
+use crate::model::registry::Maker;
+use crate::{Chart, Estimate, Registry};
 
 pub(crate) const KIND: Kind = Kind {
     name: "datagrid",
     headline: "response_s",
-    load: |document, policies| Ok(Box::new(spec::check(document, policies)?)),
+    load: |document, policies, own| Ok(Box::new(spec::check(document, policies, own)?)),
     schema: || schemars::schema_for!(spec::Spec),
     policies: || describe(registry::ENTRIES),
     presets: preset_list! {
@@ -37,8 +40,27 @@ pub(crate) const KIND: Kind = Kind {
     },
 };
 
+type OwnPlacer = Box<dyn FnMut(&Job, &[Site]) -> Option<Placement>>;
+
+impl Registry {
+    /// Adds an online policy, for `kind = "datagrid"`. Each run makes its own. It places a job as
+    /// [`Placer::place`](gridsched_kernel::datagrid::Placer::place) does; no placement, or one that
+    /// cannot be carried out, ends the run with a warning.
+    #[must_use]
+    pub fn placer<P: FnMut(&Job, &[Site]) -> Option<Placement> + 'static>(
+        self,
+        name: &str,
+        params: &[Param],
+        make: impl Fn(&Args) -> P + Send + Sync + 'static,
+    ) -> Self {
+        self.add(name, params, move |args| Box::new(make(args)) as OwnPlacer)
+    }
+}
+
 struct Contender {
     policy: Policy,
+    /// In place of the policy's placer.
+    own: Option<Maker<OwnPlacer>>,
     /// A single site, in place of the scenario's grid.
     centre: Option<Grid>,
 }
@@ -51,8 +73,14 @@ struct DataGrid {
 
 impl Model for DataGrid {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
-        let Contender { policy, centre } = &self.contenders[policy];
-        run::run(centre.as_ref().unwrap_or(&self.grid), &self.workload, *policy, streams, trace)
+        let contender = &self.contenders[policy];
+        run::run(
+            contender.centre.as_ref().unwrap_or(&self.grid),
+            &self.workload,
+            contender,
+            streams,
+            trace,
+        )
     }
 
     fn charts(&self, results: &[(&str, &[Outcome])]) -> Vec<Chart> {

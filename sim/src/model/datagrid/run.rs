@@ -11,16 +11,17 @@ use gridsched_kernel::datagrid::{self, Placement, Site, replication_route};
 
 use super::catalogue::Catalogue;
 use super::grid::{Grid, disks, nodes, uplink};
-use super::record::Recorder;
+use super::results::{ARRIVALS, drawing, drop_unused_sites};
 use super::workload::Workload;
+use super::{Contender, OwnPlacer};
 use crate::base::random::{Random, Streams};
 use crate::base::trace::Trace;
-use crate::engine::{Engine, Step};
 use crate::model::Outcome;
 use crate::model::stream::Slab;
+use crate::world::{self, Simulation, World};
 
 #[derive(Debug, Clone, Copy)]
-enum Event {
+pub(super) enum Event {
     Arrived {
         class: u32,
     },
@@ -71,16 +72,22 @@ pub(super) struct Transfer {
     pub(super) since_s: f64,
 }
 
-struct Run<'g> {
-    grid: &'g Grid,
-    workload: &'g Workload,
-    policy: Policy,
+pub(super) struct Run<'g> {
+    pub(super) grid: &'g Grid,
+    pub(super) workload: &'g Workload,
+    pub(super) policy: Policy,
+    own: Option<OwnPlacer>,
     /// The estimated speed below which a site is overloaded.
     bound: f64,
-    engine: Engine<'g, Event>,
-    catalogue: Catalogue,
-    views: Vec<Site>,
-    recorder: Recorder<'g>,
+    pub(super) world: World<'g, Event>,
+    pub(super) catalogue: Catalogue,
+    pub(super) views: Vec<Site>,
+    /// In a traced run, each file's dataset and its position there.
+    pub(super) origins: Vec<(usize, usize)>,
+    /// When the last job ended, or arrivals did.
+    pub(super) end_s: f64,
+    /// Why the run cannot go on.
+    pub(super) trouble: Option<String>,
     /// For each dataset that is read, its files, oldest first.
     files: Vec<Vec<u32>>,
     /// One for each class.
@@ -95,7 +102,7 @@ struct Run<'g> {
 pub(super) fn run(
     grid: &Grid,
     workload: &Workload,
-    policy: Policy,
+    &Contender { policy, ref own, .. }: &Contender,
     streams: Streams,
     trace: Option<&mut Trace>,
 ) -> Outcome {
@@ -105,10 +112,13 @@ pub(super) fn run(
         workload,
         policy,
         bound: policy.bound * grid.fastest_speed(),
-        engine: Engine::new(&grid.platform, streams),
+        own: own.as_ref().map(|make| make(&())),
+        world: World::new(&grid.platform, streams, trace, || drawing(grid)),
         catalogue: Catalogue::new(grid),
         views: grid.idle_views(),
-        recorder: Recorder::new(grid, workload, trace.is_some()),
+        origins: Vec::new(),
+        end_s: workload.duration_s,
+        trouble: None,
         files: vec![Vec::new(); workload.datasets.len()],
         randoms: classes.map(|class| streams.stream("jobs", class)).collect(),
         jobs: Slab::default(),
@@ -116,83 +126,98 @@ pub(super) fn run(
         waiting: BTreeMap::new(),
         is_check_due: false,
     };
-    run.simulate();
-    run.recorder.finish(policy, &run.catalogue, &run.views, trace)
+    for (spec, dataset) in workload.datasets.iter().zip(0..) {
+        (0..spec.first_files).for_each(|_| run.record_file(dataset));
+        run.await_file(dataset);
+    }
+    (0..workload.classes.len() as u32).for_each(|class| run.await_job(class));
+    // It ends when nothing is left to happen; the outcome tells of any job that is left.
+    _ = world::run(&mut run);
+    run.sample(f64::INFINITY);
+    run.world.close().map(drop_unused_sites);
+    run.outcome()
+}
+
+impl<'g> Simulation<'g> for Run<'g> {
+    type Event = Event;
+
+    fn world(&mut self) -> &mut World<'g, Event> {
+        &mut self.world
+    }
+
+    fn is_over(&self) -> bool {
+        self.trouble.is_some()
+    }
+
+    fn handle(&mut self, event: Event) {
+        self.sample(self.world.now());
+        match event {
+            Event::Arrived { class } => self.on_arrived(class),
+            Event::Copied { transfer } => self.on_copied(transfer),
+            Event::Read { job } => self.on_read(job),
+            Event::Computed { job } => self.on_computed(job),
+            Event::Exported { job } => self.on_exported(job),
+            Event::Written { job } => self.on_written(job),
+            Event::Recorded { dataset } => {
+                self.record_file(dataset);
+                self.await_file(dataset);
+            }
+            Event::Checked => {
+                self.is_check_due = false;
+                // Until something changes, every later check would find nothing either.
+                if !self.replicate() {
+                    return;
+                }
+            }
+        }
+        self.await_check();
+    }
 }
 
 impl Run<'_> {
-    fn simulate(&mut self) {
-        for (spec, dataset) in self.workload.datasets.iter().zip(0..) {
-            (0..spec.first_files).for_each(|_| self.record_file(dataset));
-            self.await_file(dataset);
-        }
-        (0..self.workload.classes.len() as u32).for_each(|class| self.await_job(class));
-        while let Some(Step::Event(event)) = self.engine.next() {
-            self.recorder.sample(self.engine.now(), &self.catalogue, &self.views);
-            match event {
-                Event::Arrived { class } => self.on_arrived(class),
-                Event::Copied { transfer } => self.on_copied(transfer),
-                Event::Read { job } => self.on_read(job),
-                Event::Computed { job } => self.on_computed(job),
-                Event::Exported { job } => self.on_exported(job),
-                Event::Written { job } => self.on_written(job),
-                Event::Recorded { dataset } => {
-                    self.record_file(dataset);
-                    self.await_file(dataset);
-                }
-                Event::Checked => {
-                    self.is_check_due = false;
-                    // Until something changes, every later check would find nothing either.
-                    if !self.replicate() {
-                        continue;
-                    }
-                }
-            }
-            self.await_check();
-        }
-    }
-
     /// Sets a timer, unless it would be after the last arrival. Returns whether it did.
     fn plan(&mut self, time_s: f64, event: Event) -> bool {
-        (time_s <= self.workload.duration_s).then(|| self.engine.at(time_s, event)).is_some()
+        (time_s <= self.workload.duration_s).then(|| self.world.engine.at(time_s, event)).is_some()
     }
 
     fn await_job(&mut self, class: u32) {
         let random = &mut self.randoms[class as usize];
         let gap_s = self.workload.classes[class as usize].gap.draw(random);
-        self.plan(self.engine.now() + gap_s, Event::Arrived { class });
+        self.plan(self.world.now() + gap_s, Event::Arrived { class });
     }
 
     fn await_file(&mut self, dataset: u32) {
         if let Some(every_s) = self.workload.datasets[dataset as usize].every_s {
-            self.plan(self.engine.now() + every_s, Event::Recorded { dataset });
+            self.plan(self.world.now() + every_s, Event::Recorded { dataset });
         }
     }
 
     fn await_check(&mut self) {
         if let Some(period_s) = self.policy.replication_period_s.filter(|_| !self.is_check_due) {
-            let periods = (self.engine.now() / period_s * (1.0 + 1e-12)).floor() + 1.0;
+            let periods = (self.world.now() / period_s * (1.0 + 1e-12)).floor() + 1.0;
             self.is_check_due = self.plan(periods * period_s, Event::Checked);
         }
     }
 
     fn record_file(&mut self, dataset: u32) {
         let (dataset, home) = (dataset as usize, self.grid.homes[dataset as usize]);
-        self.catalogue.reserve(home, self.workload.datasets[dataset].bytes, self.engine.now());
+        self.catalogue.reserve(home, self.workload.datasets[dataset].bytes, self.world.now());
         self.store(dataset, home);
     }
 
     fn store(&mut self, dataset: usize, site: u32) {
         let spec = &self.workload.datasets[dataset];
         if spec.is_read {
-            let file = self.catalogue.create(site, spec.bytes, self.engine.now());
-            self.recorder.name_file(dataset, self.files[dataset].len());
+            let file = self.catalogue.create(site, spec.bytes, self.world.now());
+            if self.world.trace().is_some() {
+                self.origins.push((dataset, self.files[dataset].len()));
+            }
             self.files[dataset].push(file);
         }
     }
 
     fn on_arrived(&mut self, class: u32) {
-        let (spec, now_s) = (&self.workload.classes[class as usize], self.engine.now());
+        let (spec, now_s) = (&self.workload.classes[class as usize], self.world.now());
         let random = &mut self.randoms[class as usize];
         let work = spec.work.draw(random);
         let file = self.workload.access.choose(&self.files[spec.input], random);
@@ -200,12 +225,16 @@ impl Run<'_> {
 
         self.catalogue.describe(file, &mut self.views);
         let demand = datagrid::Job::new(work, input as f64, output as f64).expect("all are finite");
-        let placement = self.policy.placer.place(&demand, &self.views, self.bound);
-        let placement = placement.expect("a sole copy is never deleted");
+        let number = self.world.totals().of(ARRIVALS).count;
+        self.world.measure(ARRIVALS, 1.0);
+        let Some(placement) = self.place(&demand) else {
+            let why = "the policy gave no sites of this grid, or a source that lacks the input";
+            return self.trouble = Some(format!("for job {number}, {why}"));
+        };
         let Site { holds_input, awaits_input, load, .. } = self.views[placement.compute as usize];
 
         let job = self.jobs.insert(Job {
-            number: self.recorder.arrived(),
+            number,
             class: class as usize,
             work,
             file,
@@ -227,17 +256,28 @@ impl Run<'_> {
         self.await_job(class);
     }
 
+    fn place(&mut self, job: &datagrid::Job) -> Option<Placement> {
+        let Some(own) = &mut self.own else {
+            return self.policy.placer.place(job, &self.views, self.bound);
+        };
+        own(job, &self.views).filter(|it| {
+            let is_site = |site| (site as usize) < self.views.len();
+            [it.source, it.compute, it.destination].into_iter().all(is_site)
+                && self.views[it.source as usize].holds_input
+        })
+    }
+
     /// Starts a background copy if one is called for, and returns whether it did.
     fn replicate(&mut self) -> bool {
         let Some((source, destination)) = replication_route(&self.views, self.bound) else {
             return false;
         };
-        let file = self.catalogue.hottest(source, destination, self.engine.now());
+        let file = self.catalogue.hottest(source, destination, self.world.now());
         file.map(|file| self.copy(file, source, destination, true)).is_some()
     }
 
     fn copy(&mut self, file: u32, source: u32, destination: u32, is_background: bool) {
-        let (bytes, since_s) = (self.catalogue.bytes(file), self.engine.now());
+        let (bytes, since_s) = (self.catalogue.bytes(file), self.world.now());
         self.catalogue.hold(file, source);
         self.catalogue.expect(file, destination);
         self.catalogue.reserve(destination, bytes, since_s);
@@ -249,18 +289,18 @@ impl Run<'_> {
 
     fn send(&mut self, source: u32, bytes: i128, event: Event) {
         self.views[source as usize].transfers += 1;
-        self.engine.send(&uplink(source), bytes as f64, event);
+        self.world.engine.send(&uplink(source), bytes as f64, event);
     }
 
     fn on_copied(&mut self, transfer: u32) {
-        let (transfer, now_s) = (self.transfers.remove(transfer), self.engine.now());
+        let (transfer, now_s) = (self.transfers.remove(transfer), self.world.now());
         let Transfer { file, source, destination, is_background, .. } = transfer;
         let view = &mut self.views[source as usize];
         view.transfers -= 1;
         view.replicating &= !is_background;
         self.catalogue.arrive(file, destination, now_s);
         self.catalogue.release(file, source);
-        self.recorder.copied(&transfer, self.catalogue.bytes(file), now_s);
+        self.record_copy(&transfer);
         for job in self.waiting.remove(&[file, destination]).unwrap_or_default() {
             self.start(job);
         }
@@ -268,23 +308,27 @@ impl Run<'_> {
 
     fn start(&mut self, job: u32) {
         let Job { file, placement: Placement { compute, .. }, .. } = self.jobs[job];
-        self.jobs[job].since_s = self.engine.now();
+        self.jobs[job].since_s = self.world.now();
         self.views[compute as usize].load += 1;
-        self.catalogue.access(file, compute, self.engine.now());
-        self.engine.send(&disks(compute), self.catalogue.bytes(file) as f64, Event::Read { job });
+        self.catalogue.access(file, compute, self.world.now());
+        self.world.engine.send(
+            &disks(compute),
+            self.catalogue.bytes(file) as f64,
+            Event::Read { job },
+        );
     }
 
     fn on_read(&mut self, job: u32) {
         let Job { work, placement, .. } = self.jobs[job];
-        self.engine.compute(nodes(placement.compute), work, Event::Computed { job });
+        self.world.engine.compute(nodes(placement.compute), work, Event::Computed { job });
     }
 
     fn on_computed(&mut self, job: u32) {
         let Job { file, placement: Placement { compute, destination, .. }, .. } = self.jobs[job];
         self.views[compute as usize].load -= 1;
         self.catalogue.release(file, compute);
-        self.recorder.computed(&self.jobs[job], self.engine.now());
-        self.jobs[job].since_s = self.engine.now();
+        self.record_computing(self.jobs[job]);
+        self.jobs[job].since_s = self.world.now();
         if destination == compute {
             self.write(job);
         } else {
@@ -294,13 +338,13 @@ impl Run<'_> {
 
     fn on_exported(&mut self, job: u32) {
         self.views[self.jobs[job].placement.compute as usize].transfers -= 1;
-        self.recorder.exported(&self.jobs[job], self.output_bytes(job), self.engine.now());
+        self.record_export(self.jobs[job], self.output_bytes(job) as f64);
         self.write(job);
     }
 
     fn write(&mut self, job: u32) {
         let route = disks(self.jobs[job].placement.destination);
-        self.engine.send(&route, self.output_bytes(job) as f64, Event::Written { job });
+        self.world.engine.send(&route, self.output_bytes(job) as f64, Event::Written { job });
     }
 
     fn on_written(&mut self, job: u32) {
@@ -308,7 +352,8 @@ impl Run<'_> {
         if let Some(dataset) = self.workload.classes[job.class].output {
             self.store(dataset, job.placement.destination);
         }
-        self.recorder.done(&job, self.engine.now());
+        self.world.note_progress();
+        self.record_job(&job);
     }
 
     fn output_bytes(&self, job: u32) -> i128 {

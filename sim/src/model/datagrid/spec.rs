@@ -8,14 +8,14 @@ use serde::Deserialize;
 
 use super::grid::{Grid, LowSpace, SitePlan, Storage};
 use super::workload::{Access, Class, Dataset, Workload};
-use super::{Contender, DataGrid};
-use crate::Diagnostic;
+use super::{Contender, DataGrid, OwnPlacer};
 use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
 use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds, Speed, Work};
-use crate::model::choice::{PolicyChoice, describe};
+use crate::model::choice::PolicyChoice;
 use crate::model::stream::{Arrivals, Spread};
 use crate::platform::{Link, MAX_CORES, SHORTEST_PERIOD_S};
+use crate::{Diagnostic, Registry};
 
 const MAX_SITES: u32 = 1000;
 /// The most datasets, and the most classes.
@@ -151,7 +151,11 @@ struct Options {
     central: Option<Speed>,
 }
 
-pub(super) fn check(document: &Document, choices: &[PolicyChoice]) -> Result<DataGrid, Diagnostic> {
+pub(super) fn check(
+    document: &Document,
+    choices: &[PolicyChoice],
+    own: &Registry,
+) -> Result<DataGrid, Diagnostic> {
     let spec: Spec = document.spec()?;
     let sites = spec.grid.check(document)?;
     let workload = spec.workload(document)?;
@@ -162,23 +166,37 @@ pub(super) fn check(document: &Document, choices: &[PolicyChoice]) -> Result<Dat
     };
     let homes = spec.data.iter().enumerate().map(home).collect::<Result<_, _>>()?;
     let grid = Grid::new(sites, spec.elimination.check(document)?, homes);
-    let contenders = choices.iter().map(|choice| contender(document, choice, &grid, &workload));
+    let contenders =
+        choices.iter().map(|choice| contender(document, choice, own, &grid, &workload));
     Ok(DataGrid { contenders: contenders.collect::<Result<_, _>>()?, grid, workload })
 }
 
 fn contender(
     document: &Document,
     choice: &PolicyChoice,
+    own: &Registry,
     grid: &Grid,
     workload: &Workload,
 ) -> Result<Contender, Diagnostic> {
-    let entry = registry::find(&choice.name)
-        .ok_or_else(|| choice.unknown(document, &describe(registry::ENTRIES)))?;
-    let (policy, Options { central }) =
-        choice.build_timed(document, entry.params, &["period"], |values| entry.build(values))?;
+    let (placer, (policy, Options { central })) =
+        match (own.choose(document, choice)?, registry::find(&choice.name)) {
+            (Some((placer, options)), _) => (Some(placer), (registry::Policy::default(), options)),
+            (None, Some(entry)) => (
+                None,
+                choice.build_timed(document, entry.params, &["period"], |it| entry.build(it))?,
+            ),
+            (None, None) => {
+                let known = registry::ENTRIES.iter().map(|entry| entry.name);
+                return Err(choice.unknown_among(
+                    document,
+                    "policy",
+                    known.chain(own.names::<OwnPlacer>()),
+                ));
+            }
+        };
     let checks = policy.replication_period_s.map_or(0.0, |it| workload.duration_s / it);
     at_most(document, &format!("{}.period", choice.path), checks, MAX_CHECKS, "checks")?;
-    Ok(Contender { policy, centre: central.map(|speed| grid.centre(speed.0)) })
+    Ok(Contender { policy, own: placer, centre: central.map(|speed| grid.centre(speed.0)) })
 }
 
 fn at_most(

@@ -8,7 +8,7 @@
 
 mod grid;
 mod jobs;
-mod record;
+mod results;
 mod run;
 mod server;
 mod spec;
@@ -18,7 +18,7 @@ use grid::Layout;
 use gridsched_kernel::deadline::registry;
 use jobs::Workload;
 use server::Sharing;
-use unit::{Parts, Plugins};
+use unit::Parts;
 
 use super::{Kind, Model, Outcome};
 use crate::base::random::Streams;
@@ -30,7 +30,7 @@ use crate::{Chart, Style};
 pub(crate) const KIND: Kind = Kind {
     name: "deadline",
     headline: "miss_rate",
-    load: |document, policies| Ok(Box::new(spec::check(document, policies, &Plugins::default())?)),
+    load: |document, policies, own| Ok(Box::new(spec::check(document, policies, own)?)),
     schema: || schemars::schema_for!(spec::Spec),
     policies: || describe(registry::ENTRIES),
     presets: preset_list! {

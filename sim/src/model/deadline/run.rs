@@ -10,15 +10,15 @@ use gridsched_kernel::deadline::{Fallback, expected_return_s};
 use super::Contender;
 use super::grid::{Grid, Outsider, Target};
 use super::jobs::{Job, Jobs, Workload};
-use super::record::{Attempt, Recorder};
+use super::results::{Attempt, drawing};
 use super::server::{Station, Visit};
 use super::unit::{Gauge, Offer, Request, Scheduler, Watch};
 use crate::base::random::{Random, Streams};
 use crate::base::trace::Trace;
-use crate::engine::{Engine, Step};
 use crate::model::Outcome;
 use crate::model::stream::Slab;
 use crate::platform::{LinkId, Resource};
+use crate::world::{self, Simulation, Stall, World};
 
 /// The most jobs and transfers of other users in a run, and the most under way at once.
 const MAX_OUTSIDE_ARRIVALS: u64 = 50_000_000;
@@ -62,13 +62,13 @@ impl LinkState {
     }
 }
 
-struct Run<'g> {
-    grid: &'g Grid,
-    engine: Engine<'g, Event>,
+pub(super) struct Run<'g> {
+    pub(super) grid: &'g Grid,
+    pub(super) workload: &'g Workload,
+    pub(super) world: World<'g, Event>,
     scheduler: Box<dyn Scheduler>,
     fallback: Fallback,
-    watch: Watch,
-    recorder: Recorder<'g>,
+    pub(super) watch: Watch,
     stations: Vec<Station>,
     /// For each host.
     server_numbers: Vec<Option<u32>>,
@@ -86,6 +86,8 @@ struct Run<'g> {
     outsiders: Vec<(Random, f64)>,
     outside_arrivals: u64,
     outside_backlog: u64,
+    /// Why the run cannot go on.
+    trouble: Option<String>,
 }
 
 pub(super) fn run(
@@ -95,13 +97,57 @@ pub(super) fn run(
     streams: Streams,
     trace: Option<&mut Trace>,
 ) -> Outcome {
-    let mut run = Run::new(grid, workload, contender, streams, trace.is_some());
+    let mut run = Run::new(grid, workload, contender, streams, trace);
     let result = run.simulate(workload.horizon_s());
     let capacity = |(offer, server): (&Offer, &super::grid::Server)| {
         offer.speed * f64::from(offer.cores) * server.usable * (1.0 - server.extraneous)
     };
     let capacity = run.offers.iter().zip(&grid.servers).map(capacity).sum();
-    run.recorder.finish(capacity, result.err(), trace)
+    run.world.close();
+    run.outcome(capacity, result.err())
+}
+
+impl<'g> Simulation<'g> for Run<'g> {
+    type Event = Event;
+
+    fn world(&mut self) -> &mut World<'g, Event> {
+        &mut self.world
+    }
+
+    fn is_over(&self) -> bool {
+        self.trouble.is_some() || self.next_job.is_none() && self.jobs.len() == 0
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Submitted => self.trouble = self.on_submitted().err(),
+            Event::Delivered { task } => self.trouble = self.on_delivered(task).err(),
+            Event::Served { server, place } => self.on_served(server, place),
+            Event::Returned { task } => self.on_returned(task),
+            Event::OutsiderCame { outsider } => self.trouble = self.on_outsider(outsider).err(),
+            Event::OutsiderLeft { link } => {
+                self.outside_backlog -= 1;
+                self.count_transfer(&[link], -1);
+            }
+        }
+    }
+
+    fn capacity_changed(&mut self, resource: Resource) {
+        let (now_s, capacity) = (self.world.now(), self.world.engine.capacity(resource));
+        match resource {
+            Resource::Host(host) => {
+                let Some(server) = self.server_numbers[host.index()] else { return };
+                let usable = self.grid.servers[server as usize].usable;
+                let load = 1.0 - usable * capacity / self.world.engine.nominal_speed(host);
+                self.watch.set(now_s, Gauge::OutsideLoad(server), load);
+            }
+            Resource::Link(link) => {
+                let state = &mut self.links[link.index()];
+                state.capacity = capacity;
+                self.watch.set(now_s, Gauge::Throughput(link.0), state.throughput());
+            }
+        }
+    }
 }
 
 impl<'g> Run<'g> {
@@ -110,10 +156,11 @@ impl<'g> Run<'g> {
         workload: &'g Workload,
         contender: &Contender,
         streams: Streams,
-        is_traced: bool,
+        trace: Option<&'g mut Trace>,
     ) -> Self {
-        let mut engine = Engine::new(&grid.platform, streams);
-        engine.announce_capacities();
+        let mut world = World::new(&grid.platform, streams, trace, || drawing(grid));
+        world.engine.announce_capacities();
+        let engine = &world.engine;
         let mut server_numbers = vec![None; grid.platform.hosts.len()];
         let (mut stations, mut offers, mut gauges) = (Vec::new(), Vec::new(), Vec::new());
         for (server, number) in grid.servers.iter().zip(0..) {
@@ -122,7 +169,7 @@ impl<'g> Run<'g> {
             let sharing = contender.sharing.unwrap_or(server.sharing);
             server_numbers[host.index()] = Some(number);
             stations.push(Station::new(number, host, cores, usable, sharing));
-            offers.push(idle_offer(number, speed, cores, server.price.unwrap_or(speed)));
+            offers.push(Offer::new(number, speed, cores, server.price.unwrap_or(speed)));
             let load = 1.0 - usable * engine.capacity(Resource::Host(host)) / speed;
             gauges.extend([(Gauge::Jobs(number), 0.0), (Gauge::OutsideLoad(number), load)]);
         }
@@ -153,11 +200,11 @@ impl<'g> Run<'g> {
         let (scheduler, watch) = contender.parts.start(streams, offers.len(), &gauges);
         Self {
             grid,
-            engine,
+            workload,
+            world,
             fallback: scheduler.fallback(),
             scheduler,
             watch,
-            recorder: Recorder::new(grid, workload, is_traced),
             stations,
             server_numbers,
             links,
@@ -171,6 +218,7 @@ impl<'g> Run<'g> {
             outsiders,
             outside_arrivals: 0,
             outside_backlog: 0,
+            trouble: None,
         }
     }
 
@@ -182,58 +230,23 @@ impl<'g> Run<'g> {
         }
         self.await_job();
         (0..self.outsiders.len() as u32).for_each(|outsider| self.await_outsider(outsider));
-        while self.next_job.is_some() || self.jobs.len() > 0 {
-            let step = self.engine.next().ok_or_else(|| self.why_stuck())?;
-            match step {
-                Step::Event(Event::Submitted) => self.on_submitted()?,
-                Step::Event(Event::Delivered { task }) => self.on_delivered(task)?,
-                Step::Event(Event::Served { server, place }) => self.on_served(server, place),
-                Step::Event(Event::Returned { task }) => self.on_returned(task),
-                Step::Event(Event::OutsiderCame { outsider }) => self.on_outsider(outsider)?,
-                Step::Event(Event::OutsiderLeft { link }) => {
-                    self.outside_backlog -= 1;
-                    self.count_transfer(&[link], -1);
-                }
-                Step::Down(resource) | Step::Up(resource) => self.on_capacity(resource),
-            }
-        }
-        Ok(())
-    }
-
-    fn why_stuck(&self) -> String {
-        match self.engine.gave_up() {
-            true => "the platform changed millions of times while no job advanced".to_owned(),
-            false => "a server or link that they need stays down or fully loaded".to_owned(),
-        }
+        world::run(self).map_err(|stall| match stall {
+            Stall::NothingPending => "a server or link that they need stays down or fully loaded",
+            _ => "the platform changed millions of times while no job advanced",
+        })?;
+        self.trouble.take().map_or(Ok(()), Err)
     }
 
     fn await_job(&mut self) {
         self.next_job = self.coming.next();
         if let Some(job) = &self.next_job {
-            self.engine.at(job.submit_s, Event::Submitted);
+            self.world.engine.at(job.submit_s, Event::Submitted);
         }
     }
 
     fn await_outsider(&mut self, outsider: u32) {
         let (random, mean_gap_s) = &mut self.outsiders[outsider as usize];
-        self.engine.after(random.exponential(*mean_gap_s), Event::OutsiderCame { outsider });
-    }
-
-    fn on_capacity(&mut self, resource: Resource) {
-        let (now_s, capacity) = (self.engine.now(), self.engine.capacity(resource));
-        match resource {
-            Resource::Host(host) => {
-                let Some(server) = self.server_numbers[host.index()] else { return };
-                let usable = self.grid.servers[server as usize].usable;
-                let load = 1.0 - usable * capacity / self.engine.nominal_speed(host);
-                self.watch.set(now_s, Gauge::OutsideLoad(server), load);
-            }
-            Resource::Link(link) => {
-                let state = &mut self.links[link.index()];
-                state.capacity = capacity;
-                self.watch.set(now_s, Gauge::Throughput(link.0), state.throughput());
-            }
-        }
+        self.world.engine.after(random.exponential(*mean_gap_s), Event::OutsiderCame { outsider });
     }
 
     fn on_submitted(&mut self) -> Result<(), String> {
@@ -245,14 +258,14 @@ impl<'g> Run<'g> {
         for task in 0..job.tasks {
             self.place(open, task, Vec::new())?;
         }
-        self.engine.note_progress();
+        self.world.note_progress();
         self.await_job();
         Ok(())
     }
 
     fn gather_offers(&mut self, client: u32) {
         let (watch, grid) = (&mut self.watch, self.grid);
-        watch.refresh(self.engine.now());
+        watch.refresh(self.world.now());
         let rate = |path: &[LinkId]| {
             let rates = path.iter().map(|link| watch.forecast(Gauge::Throughput(link.0)));
             rates.fold(f64::INFINITY, f64::min)
@@ -260,7 +273,11 @@ impl<'g> Run<'g> {
         self.paths.clear();
         self.paths.extend((0..grid.columns).map(|column| {
             let [there, back] = grid.paths(grid.clients[client as usize].row, column);
-            [rate(there), rate(back), self.engine.latency_s(there) + self.engine.latency_s(back)]
+            [
+                rate(there),
+                rate(back),
+                self.world.engine.latency_s(there) + self.world.engine.latency_s(back),
+            ]
         }));
         for (offer, server) in self.offers.iter_mut().zip(&grid.servers) {
             [offer.send_rate, offer.receive_rate, offer.round_trip_s] =
@@ -275,8 +292,10 @@ impl<'g> Run<'g> {
     fn place(&mut self, open: u32, task: u32, refused_by: Vec<u32>) -> Result<(), String> {
         let OpenJob { job, number, .. } = self.jobs[open];
         let Job { deadline_s, demand, tasks, .. } = job;
-        let (now_s, rejections) = (self.engine.now(), refused_by.len() as u32);
-        let request = Request { now_s, deadline_s, job: number, task, tasks, demand, rejections };
+        let (now_s, rejections) = (self.world.now(), refused_by.len() as u32);
+        let mut request = Request::new(now_s, deadline_s, demand);
+        (request.job, request.task, request.tasks, request.rejections) =
+            (number, task, tasks, rejections);
         let server = if refused_by.is_empty() {
             self.scheduler.select(&request, &self.offers)
         } else {
@@ -293,9 +312,9 @@ impl<'g> Run<'g> {
         let [there, back] = paths(self.grid, &job, server);
         let output_s =
             if demand.output() > 0.0 { demand.output() / offer.receive_rate } else { 0.0 };
-        let return_s = self.engine.latency_s(back) + output_s;
-        self.recorder.placed(&self.watch, now_s, offer, there);
+        let return_s = self.world.engine.latency_s(back) + output_s;
         (offer.unseen, offer.siblings) = (offer.unseen + 1, offer.siblings + 1);
+        self.record_placing(self.offers[server as usize], there);
         self.watch.unseen[server as usize].sent();
 
         let task = self.tasks.insert(Task { job: open, attempt, return_s, refused_by });
@@ -305,20 +324,20 @@ impl<'g> Run<'g> {
 
     fn on_delivered(&mut self, task: u32) -> Result<(), String> {
         let Task { job: open, attempt, return_s, .. } = self.tasks[task];
-        let (job, server, now_s) = (self.jobs[open].job, attempt.server, self.engine.now());
+        let (job, server, now_s) = (self.jobs[open].job, attempt.server, self.world.now());
         self.count_transfer(paths(self.grid, &job, server)[0], -1);
-        self.engine.note_progress();
+        self.world.note_progress();
 
         let (rejections, servers) = (attempt.request.rejections, self.stations.len() as u32);
         let station = &mut self.stations[server as usize];
         let visit = station.visit(Some(task), job.demand.work(), job.deadline_s - return_s);
         let is_rejected = self.fallback.may_reject(rejections, servers) && {
-            let [backlog_s, run_s] = station.outlook_s(&self.engine, &visit);
+            let [backlog_s, run_s] = station.outlook_s(&self.world.engine, &visit);
             expected_return_s(now_s, backlog_s.max(0.0), run_s, return_s).is_ok_and(|back_s| {
                 self.fallback.rejects(rejections, servers, back_s, job.deadline_s)
             })
         };
-        self.recorder.delivered(&attempt, now_s, is_rejected);
+        self.record_delivery(&attempt, is_rejected);
         if is_rejected {
             self.watch.unseen[server as usize].rejected();
             let mut refused_by = self.tasks.remove(task).refused_by;
@@ -333,32 +352,33 @@ impl<'g> Run<'g> {
     }
 
     fn admit(&mut self, server: u32, visit: Visit) {
-        if let Some(stopped) = self.stations[server as usize].admit(&mut self.engine, visit) {
+        if let Some(stopped) = self.stations[server as usize].admit(&mut self.world.engine, visit) {
             self.record_visit(server, &stopped);
         }
         self.count_jobs(server);
     }
 
     fn on_served(&mut self, server: u32, place: u32) {
-        let visit = self.stations[server as usize].release(&mut self.engine, place);
+        let visit = self.stations[server as usize].release(&mut self.world.engine, place);
         self.count_jobs(server);
         self.record_visit(server, &visit);
         let Some(task) = visit.task else { return self.outside_backlog -= 1 };
         let job = self.jobs[self.tasks[task].job].job;
-        self.engine.note_progress();
-        self.tasks[task].attempt.sent_s = self.engine.now();
+        self.world.note_progress();
+        self.tasks[task].attempt.sent_s = self.world.now();
         self.send(paths(self.grid, &job, server)[1], job.demand.output(), Event::Returned { task });
     }
 
     fn on_returned(&mut self, task: u32) {
-        let (Task { job: open, attempt, .. }, now_s) = (self.tasks.remove(task), self.engine.now());
+        let (Task { job: open, attempt, .. }, now_s) = (self.tasks.remove(task), self.world.now());
         let job = self.jobs[open].job;
         self.count_transfer(paths(self.grid, &job, attempt.server)[1], -1);
         self.scheduler.completed(now_s, attempt.request.job, attempt.server);
-        self.recorder.returned(&attempt, now_s);
+        self.record_return(&attempt);
         self.jobs[open].tasks_left -= 1;
         if self.jobs[open].tasks_left == 0 {
-            self.recorder.job_done(&job, now_s, self.jobs.remove(open).cost);
+            let cost = self.jobs.remove(open).cost;
+            self.record_job(&job, cost);
         }
     }
 
@@ -385,48 +405,30 @@ impl<'g> Run<'g> {
 
     fn send(&mut self, path: &[LinkId], bytes: f64, event: Event) {
         self.count_transfer(path, 1);
-        self.engine.send(path, bytes, event);
+        self.world.engine.send(path, bytes, event);
     }
 
     fn count_transfer(&mut self, path: &[LinkId], change: i32) {
         for link in path {
             let state = &mut self.links[link.index()];
             state.transfers = state.transfers.strict_add_signed(change);
-            self.watch.set(self.engine.now(), Gauge::Throughput(link.0), state.throughput());
+            self.watch.set(self.world.now(), Gauge::Throughput(link.0), state.throughput());
         }
     }
 
     fn count_jobs(&mut self, server: u32) {
         let jobs = self.stations[server as usize].jobs() as f64;
-        self.watch.set(self.engine.now(), Gauge::Jobs(server), jobs);
+        self.watch.set(self.world.now(), Gauge::Jobs(server), jobs);
     }
 
     fn record_visit(&mut self, server: u32, visit: &Visit) {
-        let attempt = visit.task.map(|task| &self.tasks[task].attempt);
-        self.recorder.computed(server, attempt, visit.started_s..self.engine.now());
+        let attempt = visit.task.map(|task| self.tasks[task].attempt);
+        self.record_service(server, attempt, visit.started_s);
     }
 }
 
 fn paths<'g>(grid: &'g Grid, job: &Job, server: u32) -> [&'g [LinkId]; 2] {
     grid.paths(grid.clients[job.client as usize].row, grid.servers[server as usize].column)
-}
-
-fn idle_offer(server: u32, speed: f64, cores: u32, price: f64) -> Offer {
-    let [jobs, outside_load, send_rate, receive_rate, round_trip_s] = [0.0; 5];
-    let (unseen, siblings) = (0, 0);
-    Offer {
-        server,
-        speed,
-        cores,
-        price,
-        jobs,
-        outside_load,
-        send_rate,
-        receive_rate,
-        round_trip_s,
-        unseen,
-        siblings,
-    }
 }
 
 fn too_many_outsiders() -> String {

@@ -9,7 +9,6 @@ mod workers;
 mod workload;
 
 use gridsched_kernel::chunk::{Diffusion, registry};
-pub use own::OwnPolicies;
 use record::Recorder;
 use ring::Ring;
 use tree::Tree;
@@ -26,7 +25,7 @@ use crate::platform::Platform;
 pub(crate) const KIND: Kind = Kind {
     name: "load-sharing",
     headline: "ratio",
-    load: |document, policies| Ok(Box::new(spec::check(document, policies, &OwnPolicies::new())?)),
+    load: |document, policies, own| Ok(Box::new(spec::check(document, policies, own)?)),
     schema: || schemars::schema_for!(spec::Spec),
     policies,
     presets: preset_list! {

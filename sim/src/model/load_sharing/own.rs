@@ -1,70 +1,27 @@
 //! Chunk policies from outside the kernel.
 
-use std::fmt;
-use std::sync::Arc;
-
 use gridsched_kernel::chunk::{Decision, Job, Lease, Outcome, Policy, Verdict, Worker};
+use gridsched_kernel::{Args, Param};
 
-use super::{KIND, spec};
-use crate::{Diagnostic, Files, PolicyInfo, Scenario, Source};
+use crate::Registry;
 
 /// A policy of any type, with its memory of workers inside it.
 pub(super) type Boxed = Box<dyn Policy<Memory = ()>>;
-pub(super) type Maker = Arc<dyn Fn() -> Boxed + Send + Sync>;
+pub(super) type Maker = crate::model::registry::Maker<Boxed>;
 
-/// Your own chunk policies, which a load-sharing scenario can then name like the built-in ones.
-///
-/// The example `own_policy` shows them in use.
-#[derive(Clone, Default)]
-pub struct OwnPolicies(Vec<(&'static str, Maker)>);
-
-impl OwnPolicies {
-    /// None yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a policy, which hides any other of that name. Each coordinator or front-end of each run
-    /// gets a clone of it.
+impl Registry {
+    /// Adds a chunk policy, for `kind = "load-sharing"`. Each coordinator or front-end of each run
+    /// makes its own. The example `own_policy` shows one in use.
     #[must_use]
-    pub fn with<P>(mut self, name: &'static str, policy: P) -> Self
-    where
-        P: Policy + Clone + Send + Sync + 'static,
-    {
-        let make =
-            move || Box::new(WithMemory { policy: policy.clone(), all: Vec::new() }) as Boxed;
-        self.0.push((name, Arc::new(make)));
-        self
-    }
-
-    /// Like [`Scenario::load`], with these policies known too.
-    ///
-    /// # Errors
-    /// As for [`Scenario::load`].
-    pub fn load(
-        &self,
-        source: &Source,
-        overrides: &[String],
-        files: &dyn Files,
-    ) -> Result<Scenario, Diagnostic> {
-        Scenario::load_own(&KIND, source, overrides, files, |document, policies| {
-            spec::check(document, policies, self)
+    pub fn chunk_policy<P: Policy + 'static>(
+        self,
+        name: &str,
+        params: &[Param],
+        make: impl Fn(&Args) -> P + Send + Sync + 'static,
+    ) -> Self {
+        self.add(name, params, move |args| {
+            Box::new(WithMemory { policy: make(args), all: Vec::new() }) as Boxed
         })
-    }
-
-    pub(super) fn find(&self, name: &str) -> Option<Maker> {
-        let found = self.0.iter().rfind(|(own, _)| own.to_lowercase() == name);
-        found.map(|(_, maker)| Arc::clone(maker))
-    }
-
-    pub(super) fn infos(&self) -> impl Iterator<Item = PolicyInfo> {
-        self.0.iter().map(|&(name, _)| PolicyInfo { name, summary: "", params: &[] })
-    }
-}
-
-impl fmt::Debug for OwnPolicies {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.iter().map(|(name, _)| name)).finish()
     }
 }
 

@@ -8,14 +8,15 @@ use gridsched_kernel::chunk::{Diffusion, Options};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::own::Boxed;
 use super::tree::{Layout, Level, Recipe, Tree};
 use super::workload::WorkloadSpec;
-use super::{DIFFUSION, Dispatch, LoadSharing, OwnPolicies, Ring, Setting, Workers, policies};
-use crate::Diagnostic;
+use super::{DIFFUSION, Dispatch, LoadSharing, Ring, Setting, Workers, policies};
 use crate::base::document::Document;
 use crate::base::formats::units::Seconds;
 use crate::model::choice::{NoOptions, PolicyChoice};
 use crate::platform::{HostId, MAX_CORES, Platform, PlatformSpec};
+use crate::{Diagnostic, Registry};
 
 const MAX_GROUP_LEVELS: usize = 32;
 
@@ -79,7 +80,7 @@ struct PolicyOptions {
 pub(super) fn check(
     document: &Document,
     choices: &[PolicyChoice],
-    own: &OwnPolicies,
+    own: &Registry,
 ) -> Result<LoadSharing, Diagnostic> {
     let spec: Spec = document.spec()?;
     let platform = spec.platform.build(document)?;
@@ -154,7 +155,7 @@ impl DispatchSpec {
     fn local_policies(
         &self,
         document: &Document,
-        own: &OwnPolicies,
+        own: &Registry,
     ) -> Result<Vec<Level>, Diagnostic> {
         const PATH: &str = "dispatch.local_policy";
         let paths = match &self.local_policy {
@@ -182,18 +183,17 @@ impl DispatchSpec {
 fn chunk_policy(
     document: &Document,
     choice: &PolicyChoice,
-    own: &OwnPolicies,
+    own: &Registry,
 ) -> Result<(Level, Option<Mode>), Diagnostic> {
     let (recipe, PolicyOptions { mode, min_chunk, max_chunk }) =
-        match (own.find(&choice.name), registry::find(&choice.name)) {
-            (Some(maker), _) => choice.build(document, &[], |_| Ok(Recipe::Own(maker)))?,
+        match (own.choose(document, choice)?, registry::find(&choice.name)) {
+            (Some((maker, options)), _) => (Recipe::Own(maker), options),
             (None, Some(entry)) => {
                 choice.build(document, entry.params, |params| Recipe::built_in(entry, params))?
             }
             (None, None) => {
-                let known = policies().into_iter().chain(own.infos());
-                let known: Vec<_> = known.filter(|info| info.name != choice.name).collect();
-                return Err(choice.unknown(document, &known));
+                let known = policies().into_iter().map(|it| it.name).chain(own.names::<Boxed>());
+                return Err(choice.unknown_among(document, "policy", known));
             }
         };
     let path = |key| format!("{}.{key}", choice.path);
@@ -210,7 +210,7 @@ struct Planner<'a> {
     setting: &'a Setting,
     groups: Vec<usize>,
     local_policies: Vec<Level>,
-    own: &'a OwnPolicies,
+    own: &'a Registry,
     /// The central one and the hierarchical one.
     layouts: [Option<Arc<Layout>>; 2],
     warnings: Vec<String>,
@@ -218,7 +218,9 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn dispatch(&mut self, choice: &PolicyChoice) -> Result<Dispatch, Diagnostic> {
-        if choice.name == DIFFUSION.name && self.own.find(&choice.name).is_none() {
+        if choice.name == DIFFUSION.name
+            && self.own.names::<Boxed>().all(|name| name != choice.name)
+        {
             let (rule, NoOptions {}) =
                 choice.build(self.document, Diffusion::PARAMS, Diffusion::new)?;
             return Ring::new(self.setting, rule).map(Dispatch::Ring);

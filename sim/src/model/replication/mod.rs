@@ -6,9 +6,7 @@
 //!     +------> prediction, from the kernel's laws -------------------------+
 //! ```
 
-mod nodes;
 mod prediction;
-mod recorder;
 mod simulation;
 mod spec;
 mod workload;
@@ -16,6 +14,7 @@ mod workload;
 use std::sync::OnceLock;
 
 use gridsched_kernel::replica::{Strategy, registry};
+use gridsched_kernel::{Args, Error, Param};
 use prediction::{Prediction, Predictor};
 use serde_json::{Value, json};
 use workload::{SUBTASK_STREAM, Workload};
@@ -26,12 +25,12 @@ use crate::base::trace::Trace;
 use crate::model::choice::describe;
 use crate::model::preset::preset_list;
 use crate::platform::Platform;
-use crate::{Chart, PolicyInfo, Style};
+use crate::{Chart, PolicyInfo, Registry, Style};
 
 pub(crate) const KIND: Kind = Kind {
     name: "replication",
     headline: "completion_s",
-    load: |document, policies| Ok(Box::new(spec::check(document, policies)?)),
+    load: |document, policies, own| Ok(Box::new(spec::check(document, policies, own)?)),
     schema: || schemars::schema_for!(spec::Spec),
     policies,
     presets: preset_list! {
@@ -49,6 +48,21 @@ const CURVE_STEPS: u32 = 200;
 fn policies() -> Vec<PolicyInfo> {
     describe(registry::ENTRIES)
 }
+
+impl Registry {
+    /// Adds a strategy, for `kind = "replication"`. An error is shown at the scenario's entry.
+    #[must_use]
+    pub fn strategy(
+        self,
+        name: &str,
+        params: &[Param],
+        make: impl Fn(&Args) -> OwnStrategy + Send + Sync + 'static,
+    ) -> Self {
+        self.add(name, params, make)
+    }
+}
+
+type OwnStrategy = Result<Strategy, Error>;
 
 struct Policy {
     strategy: Strategy,

@@ -12,15 +12,18 @@
 
 use std::collections::VecDeque;
 
+use gridsched_kernel::control::FreeNodes;
 use gridsched_kernel::replica::{Outcome, Race, Start, Strategy, SubtaskSlot};
 
-use super::nodes::FreeNodes;
-use super::recorder::Recorder;
 use super::workload::Workload;
-use crate::base::random::Streams;
+use crate::base::random::{Random, Streams};
 use crate::base::trace::{Activity, Trace};
-use crate::engine::{Engine, Step, Ticket};
-use crate::platform::{HostId, Platform, Resource};
+use crate::engine::Ticket;
+use crate::platform::{HostId, Platform};
+use crate::world::{self, Drawing, Lanes, Measure, Record, Simulation, Span, Stall, World};
+
+const STARTS: Measure = Measure(0);
+const MOVES: Measure = Measure(1);
 
 #[derive(Debug, Clone, Copy)]
 enum Event {
@@ -67,21 +70,21 @@ pub(super) struct Ending {
     pub(super) winners: Vec<u32>,
 }
 
-struct Simulation<'a> {
-    engine: Engine<'a, Event>,
+struct Run<'a> {
+    world: World<'a, Event>,
     race: Race<'a>,
     strategy: Strategy,
     workload: &'a Workload,
     streams: Streams,
     free: FreeNodes,
+    placement: Random,
     copies: Vec<Replica>,
     copies_of: Vec<Vec<u32>>,
-    tenants: Vec<Option<u32>>,
+    /// By host, the copy that is placed there.
+    running: Vec<Option<u32>>,
     waiting: VecDeque<u32>,
-    wasted_work: f64,
-    started: u64,
-    moves: u64,
-    recorder: Option<Recorder<'a>>,
+    is_done: bool,
+    is_abandoned: bool,
 }
 
 pub(super) fn simulate(
@@ -93,77 +96,125 @@ pub(super) fn simulate(
 ) -> Ending {
     let subtasks = strategy.subtasks_for(workload.needed).expect("checked on loading") as usize;
     let mut slots = vec![SubtaskSlot::default(); subtasks];
-    let engine = Engine::new(platform, streams);
-    let simulation = Simulation {
-        recorder: trace.map(|trace| Recorder::new(trace, platform, |host| engine.is_up(host))),
-        engine,
+    let mut run = Run {
+        world: World::new(platform, streams, trace, || drawing(platform)),
         race: Race::new(strategy, workload.needed, 0.0, &mut slots).expect("each has a slot"),
         strategy,
         workload,
         streams,
-        free: FreeNodes::new(platform, streams.stream("placement", 0)),
+        free: FreeNodes::new(platform.hosts.len() as u32),
+        placement: streams.stream("placement", 0),
         copies: Vec::new(),
         copies_of: vec![Vec::new(); subtasks],
-        tenants: vec![None; platform.hosts.len()],
+        running: vec![None; platform.hosts.len()],
         waiting: VecDeque::new(),
-        wasted_work: 0.0,
-        started: 0,
-        moves: 0,
+        is_done: false,
+        is_abandoned: false,
     };
-    simulation.run()
+    if let Some(time) = workload.give_up_s {
+        run.world.engine.at(time, Event::GaveUp);
+    }
+    if let Some(time) = run.race.wake_at() {
+        run.world.engine.at(time, Event::LateCopiesDue);
+    }
+    let trouble = world::run(&mut run).err().map(why_it_never_ends);
+    (0..run.copies.len() as u32).for_each(|id| run.abort(id));
+    run.world.close();
+    let totals = run.world.totals();
+    Ending {
+        completion_s: run.is_done.then_some(run.world.now()),
+        trouble,
+        wasted_work: totals.wasted_work / workload.reference_speed,
+        copies: totals.of(STARTS).count,
+        moves: totals.of(MOVES).count,
+        winners: run.race.winners().collect(),
+    }
 }
 
-impl Simulation<'_> {
-    fn run(mut self) -> Ending {
-        if let Some(time) = self.workload.give_up_s {
-            self.engine.at(time, Event::GaveUp);
-        }
-        if let Some(time) = self.race.wake_at() {
-            self.engine.at(time, Event::LateCopiesDue);
-        }
-        loop {
-            self.dispatch();
-            let Some(step) = self.engine.next() else {
-                let trouble = Some(self.why_it_never_ends());
-                return Ending { trouble, ..self.end(false) };
-            };
-            match step {
-                Step::Event(Event::Finished(copy)) => {
-                    if self.on_finished(copy) == Outcome::Done {
-                        return self.end(true);
-                    }
-                }
-                Step::Event(Event::Moved(copy)) => self.on_moved(copy),
-                Step::Event(Event::GaveUp) => return self.end(false),
-                Step::Down(Resource::Host(host)) => self.on_down(host),
-                Step::Up(Resource::Host(host)) => self.on_up(host),
-                Step::Event(Event::LateCopiesDue)
-                | Step::Down(Resource::Link(_))
-                | Step::Up(Resource::Link(_)) => {}
-            }
+/// Only hosts that ran a copy get a lane.
+fn drawing(platform: &Platform) -> Drawing<'_> {
+    let name = |host| (platform.cluster_of(host).name.clone(), platform.host_name(host).to_owned());
+    Drawing {
+        rows: platform.hosts.len() as u32,
+        name: Box::new(move |row| name(HostId(row))),
+        lanes: Lanes::WhenUsed,
+        rows_of: Box::new(|host| host.0..host.0 + 1),
+        outage_label: "",
+        charts: Vec::new(),
+    }
+}
+
+fn why_it_never_ends(stall: Stall) -> &'static str {
+    if stall == Stall::NothingPending {
+        "the job never finishes, as its nodes have stopped for good; give the failures an `mttr`, \
+         or set `workload.give_up_after`"
+    } else {
+        "stopped after millions of failures and changes without a result; use fewer nodes or rarer \
+         failures, or set `workload.give_up_after`"
+    }
+}
+
+impl<'a> Simulation<'a> for Run<'a> {
+    type Event = Event;
+
+    fn world(&mut self) -> &mut World<'a, Event> {
+        &mut self.world
+    }
+
+    fn is_over(&self) -> bool {
+        self.is_done || self.is_abandoned
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Finished(copy) => self.is_done = self.on_finished(copy) == Outcome::Done,
+            Event::Moved(copy) => self.on_moved(copy),
+            Event::GaveUp => self.is_abandoned = true,
+            Event::LateCopiesDue => {}
         }
     }
 
-    fn why_it_never_ends(&self) -> &'static str {
-        if self.engine.gave_up() {
-            "stopped after millions of failures and changes without a result; use fewer nodes or \
-             rarer failures, or set `workload.give_up_after`"
-        } else {
-            "the job never finishes, as its nodes have stopped for good; give the failures an \
-             `mttr`, or set `workload.give_up_after`"
+    fn host_down(&mut self, host: HostId) {
+        let now = self.world.now();
+        let Some(id) = self.running[host.index()] else { return };
+        let State::Placed { since, .. } = &mut self.copies[id as usize].state else { return };
+        let Some(since) = since.take() else { return };
+        let Some(rescheduling) = self.strategy.rescheduling else {
+            return self.record(id, host, since, now, Activity::Compute);
+        };
+        let (ran_s, left) = (now - since, self.stop(id, State::Moving));
+        let saved_s = rescheduling.saved_s(ran_s);
+        let copy = &mut self.copies[id as usize];
+        let lost = if saved_s < ran_s { (copy.left - left) * (1.0 - saved_s / ran_s) } else { 0.0 };
+        (copy.left, copy.moved_at) = (left + lost, Some(now));
+        self.world.record(Record::Wasted { attempt: None, work: lost });
+        self.world.measure(MOVES, 1.0);
+        self.world.engine.after(rescheduling.penalty_s, Event::Moved(id));
+        let saved_at = if lost > 0.0 { since + saved_s } else { now };
+        self.record(id, host, since, saved_at, Activity::Compute);
+        self.record(id, host, saved_at, now, Activity::Lost);
+    }
+
+    fn host_up(&mut self, host: HostId) {
+        let now = self.world.now();
+        self.free.repaired(host.0);
+        if let Some(id) = self.running[host.index()]
+            && let State::Placed { since, .. } = &mut self.copies[id as usize].state
+        {
+            *since = Some(now);
         }
     }
 
     /// Fills free nodes, with copies that are under way before new ones.
     fn dispatch(&mut self) {
-        loop {
+        while !self.is_over() {
             let is_aborted =
                 |&copy: &u32| matches!(self.copies[copy as usize].state, State::Aborted);
             while self.waiting.front().is_some_and(is_aborted) {
                 self.waiting.pop_front();
             }
             if self.waiting.is_empty() {
-                let Some(start) = self.race.next_start(self.engine.now()) else { return };
+                let Some(start) = self.race.next_start(self.world.now()) else { return };
                 let work = self.workload.work(self.streams, start.subtask, start.copy);
                 let copy = self.copies.len() as u32;
                 self.copies.push(Replica {
@@ -176,26 +227,31 @@ impl Simulation<'_> {
                 self.copies_of[start.subtask as usize].push(copy);
                 self.waiting.push_back(copy);
             }
-            let Some(host) = self.free.take(|host| self.engine.is_up(host)) else { return };
+            let is_up = |node| self.world.is_up(HostId(node));
+            let Some(node) = self.free.take(|count| self.placement.below(count), is_up) else {
+                return;
+            };
             let copy = self.waiting.pop_front().expect("a copy is waiting");
-            self.place(copy, host);
+            self.place(copy, HostId(node));
         }
     }
+}
 
+impl Run<'_> {
     fn place(&mut self, id: u32, host: HostId) {
-        let (now, copy) = (self.engine.now(), &mut self.copies[id as usize]);
-        let ticket = self.engine.compute(host, copy.left, Event::Finished(id));
+        let (now, copy) = (self.world.now(), &mut self.copies[id as usize]);
+        let ticket = self.world.engine.compute(host, copy.left, Event::Finished(id));
         copy.state = State::Placed { host, ticket, since: Some(now) };
-        self.tenants[host.index()] = Some(id);
+        self.running[host.index()] = Some(id);
         match copy.moved_at {
             Some(moved_at) => self.record(id, host, moved_at, now, Activity::Transfer),
-            None => self.started += 1,
+            None => self.world.measure(STARTS, 1.0),
         }
     }
 
     fn on_finished(&mut self, id: u32) -> Outcome {
         let subtask = self.copies[id as usize].start.subtask;
-        self.engine.note_progress();
+        self.world.note_progress();
         self.stop(id, State::Won);
         for other in std::mem::take(&mut self.copies_of[subtask as usize]) {
             self.abort(other);
@@ -206,7 +262,9 @@ impl Simulation<'_> {
     fn abort(&mut self, id: u32) {
         if !matches!(self.copies[id as usize].state, State::Won | State::Aborted) {
             let left = self.stop(id, State::Aborted);
-            self.wasted_work += self.copies[id as usize].work - left;
+            let work = self.copies[id as usize].work - left;
+            self.world.record(Record::Cancelled(id.into()));
+            self.world.record(Record::Wasted { attempt: Some(id.into()), work });
         }
     }
 
@@ -216,50 +274,13 @@ impl Simulation<'_> {
         let State::Placed { host, ticket, since } = std::mem::replace(&mut copy.state, next) else {
             return copy.left;
         };
-        let left = self.engine.cancel(ticket).unwrap_or(0.0).min(copy.left);
-        self.tenants[host.index()] = None;
-        self.free.release(host);
+        let left = self.world.engine.cancel(ticket).unwrap_or(0.0).min(copy.left);
+        self.running[host.index()] = None;
+        self.free.release(host.0);
         if let Some(since) = since {
-            self.record(id, host, since, self.engine.now(), Activity::Compute);
+            self.record(id, host, since, self.world.now(), Activity::Compute);
         }
         left
-    }
-
-    fn on_down(&mut self, host: HostId) {
-        let now = self.engine.now();
-        if let Some(recorder) = &mut self.recorder {
-            recorder.down(now, host);
-        }
-        let Some(id) = self.tenants[host.index()] else { return };
-        let State::Placed { since, .. } = &mut self.copies[id as usize].state else { return };
-        let Some(since) = since.take() else { return };
-        let Some(rescheduling) = self.strategy.rescheduling else {
-            return self.record(id, host, since, now, Activity::Compute);
-        };
-        let (ran_s, left) = (now - since, self.stop(id, State::Moving));
-        let saved_s = rescheduling.saved_s(ran_s);
-        let copy = &mut self.copies[id as usize];
-        let lost = if saved_s < ran_s { (copy.left - left) * (1.0 - saved_s / ran_s) } else { 0.0 };
-        (copy.left, copy.moved_at) = (left + lost, Some(now));
-        self.wasted_work += lost;
-        self.moves += 1;
-        self.engine.after(rescheduling.penalty_s, Event::Moved(id));
-        let saved_at = if lost > 0.0 { since + saved_s } else { now };
-        self.record(id, host, since, saved_at, Activity::Compute);
-        self.record(id, host, saved_at, now, Activity::Lost);
-    }
-
-    fn on_up(&mut self, host: HostId) {
-        let now = self.engine.now();
-        if let Some(recorder) = &mut self.recorder {
-            recorder.up(now, host);
-        }
-        self.free.note_repair(host);
-        if let Some(id) = self.tenants[host.index()]
-            && let State::Placed { since, .. } = &mut self.copies[id as usize].state
-        {
-            *since = Some(now);
-        }
     }
 
     fn on_moved(&mut self, id: u32) {
@@ -270,21 +291,18 @@ impl Simulation<'_> {
     }
 
     fn record(&mut self, id: u32, host: HostId, from: f64, to: f64, activity: Activity) {
-        let Some(recorder) = &mut self.recorder else { return };
-        let Replica { start, work, .. } = self.copies[id as usize];
-        let speed = self.engine.nominal_speed(host);
-        let facts = [("copy", start.copy as f64), ("work", work), ("speed", speed)];
-        recorder.span(id, host, from..to, activity, self.workload.number(start.subtask), &facts);
-    }
-
-    fn end(mut self, is_done: bool) -> Ending {
-        (0..self.copies.len() as u32).for_each(|id| self.abort(id));
-        let time_s = self.engine.now();
-        if let Some(recorder) = self.recorder {
-            recorder.finish(time_s, |id| matches!(self.copies[id as usize].state, State::Won));
+        if from >= to {
+            return;
         }
-        let (wasted_work, copies, moves) = (self.wasted_work, self.started, self.moves);
-        let (completion_s, winners) = (is_done.then_some(time_s), self.race.winners().collect());
-        Ending { completion_s, trouble: None, wasted_work, copies, moves, winners }
+        let Replica { start, work, .. } = self.copies[id as usize];
+        let speed = self.world.engine.nominal_speed(host);
+        self.world.record(Record::Span(Span {
+            row: host.0,
+            time_s: from..to,
+            activity,
+            attempt: Some(id.into()),
+            label: &format_args!("subtask {}", self.workload.number(start.subtask)),
+            facts: &[("copy", start.copy as f64), ("work", work), ("speed", speed)],
+        }));
     }
 }

@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use super::prediction::Predictor;
 use super::workload::{Distribution, Rerun, Workload};
-use super::{Policy, Replication};
-use crate::Diagnostic;
+use super::{OwnStrategy, Policy, Replication};
 use crate::base::document::Document;
 use crate::base::formats::samples;
 use crate::base::formats::units::{Seconds, Speed, Work};
 use crate::model::choice::{NoOptions, PolicyChoice};
 use crate::platform::{Platform, PlatformSpec};
+use crate::{Diagnostic, Registry};
 
 const MAX_SUBTASKS: u64 = 1_000_000;
 /// The most copies that one policy may start in a run.
@@ -65,6 +65,7 @@ enum Pattern {
 pub(super) fn check(
     document: &Document,
     choices: &[PolicyChoice],
+    own: &Registry,
 ) -> Result<Replication, Diagnostic> {
     let spec: Spec = document.spec()?;
     let platform = spec.platform.build(document)?;
@@ -73,7 +74,7 @@ pub(super) fn check(
     let mut warnings = platform.warnings.clone();
     let mut policies = Vec::new();
     for choice in choices {
-        let strategy = strategy(document, choice, &workload)?;
+        let strategy = strategy(document, choice, own, &workload)?;
         let verdict = match &predictor {
             // It never has one, which is no news.
             _ if strategy.rescheduling.is_some() => Ok(false),
@@ -93,13 +94,27 @@ pub(super) fn check(
 fn strategy(
     document: &Document,
     choice: &PolicyChoice,
+    own: &Registry,
     workload: &Workload,
 ) -> Result<Strategy, Diagnostic> {
-    let entry =
-        registry::find(&choice.name).ok_or_else(|| choice.unknown(document, &super::policies()))?;
-    let times = ["delay", "penalty", "checkpoint"];
     let (mut strategy, NoOptions {}) =
-        choice.build_timed(document, entry.params, &times, |given| entry.build(given))?;
+        match (own.choose::<OwnStrategy, _, _>(document, choice)?, registry::find(&choice.name)) {
+            (Some((make, options)), _) => {
+                (make(&()).map_err(|error| document.error(&choice.path, error))?, options)
+            }
+            (None, Some(entry)) => {
+                let times = ["delay", "penalty", "checkpoint"];
+                choice.build_timed(document, entry.params, &times, |given| entry.build(given))?
+            }
+            (None, None) => {
+                let known = registry::ENTRIES.iter().map(|entry| entry.name);
+                return Err(choice.unknown_among(
+                    document,
+                    "policy",
+                    known.chain(own.names::<OwnStrategy>()),
+                ));
+            }
+        };
     if workload.rerun.is_some() {
         strategy.subtasks = None;
     }
@@ -143,6 +158,7 @@ impl WorkloadSpec {
         Ok(Workload {
             needed: needed as u32,
             distribution: self.distribution(document, platform, speed)?,
+            reference_speed: speed,
             work_follows_sample: self.work_follows_sample,
             deadline_s: self.deadline.map(|time| time.0),
             give_up_s: self.give_up_after.map(|time| time.0),

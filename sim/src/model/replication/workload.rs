@@ -58,6 +58,8 @@ pub(super) struct Rerun {
 pub(super) struct Workload {
     pub(super) needed: u32,
     pub(super) distribution: Distribution,
+    /// The speed at which a unit of the scenario's work takes a second.
+    pub(super) reference_speed: f64,
     /// Whether a subtask's own stream sets its work, so that all its copies have the same.
     pub(super) work_follows_sample: bool,
     pub(super) deadline_s: Option<f64>,

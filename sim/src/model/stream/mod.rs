@@ -2,13 +2,11 @@
 
 mod slab;
 mod spread;
-mod timeline;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 pub(super) use slab::Slab;
 pub(super) use spread::{Count, Factor, Law, Quantity, Spread, ValueOr};
-pub(super) use timeline::Timeline;
 
 use crate::base::random::Random;
 
@@ -29,24 +27,6 @@ impl Arrivals {
             Self::Poisson => Law::Exponential { mean: mean_s },
             Self::Regular => Law::Fixed(mean_s),
         }
-    }
-}
-
-/// A mean of terms that come one at a time.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Mean {
-    sum: f64,
-    pub(super) count: u64,
-}
-
-impl Mean {
-    pub(super) fn add(&mut self, term: f64) {
-        self.sum += term;
-        self.count += 1;
-    }
-
-    pub(super) fn value(&self) -> Option<f64> {
-        (self.count > 0).then(|| self.sum / self.count as f64)
     }
 }
 

@@ -72,7 +72,11 @@ fn policies() -> Vec<PolicyInfo> {
     describe(registry::ENTRIES)
 }
 
-fn load(document: &Document, choices: &[PolicyChoice]) -> Result<Box<dyn Model>, Diagnostic> {
+fn load(
+    document: &Document,
+    choices: &[PolicyChoice],
+    _own: &crate::Registry,
+) -> Result<Box<dyn Model>, Diagnostic> {
     let spec: Spec = document.spec()?;
     let platform = spec.platform.build(document)?;
     let machines = Machines::new(&platform).map_err(|fault| document.locate("platform", fault))?;

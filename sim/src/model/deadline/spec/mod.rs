@@ -13,11 +13,10 @@ use serde::Deserialize;
 
 use super::Deadline;
 use super::grid::Layout;
-use super::unit::Plugins;
-use crate::Diagnostic;
 use crate::base::document::Document;
 use crate::model::choice::PolicyChoice;
 use crate::platform::PlatformSpec;
+use crate::{Diagnostic, Registry};
 
 /// Jobs with deadlines, placed on servers from forecasts of their load.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -45,7 +44,7 @@ pub(super) struct Spec {
 pub(super) fn check(
     document: &Document,
     choices: &[PolicyChoice],
-    plugins: &Plugins,
+    own: &Registry,
 ) -> Result<Deadline, Diagnostic> {
     let spec: Spec = document.spec()?;
     let layout = layout::check(&spec, document)?;
@@ -54,7 +53,7 @@ pub(super) fn check(
         Layout::Drawn(_) => Vec::new(),
     };
     let workload = spec.jobs.check(document, &layout, &mut warnings)?;
-    let contenders = choices.iter().map(|choice| spec.monitoring.check(document, choice, plugins));
+    let contenders = choices.iter().map(|choice| spec.monitoring.check(document, choice, own));
     Ok(Deadline { layout, workload, contenders: contenders.collect::<Result<_, _>>()?, warnings })
 }
 

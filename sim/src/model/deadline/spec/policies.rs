@@ -8,17 +8,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Diagnostic;
-use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
 use crate::base::formats::units::Seconds;
 use crate::model::choice::{NoOptions, PolicyChoice};
 use crate::model::deadline::Contender;
 use crate::model::deadline::server::Sharing;
 use crate::model::deadline::unit::{
-    Factory, LastValue, Parts, PerGauge, Plugins, Predictor, Scheduler,
+    Database, ExactMonitor, Factory, LastValue, Monitor, Parts, PerGauge, Predictor, RingDatabase,
+    Scheduler,
 };
 use crate::platform::SHORTEST_PERIOD_S;
+use crate::{Diagnostic, Registry};
 
 const CORRECTION: &str = "load_correction";
 
@@ -32,9 +32,11 @@ pub(super) struct MonitoringSpec {
     /// "last", "mean", "window-mean", "median", "smoothing" or "adaptive"; or a table such as { name = "median", window = 21 }.
     predictor: Value,
     /// The monitor; a program can add its own to "exact".
-    monitor: String,
+    #[schemars(with = "String")]
+    monitor: Value,
     /// The resource database; a program can add its own to "ring".
-    database: String,
+    #[schemars(with = "String")]
+    database: Value,
 }
 
 impl Default for MonitoringSpec {
@@ -51,9 +53,12 @@ struct Options {
     load_correction: Option<Value>,
     discipline: Option<Sharing>,
     period: Option<Seconds>,
-    predictor: Option<Value>,
-    monitor: Option<String>,
-    database: Option<String>,
+    #[serde(rename = "predictor")]
+    _predictor: Option<Value>,
+    #[serde(rename = "monitor")]
+    _monitor: Option<Value>,
+    #[serde(rename = "database")]
+    _database: Option<Value>,
 }
 
 impl MonitoringSpec {
@@ -61,25 +66,22 @@ impl MonitoringSpec {
         &self,
         document: &Document,
         choice: &PolicyChoice,
-        plugins: &Plugins,
+        own: &Registry,
     ) -> Result<Contender, Diagnostic> {
-        let (scheduler, options) = scheduler(document, choice, plugins)?;
+        let (scheduler, options) = scheduler(document, choice, own)?;
         let path = |key: &str| match choice.params.contains_key(key) {
             true => format!("{}.{key}", choice.path),
             false => format!("monitoring.{key}"),
         };
         let period_s = options.period.unwrap_or(self.period).0;
-        let is_named = options.predictor.is_some() || document.has("monitoring.predictor");
-        let monitor = options.monitor.as_ref().unwrap_or(&self.monitor);
-        let database = options.database.as_ref().unwrap_or(&self.database);
+        let part = |key| Some(path(key)).filter(|path| document.has(path));
+        let exact: Factory<dyn Monitor> = Arc::new(|it| Box::new(ExactMonitor::new(it.period_s)));
+        let ring: Factory<dyn Database> = Arc::new(|it| Box::new(RingDatabase::new(it.history)));
         let parts = Parts {
             scheduler,
-            predictor: match is_named {
-                true => predictor(document, path("predictor"), plugins)?,
-                false => last_value(),
-            },
-            monitor: named(document, &path("monitor"), "monitor", monitor, &plugins.monitors)?,
-            database: named(document, &path("database"), "database", database, &plugins.databases)?,
+            predictor: predictor(document, part("predictor"), own)?,
+            monitor: own_or(document, part("monitor"), own, ["monitor", "exact"], exact)?,
+            database: own_or(document, part("database"), own, ["database", "ring"], ring)?,
             period_s: document.within(&path("period"), period_s, SHORTEST_PERIOD_S..=1e15)?,
             history: document.within("monitoring.history", self.history, 1..=1_000_000)? as usize,
         };
@@ -87,42 +89,34 @@ impl MonitoringSpec {
     }
 }
 
-fn find<T: ?Sized>(parts: &[(String, Factory<T>)], name: &str) -> Option<Factory<T>> {
-    parts.iter().rfind(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, make)| make.clone())
-}
-
-fn names<T: ?Sized>(parts: &[(String, Factory<T>)]) -> impl Iterator<Item = &str> {
-    parts.iter().map(|(name, _)| name.as_str())
-}
-
-fn unknown<'a>(
+/// The caller's own part that is named at `path`, or the only built-in one.
+fn own_or<T: ?Sized + 'static>(
     document: &Document,
-    path: &str,
-    noun: &str,
-    name: &str,
-    known: impl Iterator<Item = &'a str>,
-) -> Diagnostic {
-    document.error(path, format!("unknown {noun} `{name}`")).help(suggest(name, known))
-}
-
-fn named<T: ?Sized>(
-    document: &Document,
-    path: &str,
-    noun: &str,
-    name: &str,
-    parts: &[(String, Factory<T>)],
+    path: Option<String>,
+    own: &Registry,
+    [noun, name]: [&str; 2],
+    built_in: Factory<T>,
 ) -> Result<Factory<T>, Diagnostic> {
-    find(parts, name).ok_or_else(|| unknown(document, path, noun, name, names(parts)))
+    // A part of the caller's own hides the default too.
+    let Some(path) = path else { return Ok(own.with_defaults(name).unwrap_or(built_in)) };
+    let choice = PolicyChoice::read(document, path)?;
+    let (make, NoOptions {}) = match own.choose(document, &choice)? {
+        Some(chosen) => chosen,
+        None if choice.name == name => choice.build(document, &[], |_| Ok(built_in))?,
+        None => {
+            return Err(choice.unknown_among(document, noun, own.names::<Box<T>>().chain([name])));
+        }
+    };
+    Ok(make)
 }
 
 fn scheduler(
     document: &Document,
     choice: &PolicyChoice,
-    plugins: &Plugins,
+    own: &Registry,
 ) -> Result<(Factory<dyn Scheduler>, Options), Diagnostic> {
     let correction_path = format!("{}.{CORRECTION}", choice.path);
-    if let Some(make) = find(&plugins.schedulers, &choice.name) {
-        let ((), options): (_, Options) = choice.build(document, &[], |_| Ok(()))?;
+    if let Some((make, options)) = own.choose::<_, _, Options>(document, choice)? {
         if options.load_correction.is_some() {
             let message = format!("`{CORRECTION}` is for the built-in policies");
             return Err(document
@@ -132,9 +126,8 @@ fn scheduler(
         return Ok((make, options));
     }
     let entry = registry::find(&choice.name).ok_or_else(|| {
-        let known =
-            registry::ENTRIES.iter().map(|entry| entry.name).chain(names(&plugins.schedulers));
-        unknown(document, &format!("{}.name", choice.path), "policy", &choice.name, known)
+        let known = registry::ENTRIES.iter().map(|entry| entry.name);
+        choice.unknown_among(document, "policy", known.chain(own.names::<Box<dyn Scheduler>>()))
     })?;
     // The kernel takes the switch as a number, and a scenario may write it as `true` too.
     let numbers: Vec<_> = entry.params.iter().copied().filter(|it| it.name != CORRECTION).collect();
@@ -152,24 +145,22 @@ fn scheduler(
     Ok((Arc::new(move |_| Box::new(policy)), options))
 }
 
-fn last_value() -> Factory<dyn Predictor> {
-    Arc::new(|_| Box::new(LastValue))
-}
-
 fn predictor(
     document: &Document,
-    path: String,
-    plugins: &Plugins,
+    path: Option<String>,
+    own: &Registry,
 ) -> Result<Factory<dyn Predictor>, Diagnostic> {
+    let Some(path) = path else { return Ok(Arc::new(|_| Box::new(LastValue))) };
     let choice = PolicyChoice::read(document, path)?;
-    let simple = find(&plugins.predictors, &choice.name);
-    if let Some(make) = simple.or_else(|| (choice.name == "last").then(last_value)) {
-        return choice.build(document, &[], |_| Ok(make)).map(|(make, NoOptions {})| make);
+    if let Some((make, NoOptions {})) = own.choose(document, &choice)? {
+        return Ok(make);
+    } else if choice.name == "last" {
+        let ((), NoOptions {}) = choice.build(document, &[], |_| Ok(()))?;
+        return predictor(document, None, own);
     }
     let entry = forecast::registry::find(&choice.name).ok_or_else(|| {
         let known = forecast::registry::ENTRIES.iter().map(|entry| entry.name);
-        let path = format!("{}.name", choice.path);
-        unknown(document, &path, "predictor", &choice.name, known.chain(names(&plugins.predictors)))
+        choice.unknown_among(document, "predictor", known.chain(own.names::<Box<dyn Predictor>>()))
     })?;
     let (forecaster, NoOptions {}) = choice.build(document, entry.params, |it| entry.build(it))?;
     Ok(Arc::new(move |_| Box::new(PerGauge::new(forecaster.clone()))))

@@ -2,7 +2,7 @@
 //!
 //! A [`Monitor`] measures servers and links, a [`Database`] stores the measurements, a
 //! [`Predictor`] turns them into forecasts, and a [`Scheduler`] places tasks by those. Register
-//! your own by name in [`Plugins`], and a scenario can name them beside the built-in ones.
+//! your own by name in a [`Registry`](crate::Registry) or in [`Plugins`], and a scenario can name them beside the built-in ones.
 //!
 //! ```
 //! use gridsched::deadline::{Offer, Plugins, Request, Scheduler};
@@ -35,13 +35,12 @@ mod database;
 mod monitor;
 mod plugins;
 mod predictor;
-mod scheduler;
 mod watch;
 
 pub use database::{Database, RingDatabase};
+pub use gridsched_kernel::deadline::{Offer, Request, Scheduler};
 pub use monitor::{ExactMonitor, Gauge, Monitor, Samples};
 pub(super) use plugins::{Factory, Parts};
 pub use plugins::{Plugins, Setup};
 pub use predictor::{LastValue, PerGauge, Predictor};
-pub use scheduler::{Offer, Request, Scheduler};
 pub(super) use watch::Watch;

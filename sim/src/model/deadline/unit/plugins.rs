@@ -1,12 +1,11 @@
 //! Parts by name.
 
-use std::fmt;
-use std::sync::Arc;
+use gridsched_kernel::{Args, Param};
 
-use super::{Database, ExactMonitor, Gauge, Monitor, Predictor, RingDatabase, Scheduler, Watch};
+use super::{Database, Gauge, Monitor, Predictor, Scheduler, Watch};
+use crate::Registry;
 use crate::base::random::Streams;
-use crate::model::deadline::{KIND, spec};
-use crate::{Diagnostic, Files, Scenario, Source};
+use crate::model::registry::Maker;
 
 /// What a part is told when it is made, which is once for each run.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,72 +21,51 @@ pub struct Setup {
     pub history: usize,
 }
 
-pub(crate) type Factory<T> = Arc<dyn Fn(&Setup) -> Box<T> + Send + Sync>;
+pub(crate) type Factory<T> = Maker<Box<T>, Setup>;
 
-/// Your own parts, by the names that scenarios call them. A name in lower case with hyphens works
-/// best; letter case is ignored, and a later part hides an earlier or built-in one of its name.
-pub struct Plugins {
-    pub(crate) schedulers: Vec<(String, Factory<dyn Scheduler>)>,
-    pub(crate) predictors: Vec<(String, Factory<dyn Predictor>)>,
-    pub(crate) monitors: Vec<(String, Factory<dyn Monitor>)>,
-    pub(crate) databases: Vec<(String, Factory<dyn Database>)>,
-}
+/// A [`Registry`] of deadline parts that have no parameters.
+#[derive(Debug, Default)]
+pub struct Plugins(pub(crate) Registry);
 
-impl Default for Plugins {
-    fn default() -> Self {
-        Self { schedulers: vec![], predictors: vec![], monitors: vec![], databases: vec![] }
-            .monitor("exact", |setup| ExactMonitor::new(setup.period_s))
-            .database("ring", |setup| RingDatabase::new(setup.history))
-    }
-}
-
+/// Gives [`Registry`] and [`Plugins`] a method for each part.
 macro_rules! register {
-    ($($(#[$doc:meta])* $method:ident: $part:ident in $list:ident;)*) => {$(
-        $(#[$doc])*
-        #[must_use]
-        pub fn $method<T: $part + 'static>(
-            mut self,
-            name: &str,
-            make: impl Fn(&Setup) -> T + Send + Sync + 'static,
-        ) -> Self {
-            self.$list.push((name.to_lowercase(), Arc::new(move |setup| Box::new(make(setup)))));
-            self
+    ($($(#[$doc:meta])* $method:ident: $part:ident;)*) => {$(
+        impl Registry {
+            $(#[$doc])*
+            #[must_use]
+            pub fn $method<T: $part + 'static>(
+                self,
+                name: &str,
+                params: &[Param],
+                make: impl Fn(&Args, &Setup) -> T + Send + Sync + 'static,
+            ) -> Self {
+                self.add_with(name, params, move |args, setup| Box::new(make(args, setup)) as Box<dyn $part>)
+            }
+        }
+
+        impl Plugins {
+            $(#[$doc])*
+            #[must_use]
+            pub fn $method<T: $part + 'static>(
+                self,
+                name: &str,
+                make: impl Fn(&Setup) -> T + Send + Sync + 'static,
+            ) -> Self {
+                Self(self.0.$method(name, &[], move |_, setup| make(setup)))
+            }
         }
     )*};
 }
 
-impl Plugins {
-    register! {
-        /// Adds a scheduler, to be listed in `policies`.
-        scheduler: Scheduler in schedulers;
-        /// Adds a predictor, for the key `predictor` of `[monitoring]` or of a policy.
-        predictor: Predictor in predictors;
-        /// Adds a monitor, for the key `monitor` of `[monitoring]` or of a policy.
-        monitor: Monitor in monitors;
-        /// Adds a database, for the key `database` of `[monitoring]` or of a policy.
-        database: Database in databases;
-    }
-
-    /// Like [`Scenario::load`], with these parts on offer to a scenario of kind `deadline`.
-    ///
-    /// # Errors
-    /// The first fault in the scenario, or in a file that it names.
-    pub fn load(
-        &self,
-        source: &Source,
-        overrides: &[String],
-        files: &dyn Files,
-    ) -> Result<Scenario, Diagnostic> {
-        Scenario::load_own(&KIND, source, overrides, files, |document, policies| {
-            spec::check(document, policies, self)
-        })
-    }
-}
-
-impl fmt::Debug for Plugins {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plugins").finish_non_exhaustive()
-    }
+register! {
+    /// Adds a scheduler, to be listed in the `policies` of `kind = "deadline"`.
+    scheduler: Scheduler;
+    /// Adds a predictor, for the key `predictor` of `[monitoring]` or of a policy.
+    predictor: Predictor;
+    /// Adds a monitor, for the key `monitor` of `[monitoring]` or of a policy.
+    monitor: Monitor;
+    /// Adds a database, for the key `database` of `[monitoring]` or of a policy.
+    database: Database;
 }
 
 /// The unit of one policy.

@@ -57,7 +57,7 @@ impl Level {
     ) -> HubPolicy {
         let (entry, given) = match &self.recipe {
             Recipe::BuiltIn { entry, given } => (entry, given),
-            Recipe::Own(make) => return HubPolicy::Own(make()),
+            Recipe::Own(make) => return HubPolicy::Own(make(&())),
         };
         let profiled = entry.params.iter().filter_map(|param| {
             let value = profile(param.name, layout, hub, setting, engine)?;

@@ -1,7 +1,7 @@
-//! The part that chooses servers.
+//! The choice of a server for each task, from what is known of all servers.
 
-use gridsched_kernel::deadline::registry::Policy;
-use gridsched_kernel::deadline::{Candidate, Demand, Fallback, server_speed};
+use super::registry::Policy;
+use super::{Candidate, Demand, Fallback, server_speed};
 
 /// A task to place. A plain job is one task; a parameter sweep is many, placed one after another.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,6 +21,13 @@ pub struct Request {
     pub demand: Demand,
     /// How many servers have turned it away. They make no offer.
     pub rejections: u32,
+}
+
+impl Request {
+    /// A job of one task, numbered 0, that no server has turned away.
+    pub fn new(now_s: f64, deadline_s: f64, demand: Demand) -> Self {
+        Self { now_s, deadline_s, job: 0, task: 0, tasks: 1, demand, rejections: 0 }
+    }
 }
 
 /// What is known of one server: published facts, forecasts, and the scheduler's own history.
@@ -52,6 +59,23 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// An idle server that data reaches at once. Set the other fields as forecasts come in.
+    pub fn new(server: u32, speed: f64, cores: u32, price: f64) -> Self {
+        Self {
+            server,
+            speed,
+            cores,
+            price,
+            jobs: 0.0,
+            outside_load: 0.0,
+            send_rate: f64::INFINITY,
+            receive_rate: f64::INFINITY,
+            round_trip_s: 0.0,
+            unseen: 0,
+            siblings: 0,
+        }
+    }
+
     /// Seconds until the result is back, with `more_jobs` on top of the forecast.
     #[inline]
     pub fn estimate_s(&self, demand: &Demand, more_jobs: u32) -> f64 {
@@ -65,10 +89,21 @@ impl Offer {
     }
 }
 
-/// Maps tasks to servers.
+/// Maps tasks to servers. Every [`Policy`] of the registry is one.
+///
+/// ```
+/// use gridsched_kernel::deadline::{Demand, Offer, Request, Scheduler, registry};
+///
+/// let mut policy = registry::find("cheapest").expect("built in").build(&[])?;
+/// let offers = [Offer::new(0, 1.0, 1, 1.0), Offer::new(1, 4.0, 1, 5.0)];
+/// let work = Demand::new(0.0, 100.0, 0.0)?;
+/// assert_eq!(policy.select(&Request::new(0.0, 120.0, work), &offers), 0);
+/// assert_eq!(policy.select(&Request::new(0.0, 60.0, work), &offers), 1);
+/// # Ok::<(), gridsched_kernel::Error>(())
+/// ```
 pub trait Scheduler {
-    /// The [`Offer::server`] that gets the task. There is always at least one offer; any other
-    /// answer ends the run with an error.
+    /// The [`Offer::server`] that gets the task. The simulator always makes at least one offer, and
+    /// ends the run with an error on any other answer. With no offer, a [`Policy`] gives `u32::MAX`.
     fn select(&mut self, request: &Request, offers: &[Offer]) -> u32;
 
     /// How often servers may turn away a task that they would finish late.
