@@ -1,8 +1,8 @@
 //! Plugs a scheduler and a predictor of your own into a deadline scenario:
 //! `cargo run --example own_scheduler`.
 
-use gridsched::deadline::{Database, Gauge, Offer, Plugins, Predictor, Request, Scheduler};
-use gridsched::{Diagnostic, NoFiles, Report, Source, presets};
+use gridsched::deadline::{Database, Gauge, Offer, Predictor, Request, Scheduler};
+use gridsched::{Diagnostic, NoFiles, Registry, Report, Source, presets};
 
 /// The cheapest server with no job in sight that is in time, or else the quickest.
 struct CheapestIdle;
@@ -35,13 +35,15 @@ impl Predictor for Midway {
 }
 
 fn compare() -> Result<Report, Diagnostic> {
-    let plugins = Plugins::default()
-        .scheduler("cheapest-idle", |_| CheapestIdle)
-        .predictor("midway", |_| Midway);
+    let registry = Registry::new().scheduler("cheapest-idle", &[], |_, _| CheapestIdle).predictor(
+        "midway",
+        &[],
+        |_, _| Midway,
+    );
     let policies = r#"policies=["cheapest-idle", "loth", { name = "loth", predictor = "midway" }]"#;
     let preset = presets().find(|preset| preset.name == "deadline").expect("it is built in");
     let source = Source::new(preset.name, preset.text);
-    Ok(plugins.load(&source, &[policies.into(), "runs=5".into()], &NoFiles)?.run(&|_, _| {}))
+    Ok(registry.load(&source, &[policies.into(), "runs=5".into()], &NoFiles)?.run(&|_, _| {}))
 }
 
 fn main() -> Result<(), Diagnostic> {

@@ -1,4 +1,53 @@
-//! Simulates scheduling decisions on unequal, unreliable machines.
+//! Simulates scheduling decisions on unequal, unreliable machines: how big a chunk to hand out,
+//! where a workflow's tasks run, how many replicas to start, which server meets a deadline, and
+//! where data should live.
+//!
+//! The decisions are made by [`kernel`], which a real scheduler can embed, so the code that you
+//! simulate is the code that you ship. This crate adds the machines, the network and the failures.
+//!
+//! # Example
+//!
+//! One of two workers is three times as fast. Equal shares leave it idle; one task at a time does not.
+//!
+//! ```
+//! use gridsched::{NoFiles, Scenario, Source};
+//!
+//! let text = r#"
+//!     version = 1
+//!     kind = "load-sharing"
+//!     policies = ["static", "ss"]
+//!     platform.clusters = [{ name = "lab", speed = [1, 3] }]
+//!     workload.tasks = 120
+//! "#;
+//! let scenario = Scenario::load(&Source::new("lab.toml", text), &[], &NoFiles)?;
+//! let report = scenario.run(&|_done, _total| {});
+//! let makespans = report.results.iter().map(|it| it.mean("makespan_s").map(f64::round));
+//! assert_eq!(makespans.collect::<Vec<_>>(), [Some(60.0), Some(30.0)]);
+//!
+//! let mut gantt = Vec::new();
+//! gridsched::trace::write_svg(&[scenario.trace(1).expect("there are two")], &mut gantt)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Where things are
+//!
+//! | To | Use |
+//! |---|---|
+//! | Check and run a scenario | [`Scenario`]; [`presets`] are the built-in ones, and [`kinds`] has their keys |
+//! | Read the results | [`Report`], with an [`Estimate`] for each metric, and [`Chart`]s |
+//! | See what ran where and when | [`trace`] |
+//! | Compare a policy of your own | [`Registry`] |
+//! | Count replicas, without a simulation | [`solve`] |
+//! | Read a workflow file | [`Workflow`] |
+//! | Schedule real work | [`kernel`] |
+//!
+//! The library opens no file: you supply texts through [`Source`] and [`Files`]. Bad input gives a
+//! [`Diagnostic`] with a place and a remedy, never a panic. The same scenario and seed give the same
+//! bytes on any number of threads, natively and in a browser.
+//!
+//! # Features
+//!
+//! `parallel` spreads runs over all cores. `cli`, the default, adds that and the command `gridsched`.
 
 mod base;
 #[cfg(feature = "cli")]

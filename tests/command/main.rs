@@ -1,6 +1,7 @@
 //! What concerns all kinds of scenario: sweeps, reproduction, limits, stored files and the manual.
 
 mod comparison;
+mod floors;
 mod fuzz;
 mod limits;
 mod manual;

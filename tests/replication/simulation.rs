@@ -271,3 +271,15 @@ fn faults_are_named() {
         assert!(message.contains(phrase), "{message}");
     }
 }
+
+#[test]
+fn wasted_work_is_in_the_unit_of_the_workload() {
+    let text = r#"version = 1
+kind = "replication"
+policies = ["replicas"]
+platform.clusters = [{ name = "a", speed = [2e9, 1e9] }]
+workload = { mean_work = 60, pattern = "fixed", reference_speed = 1e9 }
+"#;
+    // The fast copy wins at 30 s, when the other has done 30 of the 60.
+    assert_eq!(means(&run(text, &[]), "wasted_work"), [30.0]);
+}

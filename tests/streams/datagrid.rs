@@ -7,7 +7,7 @@ const HOUR: f64 = 3600.0;
 
 /// A slow site with the only file, and a fast one that the file takes 10 s to reach. Disks take
 /// 1 s to read it. Jobs come at 1,000 s and at 2,000 s.
-const TWO_SITES: &str = r#"version = 1
+pub(crate) const TWO_SITES: &str = r#"version = 1
 kind = "datagrid"
 policies = ["owner-computes", "greedy"]
 grid.wan = "10MB/s"

@@ -6,3 +6,4 @@ mod datagrid_kernel;
 mod deadline;
 mod deadline_kernel;
 mod forecast;
+mod own;
