@@ -1,21 +1,30 @@
-//! CSV files as people save them: any of three separators, a title above the header, empty rows,
+//! CSV files as people save them: any of four separators, a title above the header, empty rows,
 //! headings in any case, decimal commas.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{Reader, ReaderBuilder, StringRecord};
 
 use crate::base::diagnostic::suggest;
 use crate::{Diagnostic, Source};
 
 /// How far down the header may be.
 const HEADER_ROWS: usize = 20;
+/// With one column the last wins, which leaves commas in the cells.
+const SEPARATORS: [u8; 4] = *b"|,\t;";
 
 /// The rows below a header.
 pub(crate) struct Table<'s> {
     source: &'s Source,
     header: StringRecord,
-    rows: Vec<StringRecord>,
+    /// Where the header is in the source.
+    header_byte: usize,
+    /// The cells of all rows, end to end: a million rows then need no million allocations.
+    cells: StringRecord,
+    /// Each row's place in the source, and its cells.
+    rows: Vec<(usize, Range<usize>)>,
     separator: u8,
 }
 
@@ -37,51 +46,100 @@ impl<'s> Table<'s> {
         source: &'s Source,
         is_header: impl Fn(&StringRecord) -> bool,
     ) -> Option<Result<Self, Diagnostic>> {
-        // The widest header wins. With one column the last wins, which leaves commas in the cells.
-        let candidates = [b',', b'\t', b';'].into_iter().filter_map(|separator| {
-            let mut rows = records(source, separator);
-            let header = rows.by_ref().take(HEADER_ROWS).find(&is_header)?;
-            Some((separator, header, rows))
+        let table = Self::unchecked(source, |row, _| is_header(row))?;
+        Some(table.check().map(|()| table))
+    }
+
+    /// Like [`read_with`](Self::read_with) before its checks. `is_header` sees the next row too.
+    pub(crate) fn unchecked(
+        source: &'s Source,
+        is_header: impl Fn(&StringRecord, Option<&StringRecord>) -> bool,
+    ) -> Option<Self> {
+        let candidates = SEPARATORS.into_iter().filter_map(|separator| {
+            let mut top: Vec<_> = records(source, separator).take(HEADER_ROWS + 1).collect();
+            let found = (0..top.len().min(HEADER_ROWS))
+                .find(|&row| is_header(&top[row], top.get(row + 1)))?;
+            Some((separator, top.swap_remove(found)))
         });
-        let (separator, header, rows) = candidates.max_by_key(|(_, header, _)| header.len())?;
-        let table = Self { source, header, rows: rows.collect(), separator };
-        Some(table.check_rows().map(|()| table))
+        let (separator, header) = candidates.max_by_key(|(_, header)| header.len())?;
+        let byte = start_of(&header);
+        let mut table = Self::new(source, byte, &header);
+        table.fill(separator, byte + 1);
+        Some(table)
     }
 
     /// Reads a table that has no header, as if it had empty headings.
     pub(crate) fn read_bare(source: &'s Source) -> Result<Self, Diagnostic> {
         let width = |separator| records(source, separator).next().map_or(0, |row| row.len());
-        let separator = [b',', b'\t', b';'].into_iter().max_by_key(|&s| width(s)).unwrap_or(b',');
-        let header = std::iter::repeat_n("", width(separator)).collect();
-        let table = Self { source, header, rows: records(source, separator).collect(), separator };
-        table.check_rows().map(|()| table)
+        let separator = SEPARATORS.into_iter().max_by_key(|&s| width(s)).unwrap_or(b',');
+        let mut table = Self::new(source, 0, std::iter::repeat_n("", width(separator)));
+        table.fill(separator, 0);
+        table.check().map(|()| table)
     }
 
-    fn check_rows(&self) -> Result<(), Diagnostic> {
+    /// A table with no rows yet, whose header is at `header_byte` of the source.
+    pub(crate) fn new<'h>(
+        source: &'s Source,
+        header_byte: usize,
+        headings: impl IntoIterator<Item = &'h str>,
+    ) -> Self {
+        let header = headings.into_iter().map(str::trim).collect();
+        Self { source, header, header_byte, cells: StringRecord::new(), rows: vec![], separator: 0 }
+    }
+
+    /// Adds the row at `byte` of the source, unless it is empty.
+    pub(crate) fn push<'c>(&mut self, byte: usize, cells: impl IntoIterator<Item = &'c str>) {
+        let (first, length) = (self.cells.len(), self.cells.as_slice().len());
+        cells.into_iter().for_each(|cell| self.cells.push_field(cell.trim()));
+        if self.cells.as_slice().len() > length {
+            self.rows.push((byte, first..self.cells.len()));
+        } else {
+            self.cells.truncate(first);
+        }
+    }
+
+    fn fill(&mut self, separator: u8, from_byte: usize) {
+        self.separator = separator;
+        let (mut reader, mut row) = (reader(self.source, separator), StringRecord::new());
+        while reader.read_record(&mut row).unwrap_or(false) {
+            if start_of(&row) >= from_byte {
+                self.push(start_of(&row), &row);
+            }
+        }
+    }
+
+    fn check(&self) -> Result<(), Diagnostic> {
+        self.check_shape()?;
         let is_total = |cell: &str| {
             let cell = cell.trim_end_matches(':');
             ["total", "totals", "sum", "grand total"].iter().any(|s| cell.eq_ignore_ascii_case(s))
         };
+        match self.len().checked_sub(1).filter(|&last| self.row(last).any(is_total)) {
+            Some(last) => Err(self.error(last, "this row looks like a total").help("remove it")),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses repeated headings, rows that are too long, and open quotes.
+    pub(crate) fn check_shape(&self) -> Result<(), Diagnostic> {
         for (index, heading) in self.header.iter().enumerate() {
             if !heading.is_empty() && self.find(heading) != Some(index) {
                 let message = format!("two columns are called `{heading}`");
-                return Err(self.error_at(&self.header, message).help("rename or remove one"));
+                return Err(self.header_error(message).help("rename or remove one"));
             }
         }
-        for row in &self.rows {
-            if row.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
-                return Err(self.error_at(row, "this row has more cells than the header").help(
+        for (row, (_, cells)) in self.rows.iter().enumerate() {
+            let width = self.header.len();
+            if cells.len() > width && self.row(row).skip(width).any(|cell| !cell.is_empty()) {
+                return Err(self.error(row, "this row has more cells than the header").help(
                     "quote any cell that holds a separator, and write decimals with a point",
                 ));
             }
-            if row.iter().any(|cell| cell.contains('\n')) && row.len() < self.header.len() {
-                return Err(self.error_at(row, "a quote is left open").help("close or remove it"));
+            if cells.len() < width && self.row(row).any(|cell| cell.contains('\n')) {
+                return Err(self.error(row, "a quote is left open").help("close or remove it"));
             }
         }
-        match self.rows.last().filter(|row| row.iter().any(is_total)) {
-            Some(row) => Err(self.error_at(row, "this row looks like a total").help("remove it")),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -92,6 +150,14 @@ impl<'s> Table<'s> {
         self.header.iter()
     }
 
+    /// What messages call a column: its heading, or else its number.
+    pub(crate) fn title(&self, column: usize) -> String {
+        match &self.header[column] {
+            "" => format!("column {}", column + 1),
+            heading => heading.to_owned(),
+        }
+    }
+
     /// The position of the column called `heading`.
     pub(crate) fn find(&self, heading: &str) -> Option<usize> {
         self.headings().position(|other| same_heading(other, heading))
@@ -100,13 +166,44 @@ impl<'s> Table<'s> {
     /// Like [`find`](Self::find), for a column that must be there.
     pub(crate) fn column(&self, heading: &str) -> Result<usize, Diagnostic> {
         self.find(heading).ok_or_else(|| {
-            self.error_at(&self.header, format!("there is no column called `{heading}`"))
+            self.header_error(format!("there is no column called `{heading}`"))
                 .help(format!("add it, or rename one: {}", suggest(heading, self.headings())))
         })
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> &str {
-        self.rows[row].get(column).unwrap_or("")
+        self.rows[row].1.clone().nth(column).map_or("", |cell| &self.cells[cell])
+    }
+
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = &str> {
+        self.rows[row].1.clone().map(|cell| &self.cells[cell])
+    }
+
+    /// The cells of a column, from the top.
+    pub(crate) fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(move |row| self.cell(row, column))
+    }
+
+    /// Gives the cell of a column in any row, with a point for a decimal comma.
+    pub(crate) fn with_points<'t>(
+        &'t self,
+        column: usize,
+    ) -> impl Fn(usize) -> Result<Cow<'t, str>, Diagnostic> {
+        let has_points = self.cells(column).any(|cell| cell.contains('.'));
+        let by_convention = self.separator == b';' && self.header.len() > 1;
+        let is_decimal = |cell: &str| cell.contains(',') && !may_be_thousands(cell);
+        let decimal_commas = !has_points && (by_convention || self.cells(column).any(is_decimal));
+        move |row| match self.cell(row, column) {
+            cell if !cell.contains(',') => Ok(cell.into()),
+            cell if decimal_commas => Ok(cell.replace(',', ".").into()),
+            cell if may_be_thousands(cell) && cell.rfind('.') > cell.rfind(',') => {
+                Ok(cell.replace(',', "").into())
+            }
+            cell => {
+                let message = format!("the comma in `{cell}` may mark decimals or thousands");
+                Err(self.error(row, message).help("write decimals with a point only"))
+            }
+        }
     }
 
     /// Every cell of a column as a quantity, such as `Seconds`; cells may carry units.
@@ -114,38 +211,29 @@ impl<'s> Table<'s> {
     where
         T: std::str::FromStr<Err: fmt::Display>,
     {
-        let cells = || (0..self.len()).map(|row| self.cell(row, column));
-        let has_points = cells().any(|cell| cell.contains('.'));
-        let by_convention = self.separator == b';' && self.header.len() > 1;
-        let decimal_commas = !has_points
-            && (by_convention || cells().any(|cell| cell.contains(',') && !may_be_thousands(cell)));
-        let heading = match &self.header[column] {
-            "" => format!("column {}", column + 1),
-            heading => heading.to_owned(),
+        let (heading, cell) = (self.title(column), self.with_points(column));
+        let parse = |row| match &*cell(row)? {
+            "" => Err(self
+                .error(row, format!("`{heading}` is empty in this row"))
+                .help("fill it in, or remove the row")),
+            cell => cell
+                .parse()
+                .map_err(|cause| self.error(row, format!("`{heading}`: {cause}")).split_help()),
         };
-        let parse = |(row, cell): (usize, &str)| {
-            if cell.is_empty() {
-                let message = format!("`{heading}` is empty in this row");
-                return Err(self.error(row, message).help("fill it in, or remove the row"));
-            }
-            if cell.contains(',') && !decimal_commas {
-                let message = format!("the comma in `{cell}` may mark decimals or thousands");
-                return Err(self.error(row, message).help("write decimals with a point only"));
-            }
-            let parsed = cell.replace(',', ".").parse();
-            parsed.map_err(|cause| self.error(row, format!("`{heading}`: {cause}")).split_help())
-        };
-        cells().enumerate().map(parse).collect()
+        (0..self.len()).map(parse).collect()
     }
 
     /// A fault in a row.
     pub(crate) fn error(&self, row: usize, message: impl fmt::Display) -> Diagnostic {
-        self.error_at(&self.rows[row], message)
+        self.error_at(self.rows[row].0, message)
     }
 
-    fn error_at(&self, row: &StringRecord, message: impl fmt::Display) -> Diagnostic {
-        let start = row.position().map_or(0, |position| position.byte() as usize);
-        let rest = self.source.text()[start..].trim_start_matches(['\r', '\n']);
+    pub(crate) fn header_error(&self, message: impl fmt::Display) -> Diagnostic {
+        self.error_at(self.header_byte, message)
+    }
+
+    fn error_at(&self, byte: usize, message: impl fmt::Display) -> Diagnostic {
+        let rest = self.source.text()[byte..].trim_start_matches(['\r', '\n']);
         self.source.error_in(rest.lines().next().unwrap_or(rest), message)
     }
 }
@@ -157,12 +245,24 @@ pub(crate) fn same_heading(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
-/// The rows that are not empty. With ragged rows allowed, reading text cannot fail.
-fn records(source: &Source, separator: u8) -> impl Iterator<Item = StringRecord> {
+/// With ragged rows allowed, reading text cannot fail.
+fn reader(source: &Source, separator: u8) -> Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(separator);
-    let rows = builder.from_reader(source.text().as_bytes()).into_records().flatten();
-    rows.filter(|row| !row.as_slice().is_empty())
+    builder.has_headers(false).flexible(true).delimiter(separator);
+    builder.from_reader(source.text().as_bytes())
+}
+
+/// The rows that are not empty, trimmed.
+fn records(source: &Source, separator: u8) -> impl Iterator<Item = StringRecord> {
+    reader(source, separator).into_records().flatten().filter_map(|row| {
+        let mut trimmed: StringRecord = row.iter().map(str::trim).collect();
+        trimmed.set_position(row.position().cloned());
+        (!trimmed.as_slice().is_empty()).then_some(trimmed)
+    })
+}
+
+fn start_of(row: &StringRecord) -> usize {
+    row.position().map_or(0, |position| position.byte() as usize)
 }
 
 fn may_be_thousands(cell: &str) -> bool {

@@ -163,15 +163,16 @@ quantities! {
     };
 }
 
-fn time_unit(unit: &str) -> Option<(f64, f64)> {
+/// The seconds in a unit of time, as a fraction.
+pub(crate) fn time_unit(unit: &str) -> Option<(f64, f64)> {
     Some(match unit.to_lowercase().as_str() {
         "ps" => (1.0, 1e12),
-        "ns" => (1.0, 1e9),
-        "us" | "µs" | "μs" => (1.0, 1e6),
-        "ms" => (1.0, 1e3),
-        "s" | "sec" | "second" | "seconds" => (1.0, 1.0),
-        "m" | "min" | "minute" | "minutes" => (60.0, 1.0),
-        "h" | "hour" | "hours" => (3600.0, 1.0),
+        "ns" | "nsec" | "nanos" | "nanoseconds" => (1.0, 1e9),
+        "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => (1.0, 1e6),
+        "ms" | "msec" | "msecs" | "millis" | "milliseconds" => (1.0, 1e3),
+        "s" | "sec" | "secs" | "second" | "seconds" => (1.0, 1.0),
+        "m" | "min" | "mins" | "minute" | "minutes" => (60.0, 1.0),
+        "h" | "hr" | "hrs" | "hour" | "hours" => (3600.0, 1.0),
         "d" | "day" | "days" => (86_400.0, 1.0),
         "w" | "week" | "weeks" => (604_800.0, 1.0),
         "y" | "year" | "years" => (365.0 * 86_400.0, 1.0),

@@ -84,9 +84,10 @@ pub(super) fn check(
 ) -> Result<LoadSharing, Diagnostic> {
     let spec: Spec = document.spec()?;
     let platform = spec.platform.build(document)?;
+    let mut warnings = platform.warnings.clone();
     let setting = Setting {
         workers: spec.dispatch.workers(document, &platform)?,
-        workload: spec.workload.check(document, &platform)?,
+        workload: spec.workload.check(document, &platform, &mut warnings)?,
         beliefs: beliefs(document, &spec.gaps, &platform)?,
         service_time_s: spec.dispatch.service_time.0,
         detect_after_s: spec.dispatch.detect_after.0,
@@ -100,7 +101,7 @@ pub(super) fn check(
         local_policies: spec.dispatch.local_policies(document, own)?,
         own,
         layouts: [None, None],
-        warnings: setting.platform.warnings.clone(),
+        warnings,
     };
     let dispatches =
         choices.iter().map(|choice| planner.dispatch(choice)).collect::<Result<_, _>>()?;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::Diagnostic;
 use crate::base::document::Document;
-use crate::base::formats::table::Table;
+use crate::base::formats::log::{Log, ReadOptions};
 use crate::base::formats::units::{Bytes, Fraction, Seconds, Speed};
 use crate::base::random::Streams;
 use crate::platform::Platform;
@@ -24,8 +24,12 @@ pub(super) struct WorkloadSpec {
     /// How many tasks to generate.
     #[schemars(range(max = MAX_TASKS))]
     tasks: Option<u64>,
-    /// A CSV file with a column `seconds` of run times, in place of generated tasks.
+    /// A log or a table of run times, in place of generated tasks.
     file: Option<String>,
+    /// The heading or number of the file's column of run times, if its headings do not tell.
+    column: Option<String>,
+    /// The unit of the file's run times, such as "ms", if its headings do not tell.
+    unit: Option<String>,
     /// How the work varies from the first task to the last.
     #[serde(default)]
     pattern: Pattern,
@@ -109,12 +113,14 @@ impl WorkloadSpec {
         &self,
         document: &Document,
         platform: &Platform,
+        notes: &mut Vec<String>,
     ) -> Result<Workload, Diagnostic> {
+        let options = ReadOptions::of_workload(document, &self.column, &self.unit)?;
         let reference_speed =
             self.reference_speed.map_or_else(|| platform.reference_speed(), |s| s.0);
         let (tasks, mean_work, shape) = match (&self.file, self.tasks) {
             (Some(name), _) => {
-                let before = read_times(document, name, reference_speed)?;
+                let before = read_times(document, name, &options, reference_speed, notes)?;
                 let tasks = before.len() - 1;
                 (tasks as u64, before[tasks] / tasks as f64, Shape::Measured(before))
             }
@@ -144,7 +150,9 @@ impl WorkloadSpec {
 fn read_times(
     document: &Document,
     name: &str,
+    options: &ReadOptions,
     reference_speed: f64,
+    notes: &mut Vec<String>,
 ) -> Result<Vec<f64>, Diagnostic> {
     let generated = ["workload.tasks", "workload.pattern", "workload.mean_work", "workload.ramp"];
     if let Some(path) = generated.into_iter().find(|path| document.has(path)) {
@@ -152,14 +160,10 @@ fn read_times(
         return Err(document.error(path, message).help("remove one of the two"));
     }
     let source = document.file("workload.file", name)?;
-    let table = Table::read(&source, "seconds")?;
-    let times: Vec<Seconds> = table.parse(table.column("seconds")?)?;
-    if times.is_empty() {
-        return Err(source
-            .error(0..0, "the file has no run times")
-            .help("add a row for each task"));
-    }
-    Ok(running_totals(times.iter().map(|time| time.0 * reference_speed)))
+    let mut log = Log::read(&source, options).map_err(|e| document.locate("workload.file", e))?;
+    let times = log.successful_times()?;
+    notes.extend(log.notes());
+    Ok(running_totals(times.iter().map(|time| time * reference_speed)))
 }
 
 fn running_totals(works: impl Iterator<Item = f64>) -> Vec<f64> {

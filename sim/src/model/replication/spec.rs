@@ -10,6 +10,7 @@ use super::prediction::Predictor;
 use super::workload::{Distribution, Rerun, Workload};
 use super::{OwnStrategy, Policy, Replication};
 use crate::base::document::Document;
+use crate::base::formats::log::ReadOptions;
 use crate::base::formats::samples;
 use crate::base::formats::units::{Seconds, Speed, Work};
 use crate::model::choice::{NoOptions, PolicyChoice};
@@ -39,8 +40,12 @@ struct WorkloadSpec {
     mean_work: Option<Work>,
     /// How the work varies from copy to copy. By default it is exponential.
     pattern: Option<Pattern>,
-    /// A CSV file of run times to draw from, in place of `mean_work` and `pattern`: a column `seconds`, and `finished` if some did not.
+    /// A log or a table of run times to draw from, in place of `mean_work` and `pattern`.
     file: Option<String>,
+    /// The heading or number of the file's column of run times, if its headings do not tell.
+    column: Option<String>,
+    /// The unit of the file's run times, such as "ms", if its headings do not tell.
+    unit: Option<String>,
     /// The speed that run times refer to. By default 1, or the median core's in a SimGrid file.
     reference_speed: Option<Speed>,
     /// Whether a subtask's random sample sets its work, the same for all its copies. Keeping the first results is then biased.
@@ -69,9 +74,9 @@ pub(super) fn check(
 ) -> Result<Replication, Diagnostic> {
     let spec: Spec = document.spec()?;
     let platform = spec.platform.build(document)?;
-    let workload = spec.workload.check(document, &platform)?;
-    let predictor = Predictor::new(&platform, &workload);
     let mut warnings = platform.warnings.clone();
+    let workload = spec.workload.check(document, &platform, &mut warnings)?;
+    let predictor = Predictor::new(&platform, &workload);
     let mut policies = Vec::new();
     for choice in choices {
         let strategy = strategy(document, choice, own, &workload)?;
@@ -134,7 +139,12 @@ fn strategy(
 }
 
 impl WorkloadSpec {
-    fn check(self, document: &Document, platform: &Platform) -> Result<Workload, Diagnostic> {
+    fn check(
+        self,
+        document: &Document,
+        platform: &Platform,
+        notes: &mut Vec<String>,
+    ) -> Result<Workload, Diagnostic> {
         let needed = match &self.rerun {
             Some(Rerun { subtasks, .. }) => {
                 let (path, mut seen) = ("workload.rerun.subtasks", BTreeSet::new());
@@ -157,7 +167,7 @@ impl WorkloadSpec {
             self.reference_speed.map_or_else(|| platform.reference_speed(), |speed| speed.0);
         Ok(Workload {
             needed: needed as u32,
-            distribution: self.distribution(document, platform, speed)?,
+            distribution: self.distribution(document, platform, speed, notes)?,
             reference_speed: speed,
             work_follows_sample: self.work_follows_sample,
             deadline_s: self.deadline.map(|time| time.0),
@@ -171,7 +181,9 @@ impl WorkloadSpec {
         document: &Document,
         platform: &Platform,
         speed: f64,
+        notes: &mut Vec<String>,
     ) -> Result<Distribution, Diagnostic> {
+        let options = ReadOptions::of_workload(document, &self.column, &self.unit)?;
         let Some(name) = &self.file else {
             let mean_work = self.mean_work.map_or(1.0, |work| work.0);
             if mean_work < 1e-12 {
@@ -189,10 +201,13 @@ impl WorkloadSpec {
             return Err(document.error(path, message).help("remove those, or the file"));
         }
         let source = document.file(path, name)?;
-        let mut runs = samples::read(&source).map_err(|fault| document.locate(path, fault))?;
+        let (mut runs, read) =
+            samples::read_with(&source, &options).map_err(|fault| document.locate(path, fault))?;
+        notes.extend(read);
         let runs = Measured::new(&mut runs).map_err(|error| document.error(path, error))?;
         if runs.horizon_s().is_finite() && self.give_up_after.is_none() {
-            let message = "the longest run is unfinished, so some copies will never finish";
+            let message =
+                "a run failed or the longest run is unfinished, so some copies will never finish";
             return Err(document.error(path, message).help("set `workload.give_up_after`"));
         }
         // Far more than any host gets through, and small enough for the part done to keep its digits.

@@ -46,7 +46,7 @@ impl<'s> Builder<'s> {
         }
     }
 
-    pub(super) fn warn(&mut self, kind: &'static str, example: &str) {
+    pub(crate) fn warn(&mut self, kind: &'static str, example: &str) {
         match self.warnings.iter_mut().find(|warning| warning.0 == kind) {
             Some(warning) => warning.2 += 1,
             None => self.warnings.push((kind, example.to_owned(), 1)),

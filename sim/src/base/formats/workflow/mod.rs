@@ -12,6 +12,7 @@ mod wfformat;
 use gridsched_kernel::dag::Edge;
 
 pub(crate) use self::builder::Builder;
+use super::log;
 use crate::{Diagnostic, Source};
 
 /// The most edges that a workflow may have.
@@ -42,6 +43,7 @@ impl Workflow {
         let word = first.split(|c: char| !c.is_alphabetic()).next().unwrap_or("").to_lowercase();
         match (first.chars().next(), word.as_str()) {
             (Some('{'), _) => wfformat::read(source, text),
+            (Some('<'), _) if log::is_junit(text) => log::read_as_workflow(source),
             (Some('<'), _) => dax::read(source),
             (Some('0'..='9'), _) => stg::read(source, text),
             (Some('/'), _) | (_, "digraph" | "strict" | "graph") => dot::read(source, text),

@@ -1,4 +1,4 @@
-//! The table `[jobs]`, and the CSV file that it may name.
+//! The table `[jobs]`, and the file that it may name.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -11,6 +11,7 @@ use super::refuse_with;
 use crate::Diagnostic;
 use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
+use crate::base::formats::log::{Format, Log, Outcome, ReadOptions, is_swf};
 use crate::base::formats::table::{Table, same_heading};
 use crate::base::formats::units::{Bytes, Seconds, Speed, Work};
 use crate::model::deadline::grid::Layout;
@@ -25,7 +26,7 @@ const COLUMNS: [&str; 9] =
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct JobsSpec {
-    /// A CSV file of jobs, in place of generated ones.
+    /// A CSV file of jobs, or a log such as SWF, in place of generated ones.
     file: Option<String>,
     /// How many jobs to generate.
     #[schemars(range(max = MAX_TASKS))]
@@ -115,7 +116,16 @@ fn read(
     layout: &Layout,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Listed>, Diagnostic> {
-    let table = Table::read(source, "work")?;
+    let table = match Table::read(source, "work") {
+        Ok(table) => table,
+        Err(fault) => match Log::read(source, &ReadOptions::default()) {
+            Ok(log) if log.format != Format::Table || !log.has_no_dates() => {
+                return from_log(log, warnings);
+            }
+            Err(other) if is_swf(source.text()) => return Err(other),
+            _ => return Err(fault),
+        },
+    };
     if table.len() == 0 {
         return Err(source.error(0..0, "the file has no jobs").help("add a row for each job"));
     }
@@ -156,6 +166,46 @@ fn read(
             demand: Demand::new(input, work, output).map_err(|cause| table.error(row, cause))?,
             tasks,
             client: clients.get(row).copied(),
+        });
+    }
+    jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
+    Ok(jobs)
+}
+
+/// Every job that ran, whatever its outcome, since each kept a server busy.
+fn from_log(mut log: Log, warnings: &mut Vec<String>) -> Result<Vec<Listed>, Diagnostic> {
+    if log.has_no_dates() {
+        log.remark("it has no dates, so all jobs come at time 0");
+    } else {
+        let all = log.entries.len();
+        log.entries.retain(|entry| entry.submit_s.or(entry.start_s).is_some());
+        log.leave_out(all - log.entries.len(), "with no time of submission");
+        if log.entries.iter().any(|entry| entry.submit_s.is_none()) {
+            log.remark("a job with no time of submission comes when it started");
+        }
+    }
+    log.require_entries()?;
+    if log.entries.iter().any(|entry| entry.outcome != Outcome::Succeeded) {
+        log.remark("jobs that did not succeed count with the time that they ran");
+    }
+    if log.entries.iter().any(|entry| entry.cores > Some(1)) {
+        log.remark("a job on several processors is that many tasks, which need not run together");
+    }
+    let all_tasks: u64 = log.entries.iter().map(|entry| u64::from(entry.cores.unwrap_or(1))).sum();
+    if all_tasks > MAX_TASKS.into() {
+        let message = format!("{}: the jobs can have at most {MAX_TASKS} tasks in all", log.name);
+        return Err(Diagnostic::new(message).help("split the file"));
+    }
+    warnings.extend(log.notes());
+    let mut jobs = Vec::with_capacity(log.entries.len());
+    for entry in log.entries {
+        jobs.push(Listed {
+            name: entry.task,
+            submit_s: entry.submit_s.or(entry.start_s).unwrap_or(0.0),
+            deadline_s: None,
+            demand: Demand::new(0.0, entry.seconds, 0.0).map_err(Diagnostic::new)?,
+            tasks: entry.cores.unwrap_or(1),
+            client: None,
         });
     }
     jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));

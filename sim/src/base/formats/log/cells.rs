@@ -1,0 +1,155 @@
+//! Durations, dates and sizes as logs write them.
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
+use crate::Diagnostic;
+use crate::base::formats::table::Table;
+use crate::base::formats::units::{Seconds, time_unit};
+
+/// The seconds in a unit, as a fraction.
+pub(super) type Unit = (f64, f64);
+pub(super) const SECONDS: Unit = (1.0, 1.0);
+
+/// A number this large is a Unix time, not a time since the start of the run.
+pub(super) const LEAST_UNIX_TIME: f64 = 5e8;
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    const MARKS: [&str; 13] =
+        ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"];
+    MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// Reads `12.5` in `unit`, `350ms`, `1h 2m 3s`, `02:03.5`, `1-02:03:04` or `1 day, 2:03:04`.
+/// An error reads "cause; remedy".
+pub(super) fn duration(cell: &str, (times, over): Unit) -> Result<f64, String> {
+    let seconds = match cell.parse::<f64>() {
+        Ok(number) => Some(number * times / over),
+        Err(_) if cell.contains(':') => clock(cell),
+        Err(_) => sum_of_units(cell),
+    };
+    seconds.map_or_else(|| cell.parse(), Seconds::try_from).map(|Seconds(seconds)| seconds)
+}
+
+fn clock(cell: &str) -> Option<f64> {
+    let (days_s, rest) = match (cell.split_once('-'), cell.rsplit_once(' ')) {
+        (Some((days, rest)), _) => (f64::from(days.parse::<u32>().ok()?) * 86_400.0, rest),
+        (_, Some((days, rest))) => (sum_of_units(days.trim_end_matches([',', '.']))?, rest),
+        _ => (0.0, cell),
+    };
+    let mut seconds = 0.0;
+    for (place, part) in rest.split(':').enumerate() {
+        let limit = if place == 0 { f64::INFINITY } else { 60.0 };
+        let part = part.parse().ok().filter(|part| place < 3 && (0.0..=limit).contains(part))?;
+        seconds = seconds * 60.0 + part;
+    }
+    // After days, Slurm's `1-02:03` is hours and minutes.
+    let lacks_seconds = rest.len() < cell.len() && rest.matches(':').count() == 1;
+    Some(days_s + if lacks_seconds { seconds * 60.0 } else { seconds })
+}
+
+fn sum_of_units(mut rest: &str) -> Option<f64> {
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let mut sum = None;
+    while !rest.is_empty() {
+        let (number, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
+        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
+        let (times, over) = time_unit(unit.trim())?;
+        sum = Some(sum.unwrap_or(0.0) + number.parse::<f64>().ok()? * times / over);
+        rest = tail;
+    }
+    sum
+}
+
+/// The time from one instant to another. A Unix time has no digits below the microsecond.
+pub(super) fn between(from_s: f64, to_s: f64) -> f64 {
+    if from_s < LEAST_UNIX_TIME { to_s - from_s } else { ((to_s - from_s) * 1e6).round() / 1e6 }
+}
+
+/// The orders of a date's parts that are not ISO 8601's.
+const DATE_LAYOUTS: [&str; 5] = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d"];
+
+/// A date as a Unix time. One without an offset counts as UTC.
+fn date(cell: &str, layout: Option<&str>) -> Option<f64> {
+    let civil = match layout {
+        None if cell.ends_with('Z') || cell.get(11..)?.contains(['+', '-']) => {
+            return Some(cell.parse::<Timestamp>().ok()?.as_duration().as_secs_f64());
+        }
+        None => cell.trim_end_matches(" UTC").parse::<DateTime>().ok()?,
+        Some(layout) => ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"]
+            .iter()
+            .find_map(|time| DateTime::strptime(format!("{layout} {time}"), cell).ok())
+            .filter(|date| date.year() >= 1900)?,
+    };
+    Some(Offset::UTC.to_timestamp(civil).ok()?.as_duration().as_secs_f64())
+}
+
+pub(super) fn is_date(cell: &str) -> bool {
+    date(cell, None).is_some() || DATE_LAYOUTS.iter().any(|it| date(cell, Some(it)).is_some())
+}
+
+/// A column of instants, in seconds: dates, Unix times in any unit, or times from some origin in
+/// `unit`.
+pub(super) fn instants(
+    table: &Table,
+    column: usize,
+    unit: Unit,
+) -> Result<Vec<Option<f64>>, Diagnostic> {
+    let title = table.title(column);
+    // Logs that were joined repeat their header.
+    let is_blank = |cell: &str| is_missing(cell) || cell == title;
+    let read = |parse: &dyn Fn(usize, &str) -> Option<f64>| {
+        let cells = table.cells(column).enumerate();
+        let times = cells.map(|(row, cell)| match is_blank(cell) {
+            true => Ok(None),
+            false => parse(row, cell).map(Some).ok_or(row),
+        });
+        times.collect::<Result<Vec<_>, usize>>()
+    };
+    let unreadable = |row| {
+        let message = format!("`{}` under `{title}` is no date or time", table.cell(row, column));
+        table.error(row, message).help("write it like 2025-03-01 09:00:00, or as seconds")
+    };
+    let first = table.cells(column).find(|cell| !is_blank(cell)).unwrap_or_default();
+    if !is_date(first) {
+        let cell = table.with_points(column);
+        let number = |row, _: &str| {
+            let cell = cell(row).ok()?;
+            match cell.parse::<f64>() {
+                Ok(unix) if unix >= LEAST_UNIX_TIME && (unit == SECONDS || unix >= 1e12) => {
+                    let scales = [1.0, 1e3, 1e6, 1e9].into_iter();
+                    scales.map(|scale| unix / scale).find(|&seconds| seconds < 1e11)
+                }
+                _ => duration(&cell, unit).ok(),
+            }
+        };
+        return read(&number).map_err(unreadable);
+    }
+    if date(first, None).is_some() {
+        return read(&|_, cell| date(cell, None)).map_err(unreadable);
+    }
+    let readings = DATE_LAYOUTS.map(|layout| read(&|_, cell| date(cell, Some(layout))));
+    let furthest = readings.iter().filter_map(|reading| reading.as_ref().err()).max().copied();
+    let mut readings = readings.into_iter().flatten();
+    match (readings.next(), readings.next()) {
+        (None, _) => Err(unreadable(furthest.unwrap_or(0))),
+        (Some(one), Some(other)) if one != other => {
+            let message = format!("the date `{first}` may have the day or the month first");
+            Err(table.error(0, message).help("write dates like 2025-03-01 09:00:00"))
+        }
+        (Some(times), _) => Ok(times),
+    }
+}
+
+/// Bytes from `4000M`, `4Gn` or `1.2 GB`, in the powers of 1024 that Slurm and Nextflow mean. A
+/// bare number is in `bare_bytes`; Slurm's suffix `c` is for each of `cores`.
+pub(super) fn memory(cell: &str, bare_bytes: f64, cores: u32) -> Option<f64> {
+    let (number, unit) = cell.split_at(cell.find(char::is_alphabetic).unwrap_or(cell.len()));
+    let number = number.trim().parse::<f64>().ok().filter(|number| (0.0..1e18).contains(number))?;
+    let size = match unit.chars().next() {
+        Some(prefix) => (1u64 << (10 * "BKMGTP".find(prefix.to_ascii_uppercase())?)) as f64,
+        None => bare_bytes,
+    };
+    Some(number * size * if unit.ends_with('c') { f64::from(cores) } else { 1.0 })
+}
