@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { cli, gridsched, scratch } from "./harness.js";
@@ -29,6 +29,15 @@ test("packed and installed elsewhere, the package works in Node and has types", 
   run("npm", "install", "--silent", "--offline", "--no-audit", `./${tarball}`);
   writeFileSync(join(cwd, "main.js"), PROGRAM);
   assert.equal(run("node", "main.js"), "20,33,30");
+  copyFileSync("tests/released/0.1.0/npm/program.js", join(cwd, "released.js"));
+  assert.deepEqual(JSON.parse(run("node", "released.js")), [
+    // Two nodes end eight tasks of 10 s at 40 s, and then one of them runs the 30 s task.
+    ["load-sharing", ["ss"], "1/1", 70, 1, 70, null, 0, 0, "version,policy"],
+    [[0, 4, 0], "wait", true, 9, 1, false, true, null, true, "done", 4, 3],
+    [7, 33, "6.585"],
+    11,
+    [true, true],
+  ]);
   const checks = [
     "--checkJs",
     "--noEmit",
@@ -38,7 +47,7 @@ test("packed and installed elsewhere, the package works in Node and has types", 
     "--target",
     "esnext",
   ];
-  run(resolve("node_modules/.bin/tsc"), ...checks, "main.js");
+  run(resolve("node_modules/.bin/tsc"), ...checks, "main.js", "released.js");
 });
 
 for (const { name, text } of gridsched.presets()) {

@@ -27,11 +27,7 @@ workload = { tasks = 40, bytes_per_task = 0 }
 
 /// Runs a Bash script in `folder`, where `$GRIDSCHED` is the program.
 fn bash(folder: impl AsRef<Path>, script: &str) -> Output {
-    let script = format!("set -o pipefail; export GRIDSCHED=$0; cd \"$1\" || exit; {script}");
-    Output::of(
-        "bash",
-        &["-c".as_ref(), script.as_ref(), PROGRAM.as_ref(), folder.as_ref().as_ref()],
-    )
+    Output::of_script(PROGRAM, folder.as_ref(), script)
 }
 
 /// A temporary folder that holds [`PLAIN`] as `s.toml`.

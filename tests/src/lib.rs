@@ -4,7 +4,7 @@ pub mod chunk_cases;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gridsched::{Diagnostic, Report, Scenario, Source};
@@ -88,6 +88,12 @@ impl Output {
             stdout: text(output.stdout),
             stderr: text(output.stderr),
         }
+    }
+
+    /// Runs a Bash script in `folder`, where `$GRIDSCHED` is `program`.
+    pub fn of_script(program: &str, folder: &Path, script: &str) -> Self {
+        let script = format!("set -o pipefail; export GRIDSCHED=$0; cd \"$1\" || exit; {script}");
+        Self::of("bash", &["-c".as_ref(), script.as_ref(), program.as_ref(), folder.as_ref()])
     }
 
     /// Asserts success, and parses standard output.

@@ -23,9 +23,12 @@ fn static_library() -> String {
 }
 
 fn under_valgrind(source: &str) -> String {
-    let program =
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join(Path::new(source).file_stem().unwrap());
-    let strict = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-Iinclude", source];
+    with_header_in("include", source)
+}
+
+fn with_header_in(folder: &str, source: &str) -> String {
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source.replace(['/', '.'], "_"));
+    let strict = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-I", folder, source];
     run(Command::new("gcc")
         .current_dir(CRATE)
         .args(strict)
@@ -50,6 +53,17 @@ fn the_tour_gives_the_known_answers() {
 #[test]
 fn every_call_and_status_works() {
     under_valgrind("tests/calls.c");
+}
+
+/// With their own header too, as programs that were compiled then and are linked now.
+#[test]
+fn the_programs_of_release_0_1_0_work() {
+    let released = "../../tests/released/0.1.0/c";
+    for header in ["include", &format!("{released}/include")] {
+        let tour = with_header_in(header, &format!("{released}/tour.c"));
+        assert!(tour.starts_with("sum 499500\n7 replicas") && tour.ends_with("makespan 5\n"));
+        with_header_in(header, &format!("{released}/calls.c"));
+    }
 }
 
 #[test]

@@ -1,0 +1,26 @@
+//! Rust programs of the release still compile, and pass their own tests.
+
+// The examples' `main` functions are not called.
+#[allow(dead_code)]
+#[path = "0.1.0/rust/own_policy.rs"]
+mod own_policy;
+#[allow(dead_code)]
+#[path = "0.1.0/rust/own_scheduler.rs"]
+mod own_scheduler;
+
+#[path = "0.1.0/rust/job.rs"]
+mod job;
+
+use gridsched_kernel::chunk::registry;
+
+#[test]
+fn the_firmware_job_runs_every_task_under_every_policy() {
+    for entry in registry::ENTRIES {
+        let mut was_granted = [false; 2000];
+        let note = |lease: &gridsched_kernel::chunk::Lease| {
+            lease.tasks().for_each(|task| was_granted[task as usize] = true);
+        };
+        job::run(entry.build(&[]).unwrap(), note).unwrap();
+        assert!(!was_granted.contains(&false), "{}", entry.name);
+    }
+}
