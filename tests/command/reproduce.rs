@@ -16,6 +16,7 @@ fn all_five_papers_are_judged_and_drawn() {
         ("replication", "N out of M agrees", "holds"),
         ("replication", "rescheduling wins if outages are frequent", "holds"),
         ("bricks", "response rises and cost falls", "holds"),
+        ("bricks", "The table's response", "calibrated"),
         ("datagrid", "38.575", "holds"),
         ("datagrid", "best of the five", "does not hold"),
     ] {

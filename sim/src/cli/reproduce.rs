@@ -106,6 +106,12 @@ fn list(papers: &[Paper], claims: &[Judged]) -> String {
         }
     }
     let count = |verdict| claims.iter().filter(|judged| judged.claim.verdict == verdict).count();
-    let [all, some, none] = [Verdict::Holds, Verdict::HoldsInPart, Verdict::DoesNotHold].map(count);
-    text + &format!("{} claims. Hold: {all}. In part: {some}. Do not hold: {none}.\n", claims.len())
+    let verdicts =
+        [Verdict::Holds, Verdict::HoldsInPart, Verdict::Calibrated, Verdict::DoesNotHold];
+    let [all, some, fitted, none] = verdicts.map(count);
+    let total = claims.len();
+    text + &format!(
+        "{total} claims. Hold: {all}. In part: {some}. Calibrated: {fitted}. Do not hold: {none}.\n\
+         To beat another, or be lower, a result must be 1% lower and beyond the noise of its runs.\n"
+    )
 }

@@ -68,7 +68,7 @@ impl Comparison {
 }
 
 impl Candidate<'_> {
-    fn difference_from(&self, best: &Self) -> Difference {
+    pub(crate) fn difference_from(&self, best: &Self) -> Difference {
         let pairs = self.values.iter().zip(best.values);
         let paired: Option<Vec<_>> = pairs.map(|(a, b)| Some(minus((*a)?, (*b)?))).collect();
         let paired = paired.filter(|it| !it.is_empty() && self.values.len() == best.values.len());

@@ -8,7 +8,6 @@ mod runs;
 
 use std::fmt;
 
-#[cfg(feature = "cli")]
 pub(crate) use comparison::Candidate;
 pub use comparison::{Comparison, Difference};
 use kinds::{FIRST_KIND, KINDS};

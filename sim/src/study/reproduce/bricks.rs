@@ -1,6 +1,7 @@
 //! The Bricks slides. They omit their deadline and cost rules, so the table is a calibration.
 
-use super::numbers::{below, greatest, least, list, near, scaled};
+use super::numbers::{list, near};
+use super::reading::{Reading, beats, means};
 use super::{Claim, Figure, Lab};
 
 const OPTS: [f64; 6] = [0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
@@ -45,25 +46,29 @@ pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
     [the_table(lab), the_outlook(lab)].concat()
 }
 
+/// The band is narrow enough that no constant passes.
+fn column(name: &str, theirs: &[f64], ours: &[f64]) -> Claim {
+    Claim::new(
+        format!("The table's {name}, for Opt 0.5 to 1 and then LOTH"),
+        [&list(theirs, 1), &list(ours, 1)],
+        "each row is within 10%",
+        ours.iter().zip(theirs).map(|(&ours, &theirs)| near(ours, theirs, 0.1)),
+    )
+    .calibrated()
+}
+
 fn the_table(lab: &Lab) -> Vec<Claim> {
     let rows = |figure: Figure| {
-        [lab.curve(&figure, "deadline"), lab.curve(&figure, "loth")[..1].to_vec()].concat()
+        [&lab.readings(&figure, "deadline"), &lab.readings(&figure, "loth")[..1]].concat()
     };
-    let [seconds, misses, cost] = table().map(rows);
-    let (minutes, misses) = (scaled(&seconds, 1.0 / 60.0), scaled(&misses, 100.0));
-    let column = |name: &str, [theirs, ours]: [&[f64]; 2], band: &str, fits: fn(f64, f64) -> _| {
-        Claim::new(
-            format!("The table's {name}, for Opt 0.5 to 1 and then LOTH"),
-            [&list(theirs, 1), &list(ours, 1)],
-            format!("each row is within {band}; a calibration"),
-            ours.iter().zip(theirs).map(|(&ours, &theirs)| fits(ours, theirs)),
-        )
-    };
+    let [response, missed, paid] = table().map(rows);
+    let (minutes, misses) = (means(&response, 1.0 / 60.0), means(&missed, 100.0));
+    let cost = means(&paid, 1.0);
     let ends = |values: &[f64]| format!("{:.1} to {:.1}", values[0], values[5]);
     vec![
-        column("response in minutes", [&MINUTES, &minutes], "10%", |a, b| near(a, b, 0.10)),
-        column("failures in percent", [&MISSED_PERCENT, &misses], "7", |a, b| (a - b).abs() <= 7.0),
-        column("cost", [&COST, &cost], "15%", |a, b| near(a, b, 0.15)),
+        column("response in minutes", &MINUTES, &minutes),
+        column("failures in percent", &MISSED_PERCENT, &misses),
+        column("cost", &COST, &cost),
         Claim::new(
             "As Opt grows, response rises and cost falls",
             [
@@ -71,13 +76,13 @@ fn the_table(lab: &Lab) -> Vec<Claim> {
                 &format!("{} min; {}", ends(&minutes), ends(&cost)),
             ],
             "at each step, for each of the two",
-            [below(&minutes[..5], &minutes[1..]), below(&cost[1..6], &cost)].concat(),
+            [beats(&response[..5], &response[1..]), beats(&paid[1..LOTH], &paid)].concat(),
         ),
         Claim::new(
             "As Opt grows, more deadlines are missed",
-            [&format!("{}%", ends(&MISSED_PERCENT)), &format!("{}%", ends(&misses))],
+            [&format!("{}%", ends(&MISSED_PERCENT)), &format!("{}%", list(&misses[..LOTH], 1))],
             "at each step",
-            below(&misses[..5], &misses[1..]),
+            beats(&missed[..5], &missed[1..]),
         ),
         Claim::new(
             "LOTH is fastest and dearest, and misses more than Opt 0.5",
@@ -87,40 +92,58 @@ fn the_table(lab: &Lab) -> Vec<Claim> {
             ],
             "each of the three",
             [
-                minutes[LOTH] == least(&minutes),
-                cost[LOTH] == greatest(&cost),
-                misses[LOTH] > misses[0],
+                response[..LOTH].iter().all(|other| response[LOTH].beats(other)),
+                paid[..LOTH].iter().all(|other| other.beats(&paid[LOTH])),
+                missed[0].beats(&missed[LOTH]),
             ],
         ),
     ]
 }
 
 fn the_outlook(lab: &Lab) -> Vec<Claim> {
-    let percents = |report: &crate::Report| -> Vec<_> {
-        report.results.iter().map(|it| 100.0 * report.value(&it.label, "miss_rate")).collect()
+    let misses = |report: &crate::Report| -> Vec<_> {
+        report.results.iter().map(|it| Reading::new(report, &it.label, "miss_rate")).collect()
     };
     let reports = lab.points(&monitoring());
-    let (fresh, stale) = (percents(&reports[0]), percents(&reports[1]));
-    let falling = scaled(&lab.curve(&fallbacks(), "Opt 1"), 100.0);
-    let from_to = |a: &[f64], b: &[f64]| format!("from {}% to {}%", list(a, 1), list(b, 1));
+    let (fresh, stale) = (misses(&reports[0]), misses(&reports[1]));
+    let falling = lab.readings(&fallbacks(), "Opt 1");
+    let percents = |misses: &[Reading]| format!("{}%", list(&means(misses, 100.0), 1));
+    let from_to = |a, b| format!("from {} to {}", percents(a), percents(b));
     vec![
         Claim::new(
             "The quality of forecasts matters",
             ["no figures", &from_to(&fresh[..3], &stale[..3])],
             "samples every 300 s miss more than every 10 s, under Opt 0.5, Opt 1 and LOTH",
-            below(&fresh[..3], &stale),
+            beats(&fresh[..3], &stale),
         ),
         Claim::new(
             "Sharing the scheduling history helps",
             ["no figures", &from_to(&stale[..3], &stale[3..])],
             "load correction misses less at 300 s, under the same three",
-            below(&stale[3..], &stale),
+            beats(&stale[3..], &stale),
         ),
         Claim::new(
             "Fallback helps, and more of it helps more",
-            ["no figures", &format!("{}% missed", list(&falling, 1))],
+            ["no figures", &format!("{} missed", percents(&falling))],
             "fewer misses with 1 fallback than none, and with 3 than 1",
-            below(&falling[1..], &falling),
+            beats(&falling[1..], &falling),
         ),
     ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Verdict;
+    use super::*;
+
+    #[test]
+    fn no_constant_passes_for_a_column_of_the_table() {
+        for theirs in [MINUTES, MISSED_PERCENT, COST] {
+            assert_eq!(column("", &theirs, &theirs).verdict, Verdict::Calibrated);
+            for tenths in 0..5000 {
+                let constant = [f64::from(tenths) / 10.0; 7];
+                assert_eq!(column("", &theirs, &constant).verdict, Verdict::DoesNotHold);
+            }
+        }
+    }
 }

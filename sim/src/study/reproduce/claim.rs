@@ -24,16 +24,18 @@ pub struct Claim {
     pub verdict: Verdict,
 }
 
-/// Whether all, some or none of a claim's checks passed.
+/// What follows from the share of a claim's checks that passed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// All.
+    /// All passed.
     Holds,
-    /// Some.
+    /// At least half passed.
     HoldsInPart,
-    /// None.
+    /// Fewer than half passed.
     DoesNotHold,
+    /// At least half passed, but the model was fitted to these numbers, so they are no evidence.
+    Calibrated,
 }
 
 impl Claim {
@@ -47,7 +49,7 @@ impl Claim {
         let checks: Vec<_> = checks.into_iter().collect();
         let passed = checks.iter().filter(|&&passed| passed).count();
         let verdict = match passed {
-            0 => Verdict::DoesNotHold,
+            _ if passed == 0 || 2 * passed < checks.len() => Verdict::DoesNotHold,
             _ if passed < checks.len() => Verdict::HoldsInPart,
             _ => Verdict::Holds,
         };
@@ -61,6 +63,14 @@ impl Claim {
             verdict,
         }
     }
+
+    /// Marks a claim that the model was fitted to: it can fail, but never hold.
+    pub(super) fn calibrated(self) -> Self {
+        match self.verdict {
+            Verdict::DoesNotHold => self,
+            _ => Self { verdict: Verdict::Calibrated, ..self },
+        }
+    }
 }
 
 impl fmt::Display for Verdict {
@@ -69,6 +79,7 @@ impl fmt::Display for Verdict {
             Self::Holds => "holds",
             Self::HoldsInPart => "holds in part",
             Self::DoesNotHold => "does not hold",
+            Self::Calibrated => "calibrated",
         })
     }
 }
@@ -88,7 +99,14 @@ mod tests {
         let verdict = |checks: &[bool]| Claim::new("", [""; 2], "", checks.to_vec()).verdict;
         assert_eq!(verdict(&[true, true]), Verdict::Holds);
         assert_eq!(verdict(&[false, true]), Verdict::HoldsInPart);
+        assert_eq!(verdict(&[false, true, false]), Verdict::DoesNotHold);
         assert_eq!(verdict(&[false]), Verdict::DoesNotHold);
         assert_eq!(verdict(&[]), Verdict::DoesNotHold);
+    }
+
+    #[test]
+    fn a_calibration_can_fail_but_not_hold() {
+        let verdict = |check| Claim::new("", [""; 2], "", [check]).calibrated().verdict;
+        assert_eq!([true, false].map(verdict), [Verdict::Calibrated, Verdict::DoesNotHold]);
     }
 }

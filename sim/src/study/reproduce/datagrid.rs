@@ -1,6 +1,7 @@
 //! The data grid slides. Their charts are lost, which leaves the queueing figures and the conclusions.
 
 use super::numbers::{below, least, list, near, scaled};
+use super::reading::beats;
 use super::{Claim, Figure, Lab};
 
 const HOURS: f64 = 1.0 / 3600.0;
@@ -49,7 +50,7 @@ pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
         ["tiers", "centre of 0.6", "centre of 1.9"].map(|label| hours(&rivals(), label));
     let by_name = format!("{} h for {}", list(&random, 2), POLICIES.join(", "));
     let against_centres = format!(
-        "{} h, against {:.1} h; but a centre of their total speed takes {:.1} h",
+        "{} h, against {:.1} h; a centre of 1.9 takes {:.1} h",
         list(&tiered, 1),
         like_t0[0],
         like_all[0]
@@ -83,7 +84,7 @@ pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
             "Tiers beat a centre, while each site is no larger than it",
             ["tiers faster", &against_centres],
             "a lower response than a centre of 0.6, with a T0 of 0.4, 0.5 and 0.6",
-            below(&tiered, &like_t0),
+            beats(&lab.readings(&rivals(), "tiers"), &lab.readings(&rivals(), "centre of 0.6")),
         ),
     ]
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Figure;
+use super::reading::{Reading, means};
 use crate::{NoFiles, Report, Scenario, Source, presets};
 
 /// Makes the runs that figures and claims ask for.
@@ -30,28 +31,23 @@ impl<'p> Lab<'p> {
     pub(super) fn run(&self, preset: &str, set: &[impl AsRef<str>]) -> Rc<Report> {
         let key = set.iter().map(AsRef::as_ref).chain([preset]).map(str::to_owned).collect();
         let after_run = self.after_run;
-        let run = || Rc::new(Self::scenario(preset, set).run(&|_, _| after_run()));
+        let run = || Rc::new(Self::scenario(preset, set).run_with_values(&|_, _| after_run()));
         Rc::clone(self.reports.borrow_mut().entry(key).or_insert_with(run))
     }
 
     /// What a figure plots for the policy labelled `label`, point by point.
     pub(super) fn curve(&self, figure: &Figure, label: &str) -> Vec<f64> {
+        means(&self.readings(figure, label), 1.0)
+    }
+
+    /// The runs behind that curve.
+    pub(super) fn readings(&self, figure: &Figure, label: &str) -> Vec<Reading> {
         let metric = figure.metric.expect("the figure plots a metric");
-        self.points(figure).iter().map(|report| report.value(label, metric)).collect()
+        self.points(figure).iter().map(|report| Reading::new(report, label, metric)).collect()
     }
 
     /// The report of each point of a figure.
     pub(super) fn points(&self, figure: &Figure) -> Vec<Rc<Report>> {
         figure.points.iter().map(|point| self.run(figure.preset, &point.set)).collect()
-    }
-}
-
-impl Report {
-    /// The mean of a metric under the policy labelled `label`; NaN, which passes no comparison, if
-    /// a run did not finish.
-    pub(super) fn value(&self, label: &str, metric: &str) -> f64 {
-        let result = self.results.iter().find(|result| result.label == label);
-        let estimate = result.expect("the label exists").metric(metric);
-        estimate.expect("the metric exists").mean.unwrap_or(f64::NAN)
     }
 }

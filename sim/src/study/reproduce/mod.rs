@@ -5,6 +5,7 @@ mod claim;
 mod figure;
 mod lab;
 mod numbers;
+mod reading;
 
 pub use claim::{Claim, Verdict};
 pub use figure::{Figure, Point};

@@ -1,11 +1,22 @@
 //! Comparing and printing the values of curves.
 
+/// How much lower a value must be to count as lower, so that a near tie proves nothing.
+const MARGIN: f64 = 0.01;
+
+/// NaN if any value is, so that an unfinished run fails a check.
 pub(super) fn least(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::INFINITY, f64::min)
+    values
+        .iter()
+        .fold(f64::INFINITY, |least, &it| if it < least || it.is_nan() { it } else { least })
 }
 
+/// NaN if any value is.
 pub(super) fn greatest(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+    -least(&scaled(values, -1.0))
+}
+
+pub(super) fn is_below(low: f64, high: f64) -> bool {
+    low < (1.0 - MARGIN) * high
 }
 
 /// Whether `value` is within the fraction `tolerance` of `reference`.
@@ -13,9 +24,9 @@ pub(super) fn near(value: f64, reference: f64, tolerance: f64) -> bool {
     (value - reference).abs() <= tolerance * reference.abs()
 }
 
-/// For each position that both have, whether `low` is below `high`.
+/// For each position that both have, whether `low` [is below](is_below) `high`.
 pub(super) fn below(low: &[f64], high: &[f64]) -> Vec<bool> {
-    low.iter().zip(high).map(|(low, high)| low < high).collect()
+    low.iter().zip(high).map(|(&low, &high)| is_below(low, high)).collect()
 }
 
 pub(super) fn scaled(values: &[f64], factor: f64) -> Vec<f64> {

@@ -1,6 +1,7 @@
 //! The paper on replication. It gives almost no parameters, so those of the presets are ours.
 
-use super::numbers::{below, greatest, list, near};
+use super::numbers::{greatest, list, near};
+use super::reading::{Reading, beats, means};
 use super::{Claim, Figure, Lab};
 use crate::{Report, Series};
 
@@ -63,40 +64,46 @@ pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
     let [by_copies, by_subtasks] =
         [&copies, &subtasks].map(|report| pairs(report).map(ninety_percent_s).collect::<Vec<_>>());
     let [similar, wide] = [alike(), unequal()]
-        .map(|figure| ["reschedule", "4 copies"].map(|label| lab.curve(&figure, label)));
-    let versus = |[moved, copied]: &[Vec<f64>; 2]| {
-        format!("rescheduling {} s; 4 copies {} s", list(moved, 0), list(copied, 0))
+        .map(|figure| ["reschedule", "4 copies"].map(|label| lab.readings(&figure, label)));
+    let versus = |[moved, copied]: &[Vec<Reading>; 2]| {
+        let [moved, copied] = [moved, copied].map(|times| list(&means(times, 1.0), 0));
+        format!("rescheduling {moved} s; 4 copies {copied} s")
     };
-    let gains_little = |[first, second, last]: [f64; 3]| second - last < (first - second) / 2.0;
+    // "Much" and "little" get the same yardstick, so that neither follows from the other.
+    let helps_much = |from: f64, to: f64| to < from / 2.0;
+    let helps_little = |from: f64, to: f64| to >= from / 2.0;
     vec![
         agreement("The model of replicas agrees with simulation (figure 3)", &copies),
         Claim::new(
             "Where one copy is 90% sure by 600 s, four need under 200 s, and 20 add little (figure 3)",
             ["600, under 200", &format!("{} s", list(&by_copies, 0))],
-            "four need under 200 s; going on to 20 saves under half as much again",
-            [by_copies[1] < 200.0, gains_little([by_copies[0], by_copies[1], by_copies[2]])],
+            "four need under 200 s; going on to 20 does not halve the time",
+            [by_copies[1] < 200.0, helps_little(by_copies[1], by_copies[2])],
         ),
         agreement("The model of N out of M agrees with simulation (figure 6)", &subtasks),
         Claim::new(
             "For 10 results, 20 subtasks help much, and more help little (figure 6)",
             ["a large gain, then small", &format!("90% done by {} s", list(&by_subtasks, 2))],
-            "20 halve the time of 10; going on to 50 saves under half as much again",
+            "20 halve the time of 10; going on to 50 does not halve it again",
             [
-                by_subtasks[2] < by_subtasks[0] / 2.0,
-                gains_little([by_subtasks[0], by_subtasks[2], by_subtasks[4]]),
+                helps_much(by_subtasks[0], by_subtasks[2]),
+                helps_little(by_subtasks[2], by_subtasks[4]),
             ],
         ),
         Claim::new(
             "On similar nodes, rescheduling wins if outages are frequent, and else ties (figure 4)",
             ["rescheduling faster, then alike", &versus(&similar)],
             "a lower mean time with 50 s between failures; within 10% with 1,000 s",
-            [similar[0][0] < similar[1][0], near(similar[0][2], similar[1][2], 0.1)],
+            [
+                similar[0][0].beats(&similar[1][0]),
+                near(similar[0][2].mean(), similar[1][2].mean(), 0.1),
+            ],
         ),
         Claim::new(
             "On very unequal nodes with dear moves, replication wins (figure 5)",
             ["replication faster", &versus(&wide)],
             "a lower mean time, with 50, 200 and 1,000 s between failures",
-            below(&wide[1], &wide[0]),
+            beats(&wide[1], &wide[0]),
         ),
     ]
 }

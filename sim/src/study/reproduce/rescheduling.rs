@@ -1,7 +1,8 @@
 //! The paper on rescheduling. None of its graphs or numbers survives, so its claims are tried on
 //! the preset's graph of the same size, and on 50 generated ones.
 
-use super::numbers::{below, greatest, least, list};
+use super::numbers::list;
+use super::reading::{Reading, beats, means};
 use super::{Claim, Figure, Lab};
 
 const HEURISTICS: [&str; 5] = ["hlfet", "mcp", "etf", "ccf", "hybrid-remapper"];
@@ -47,57 +48,64 @@ pub(super) fn figures() -> Vec<Figure> {
     [&times()[..], &loads(), &[submissions()]].concat()
 }
 
+/// How many others beat the heuristic at position `at`, and how many it beats.
+fn standing(case: &[Reading], at: usize) -> [usize; 2] {
+    let ahead = case.iter().filter(|other| other.beats(&case[at]));
+    [ahead.count(), case.iter().filter(|other| case[at].beats(other)).count()]
+}
+
+/// The claim that a heuristic takes this place, from 1, and shares it with no other.
+fn ranking(claim: &str, cases: &[Vec<Reading>], heuristic: &str, place: usize) -> Claim {
+    let at = HEURISTICS.iter().position(|&name| name == heuristic).expect("it is one of them");
+    let all = HEURISTICS.len();
+    let places = cases.iter().map(|case| match standing(case, at) {
+        [ahead, behind] if ahead + 1 + behind == all => format!("{}", ahead + 1),
+        [ahead, behind] => format!("{} to {}", ahead + 1, all - behind),
+    });
+    Claim::new(
+        claim,
+        [&format!("place {place}"), &format!("places {}", places.collect::<Vec<_>>().join(", "))],
+        "that place alone, without and with a fault, on the preset's graph and over 50 others",
+        cases.iter().map(|case| standing(case, at) == [place - 1, all - place]),
+    )
+}
+
 pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
     let cases = |figures: [Figure; 2]| -> Vec<_> {
-        let both = |figure| ["no fault", "fault"].map(|label| lab.curve(figure, label));
+        let both = |figure| ["no fault", "fault"].map(|label| lab.readings(figure, label));
         figures.iter().flat_map(both).collect()
     };
+    let sent = cases(times().map(|figure| figure.plot("submissions")));
     let (times, loads) = (cases(times()), cases(loads()));
-    let [_, mcp, etf, ccf, _] = [0, 1, 2, 3, 4];
-    let places = |cases: &[Vec<f64>], at: usize| -> Vec<_> {
-        let place = |case: &Vec<f64>| 1 + case.iter().filter(|&&other| other < case[at]).count();
-        cases.iter().map(|case| place(case) as f64).collect()
-    };
-    let ranked = |cases, at| format!("places {} of 5", list(&places(cases, at), 0));
-    let each = "without and with a fault, on the preset's graph and in the mean of 50 others";
-    let sent = lab.curve(&submissions(), "ccf");
-    let per_task: Vec<_> = sent.iter().zip(SIZES).map(|(sent, tasks)| sent / tasks).collect();
+    let recovers = [1, 3].into_iter().flat_map(|faulty| {
+        let has_resubmitted = beats(&sent[faulty - 1], &sent[faulty]);
+        times[faulty].iter().zip(has_resubmitted).map(|(time, has)| has && time.mean().is_finite())
+    });
     vec![
-        Claim::new(
-            "CCF has the shortest run time (figure 4)",
-            ["place 1", &ranked(&times, ccf)],
-            format!("none is faster, {each}"),
-            times.iter().map(|case| case[ccf] == least(case)),
-        ),
-        Claim::new(
-            "MCP comes next (figure 4)",
-            ["place 2", &ranked(&times, mcp)],
-            format!("exactly one is faster, {each}"),
-            places(&times, mcp).into_iter().map(|place| place == 2.0),
-        ),
-        Claim::new(
-            "ETF is last (figure 4)",
-            ["place 5", &ranked(&times, etf)],
-            format!("none is slower, {each}"),
-            times.iter().map(|case| case[etf] == greatest(case)),
-        ),
-        Claim::new(
-            "CCF has the lowest processor use (figure 5)",
-            ["place 1", &ranked(&loads, ccf)],
-            format!("none has less, {each}"),
-            loads.iter().map(|case| case[ccf] == least(case)),
-        ),
+        ranking("CCF has the shortest run time (figure 4)", &times, "ccf", 1),
+        ranking("MCP comes next (figure 4)", &times, "mcp", 2),
+        ranking("ETF is last (figure 4)", &times, "etf", 5),
+        ranking("CCF has the lowest processor use (figure 5)", &loads, "ccf", 1),
         Claim::new(
             "Rescheduling recovers from a fault under any heuristic",
-            ["all five finish", &format!("in {} s", list(&times[1], 1))],
-            "each finishes every faulty run, on the preset's graph and on the 50 others",
-            times[1].iter().chain(&times[3]).map(|seconds| seconds.is_finite()),
+            ["all five finish", &format!("in {} s", list(&means(&times[1], 1.0), 1))],
+            "each resubmits and finishes every faulty run, on the preset's graph and on 50 others",
+            recovers,
         ),
-        Claim::new(
-            "Rescheduling scales to large graphs (figure 6)",
-            ["submissions grow with the tasks", &format!("{} a task", list(&per_task, 2))],
-            "under 1.5 submissions a task, at 25, 50, 100 and 500 tasks",
-            below(&per_task, &[1.5; 4]),
-        ),
+        scaling(lab),
     ]
+}
+
+/// The rate of faults alone fixes the submissions per task, so this judges the time that they cost.
+fn scaling(lab: &Lab) -> Claim {
+    let times = submissions().plot("makespan_s");
+    let [faulty, sound] = ["ccf", "ccf, no faults"].map(|label| lab.curve(&times, label));
+    let slowdowns: Vec<_> =
+        faulty.iter().zip(sound).map(|(faulty, sound)| faulty / sound).collect();
+    Claim::new(
+        "Rescheduling scales to large graphs (figure 6)",
+        ["no figures", &format!("faults multiply the run time by {}", list(&slowdowns, 2))],
+        "at 50, 100 and 500 tasks, that factor is at most 10% above the one at 25",
+        slowdowns[1..].iter().map(|&slowdown| slowdown <= 1.1 * slowdowns[0]),
+    )
 }

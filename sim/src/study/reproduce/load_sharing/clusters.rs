@@ -1,7 +1,8 @@
 //! Chapter 6: four clusters, of which the last is slow or small, and misjudged.
 
 use super::ratio;
-use crate::study::reproduce::numbers::{below, greatest, least, list, near, span};
+use crate::study::reproduce::numbers::{below, greatest, is_below, least, list, near, span};
+use crate::study::reproduce::reading::beats;
 use crate::study::reproduce::{Claim, Figure, Lab};
 
 const PATTERNS: [&str; 4] = ["uniform", "increasing", "decreasing", "random"];
@@ -130,14 +131,14 @@ fn misjudged(lab: &Lab) -> Vec<Claim> {
         Claim::new(
             "On equal clusters, CRSS-SW edges out CRSS whatever the gap (6.13)",
             ["CRSS-SW lower", &format!("{}, against {}", span(&warping, 3), span(&plain, 3))],
-            "a lower ratio at each gap",
-            below(&warping, &plain),
+            "ahead at each gap, by however little",
+            warping.iter().zip(&plain).map(|(warping, plain)| warping < plain),
         ),
         Claim::new(
             "With few tasks CRSS-SW matches AWFSS, while CRSS falls behind (6.15)",
             ["CRSS highest", &format!("AWFSS, CRSS and CRSS-SW: {}", list(&few, 2))],
             "at 512 tasks, CRSS-SW is within 5% of AWFSS; it beats CRSS",
-            [few[2] <= 1.05 * few[0], few[2] < few[1]],
+            [few[2] <= 1.05 * few[0], is_below(few[2], few[1])],
         ),
     ]
 }
@@ -152,7 +153,9 @@ fn lagging() -> Claim {
             let earlier = requests.clone().filter(|&(&at, _)| at <= now);
             earlier.map(|(_, &stage)| stage).fold(f64::NEG_INFINITY, f64::max)
         };
-        slow.x.iter().zip(&slow.y).map(|(&now, stage)| front(now) - stage).fold(0.0, f64::max)
+        // NaN, and so no pass, if the slow cluster was given nothing.
+        let lags = slow.x.iter().zip(&slow.y).map(|(&now, stage)| (front(now) - stage).max(0.0));
+        lags.fold(f64::NAN, f64::max)
     });
     Claim::new(
         "A slow cluster lags in its stages under AWFSS and CRSS, but not CRSS-SW (6.5 to 6.11)",
@@ -164,7 +167,8 @@ fn lagging() -> Claim {
 
 fn by_pattern(lab: &Lab) -> Vec<Claim> {
     let [awfss, _, warping] = curves(lab, &patterns("6.16", 0.0));
-    let [misled, ..] = curves(lab, &patterns("6.17", 0.3));
+    let gapped = patterns("6.17", 0.3);
+    let [misled, _, unmoved] = curves(lab, &gapped);
     let versus = |a: &[f64], b: &[f64]| format!("{}, against {}", list(a, 3), list(b, 3));
     vec![
         Claim::new(
@@ -177,13 +181,13 @@ fn by_pattern(lab: &Lab) -> Vec<Claim> {
             "With no gap, CRSS-SW wins on increasing work and AWFSS on decreasing (6.16)",
             ["one each", &format!("AWFSS {}", versus(&awfss[1..3], &warping[1..3]))],
             "the named one has the lower ratio",
-            [warping[1] < awfss[1], awfss[2] < warping[2]],
+            [is_below(warping[1], awfss[1]), is_below(awfss[2], warping[2])],
         ),
         Claim::new(
             "With a gap of 0.3, CRSS-SW beats AWFSS (6.17)",
-            ["in every pattern", &versus(&warping, &misled)],
+            ["in every pattern", &versus(&unmoved, &misled)],
             "a lower ratio, in each pattern",
-            below(&warping, &misled),
+            beats(&lab.readings(&gapped, "crss-sw"), &lab.readings(&gapped, "awfss")),
         ),
     ]
 }

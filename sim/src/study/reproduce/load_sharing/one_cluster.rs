@@ -3,7 +3,7 @@
 use gridsched_kernel::chunk::predict;
 
 use super::ratio;
-use crate::study::reproduce::numbers::{below, greatest, least, list, near, span};
+use crate::study::reproduce::numbers::{below, greatest, is_below, least, list, span};
 use crate::study::reproduce::{Claim, Figure, Lab};
 
 const GAPS: [f64; 11] = [-0.5, -0.3, 0.0, 0.2, 0.3, 0.4, 0.6, 1.0, 1.1, 1.5, 2.0];
@@ -61,13 +61,14 @@ fn weighted_factoring(lab: &Lab) -> Vec<Claim> {
     let predicted: Vec<_> = predicted.map(|it| it.map_or(f64::NAN, |it| it.total_s())).collect();
     let errors = small[NO_GAP..].iter().zip(predicted).map(|(ratio, s)| ratio * 512.0 / s - 1.0);
     let errors: Vec<_> = errors.map(|error| 100.0 * error.abs()).collect();
+    let [worst_small, worst_large] = [&small, &large].map(|ratios| greatest(&ratios[NO_GAP..]));
     let (under, exact, over) = (small[1], small[NO_GAP], small[4]);
     vec![
         Claim::new(
             "WFSS is best with exact speeds, and overrating hurts more than underrating (2.3)",
             ["a minimum at gap 0", &format!("{} at -0.3, 0, 0.3", list(&[under, exact, over], 3))],
-            "gap 0 beats -0.3, which beats 0.3",
-            [exact < under, under < over],
+            "no gap from -0.5 to 2 beats gap 0; -0.3 beats 0.3",
+            [least(&small) >= 0.99 * exact, is_below(under, over)],
         ),
         Claim::new(
             "The four-part model predicts the run time of WFSS (2.7)",
@@ -77,7 +78,7 @@ fn weighted_factoring(lab: &Lab) -> Vec<Claim> {
         ),
         Claim::new(
             "The run time of WFSS grows with the gap (2.7)",
-            ["rising", &format!("a sawtooth: {}", list(&small[NO_GAP..], 2))],
+            ["rising", &list(&small[NO_GAP..], 2)],
             "higher at each step from gap 0 to 2",
             below(&small[NO_GAP..], &small[NO_GAP + 1..]),
         ),
@@ -85,10 +86,10 @@ fn weighted_factoring(lab: &Lab) -> Vec<Claim> {
             "The gap hurts more when the misjudged node is small (2.8)",
             [
                 "worse at a small share",
-                &format!("at worst {:.2}, against {:.2}", greatest(&small), greatest(&large[2..])),
+                &format!("at worst {worst_small:.2}, against {worst_large:.2}"),
             ],
             "the worst ratio of an overrated node is higher at a share of 1/32 than of 1/2",
-            [greatest(&small[NO_GAP..]) > greatest(&large[NO_GAP..])],
+            [is_below(worst_large, worst_small)],
         ),
     ]
 }
@@ -100,6 +101,7 @@ fn consuming_rate(lab: &Lab) -> Vec<Claim> {
     let peak = sizes.iter().position(|&size| size == greatest(sizes)).unwrap_or(0);
     let [small, large] = [small_node(), large_node()].map(|figure| lab.curve(&figure, "crss"));
     let [wfss, awfss] = ["wfss", "awfss"].map(|label| lab.curve(&small_node(), label)[7]);
+    let spread = |ratios: &[f64]| greatest(ratios) / least(ratios) - 1.0;
     let [trusting, measuring] = ["wfss", "crss"].map(|label| lab.curve(&shares(), label)[4]);
     vec![
         Claim::new(
@@ -111,26 +113,32 @@ fn consuming_rate(lab: &Lab) -> Vec<Claim> {
         Claim::new(
             "Under CRSS, chunks rise and then fall (4.2)",
             ["one peak", &format!("{}, ...", list(&sizes[..sizes.len().min(12)], 0))],
-            "the fastest node's chunks rise to their greatest, and then never rise",
-            [peak > 0 && sizes[..=peak].is_sorted(), sizes[peak..].is_sorted_by(|a, b| a >= b)],
+            "the fastest node's chunks rise to their greatest, and then only fall",
+            [
+                peak > 0 && sizes[..=peak].is_sorted(),
+                sizes.last() < sizes.get(peak) && sizes[peak..].is_sorted_by(|a, b| a >= b),
+            ],
         ),
         Claim::new(
             "CRSS ignores the gap (5.2, 5.3)",
             ["flat", &format!("{} and {}", span(&small, 3), span(&large, 3))],
-            "within 1% over all gaps, at shares of 1/32 and 1/2",
-            [&small, &large].map(|ratios| near(greatest(ratios), least(ratios), 0.01)),
+            "within 1% over gaps that move WFSS by over 5%, at shares of 1/32 and 1/2",
+            [small_node(), large_node()].map(|figure| {
+                spread(&lab.curve(&figure, "crss")) <= 0.01
+                    && spread(&lab.curve(&figure, "wfss")) > 0.05
+            }),
         ),
         Claim::new(
             "A large gap hurts WFSS and AWFSS, and not CRSS (5.5)",
             ["CRSS lowest", &format!("{} at gap 1", list(&[wfss, awfss, small[7]], 3))],
             "CRSS beats each",
-            [small[7] < wfss, small[7] < awfss],
+            below(&[small[7]; 2], &[wfss, awfss]),
         ),
         Claim::new(
             "WFSS wins when the overrated node dominates (5.6)",
             ["WFSS lowest", &format!("{trusting:.3}, against {measuring:.3} for CRSS")],
             "WFSS beats CRSS at a share of 0.9",
-            [trusting < measuring],
+            [is_below(trusting, measuring)],
         ),
     ]
 }
@@ -149,8 +157,8 @@ fn dispatch(lab: &Lab) -> Vec<Claim> {
         Claim::new(
             "A hierarchy beats central dispatch (5.4)",
             ["hierarchy lower", &versus(&groups, &central)],
-            "CSS in groups is at least 1% faster, at 64 to 512 nodes, with free requests",
-            groups.iter().zip(&central).map(|(groups, central)| *groups < 0.99 * central),
+            "CSS in groups has a lower ratio, at 64 to 512 nodes, with free requests",
+            below(&groups, &central),
         ),
         Claim::new(
             "CRSS is as good as WFSS with exact speeds (5.4)",
