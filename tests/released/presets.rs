@@ -12,8 +12,11 @@ const RELEASED: &str = include_str!("0.1.0/presets.json");
 /// Policies that may decide better than they did. Their own suites hold them to that.
 const MAY_IMPROVE: &[&str] = &[];
 
-/// Results that were wrong in the release, by preset and policy.
-const CORRECTED: &[(&str, &str)] = &[];
+/// Results that were wrong in the release, by preset and by policy or label.
+const CORRECTED: &[(&str, &str)] = &[
+    // A retry ran HEFT, which reordered the queues. Now it leaves the plan as it is.
+    ("workflow-recovery", "retry"),
+];
 
 fn digest(values: impl IntoIterator<Item = Value>) -> String {
     let mut hash = Sha256::new();
@@ -85,9 +88,10 @@ fn check(kind: &str) {
     assert!(!released.is_empty());
     let mut found = Vec::new();
     for (name, mut was) in released {
-        was["policies"].as_object_mut().unwrap().retain(|_, result| {
+        was["policies"].as_object_mut().unwrap().retain(|label, result| {
             let policy = result["policy"].as_str().unwrap();
-            !MAY_IMPROVE.contains(&policy) && !CORRECTED.contains(&(&name, policy))
+            let is_corrected = [policy, label].iter().any(|it| CORRECTED.contains(&(&name, it)));
+            !MAY_IMPROVE.contains(&policy) && !is_corrected
         });
         let scenario = load(preset(&name), &[], &[]).unwrap();
         let mut now = snapshot(&scenario, &scenario.run(&|_, _| {}));

@@ -398,7 +398,10 @@ proptest! {
         check_order(&trace);
         check_history(&trace);
         if let [warning] = &report.warnings[..] {
+            // Six copies of each task on four hosts take them down faster than results can be used.
+            let is_overrun = ["physical", "vote", "redundancy"].iter().all(|it| changes.contains(it));
             let is_hopeless = warning.contains("on every processor")
+                || (is_overrun && warning.contains("attempts"))
                 || (action == "retry" && warning.contains("the last with the class `interaction`"));
             prop_assert!(is_hopeless, "{}\n{}", warning, changes);
         } else if !changes.contains("physical") && !changes.contains("mtbf") && !changes.contains("redundancy") {

@@ -104,11 +104,6 @@ impl PolicyChoice {
         Ok(Self { name, label, params, path })
     }
 
-    /// The fault of naming a policy that is not among `known`.
-    pub(crate) fn unknown(&self, document: &Document, known: &[PolicyInfo]) -> Diagnostic {
-        self.unknown_among(document, "policy", known.iter().map(|policy| policy.name))
-    }
-
     /// The fault of naming a `noun` that is not among `known`.
     pub(crate) fn unknown_among<'n>(
         &self,

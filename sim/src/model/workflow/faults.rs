@@ -56,7 +56,7 @@ impl Faults {
         None
     }
 
-    /// The random fault of the attempt that `key` stands for. Every policy draws the same.
+    /// The random fault of the attempt with this `key`. Every policy draws the same.
     pub(super) fn random(&self, streams: Streams, key: u64) -> Option<Fault> {
         if self.spec.probability.0 == 0.0 {
             return None;

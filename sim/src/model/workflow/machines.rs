@@ -1,9 +1,9 @@
 //! A platform as the planner sees it: a processor for each core, and a route between any two hosts.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use gridsched_kernel::control::ProblemData;
-use gridsched_kernel::dag::{Network, Route};
+use gridsched_kernel::dag::Route;
 
 use crate::Diagnostic;
 use crate::platform::{HostId, Platform};
@@ -15,7 +15,7 @@ const MAX_HOSTS: usize = 4096;
 pub(crate) struct Machines {
     /// By processor, in rising order.
     host_of: Vec<u32>,
-    routes: Vec<Route>,
+    routes: Arc<[Route]>,
 }
 
 impl Machines {
@@ -38,29 +38,22 @@ impl Machines {
             }
         }
         let cores = |host: HostId| std::iter::repeat_n(host.0, platform.host(host).cores as usize);
-        Ok(Self { host_of: platform.host_ids().flat_map(cores).collect(), routes })
+        Ok(Self { host_of: platform.host_ids().flat_map(cores).collect(), routes: routes.into() })
     }
 
     pub(crate) fn processors(&self) -> usize {
         self.host_of.len()
     }
 
-    pub(crate) fn host(&self, processor: u32) -> HostId {
-        HostId(self.host_of[processor as usize])
-    }
-
-    pub(crate) fn processors_of(&self, host: HostId) -> Range<u32> {
-        let first = |host: u32| self.host_of.partition_point(|&other| other < host) as u32;
-        first(host.0)..first(host.0 + 1)
-    }
-
-    pub(crate) fn network(&self) -> Network<'_> {
-        Network::between_hosts(&self.host_of, &self.routes).expect("a platform's links are checked")
+    /// For when no data goes from host to host.
+    pub(super) fn make_transfers_free(&mut self) {
+        self.routes =
+            vec![Route { latency: 0.0, bandwidth: f64::INFINITY }; self.routes.len()].into();
     }
 
     /// Sets the hosts and routes of `data`.
     pub(crate) fn connect(&self, data: &mut ProblemData) {
-        (data.host_of, data.routes) = (self.host_of.clone(), self.routes[..].into());
+        (data.host_of, data.routes) = (self.host_of.clone(), Arc::clone(&self.routes));
     }
 
     /// The value of its host, for each processor.
@@ -69,6 +62,7 @@ impl Machines {
     }
 
     /// The cluster and the name of each processor.
+    #[cfg(feature = "cli")]
     pub(crate) fn names<'a>(
         &'a self,
         platform: &'a Platform,

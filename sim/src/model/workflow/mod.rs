@@ -1,39 +1,42 @@
-//! The `workflow` kind: a heuristic plans a task graph, and the plan meets noise, contention and
-//! faults.
+//! The `workflow` kind: the kernel's coordinator runs a task graph, which meets noise, contention
+//! and faults.
 
 mod faults;
 mod generate;
 pub(crate) mod machines;
-pub(crate) mod planner;
+mod overheads;
+mod policy;
 mod recovery;
 mod run;
 mod spec;
 mod tasks;
 
-use gridsched_kernel::dag::{Heuristic, registry};
-use serde::Deserialize;
+use gridsched_kernel::control::Planner;
+use gridsched_kernel::control::coordinator::{Settings, Strategy};
+use gridsched_kernel::{Error, dag};
 
 use self::faults::Faults;
 use self::machines::Machines;
-use self::planner::Planner;
+use self::overheads::{Files, Overheads, Storage};
 use self::recovery::Recovery;
-use self::spec::{Monitor, RecoverySpec, Spec};
+use self::run::Conditions;
+use self::spec::{Checkpoint, Spec};
 use self::tasks::{Ids, Tasks};
 use super::{Kind, Model, Outcome};
 use crate::base::document::Document;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
-use crate::model::choice::{PolicyChoice, describe};
+use crate::model::choice::PolicyChoice;
 use crate::model::preset::preset_list;
-use crate::platform::Platform;
-use crate::{Diagnostic, PolicyInfo};
+use crate::platform::{HostId, Platform};
+use crate::{Diagnostic, Registry};
 
 pub(crate) const KIND: Kind = Kind {
     name: "workflow",
     headline: "makespan_s",
     load,
     schema: || schemars::schema_for!(Spec),
-    policies,
+    policies: policy::all,
     presets: preset_list![
         "Where should each task of a workflow run?" => [
             "workflow", "workflow-heuristics", "workflow-classic",
@@ -48,98 +51,143 @@ struct WorkflowModel {
     platform: Platform,
     machines: Machines,
     tasks: Tasks,
+    overheads: Overheads,
     faults: Faults,
-    monitor: Monitor,
     policies: Vec<Policy>,
+    warnings: Vec<String>,
 }
 
 struct Policy {
-    heuristic: Heuristic,
+    settings: Settings,
+    checkpoint: Option<Checkpoint>,
     has_faults: bool,
-    recovery: Recovery,
 }
 
-/// What a policy's entry may hold beside the heuristic's parameters.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Options {
-    faults: Option<bool>,
-    #[serde(default)]
-    recovery: RecoverySpec,
-}
-
-fn policies() -> Vec<PolicyInfo> {
-    describe(registry::ENTRIES)
+/// The workflow of one run.
+struct Instance {
+    /// With the tasks' own run times.
+    problem: Planner,
+    /// With what the engine and the storage add to them.
+    estimates: Planner,
+    files: Vec<Files>,
 }
 
 fn load(
     document: &Document,
     choices: &[PolicyChoice],
-    _own: &crate::Registry,
+    own: &Registry,
 ) -> Result<Box<dyn Model>, Diagnostic> {
     let spec: Spec = document.spec()?;
-    let platform = spec.platform.build(document)?;
-    let machines = Machines::new(&platform).map_err(|fault| document.locate("platform", fault))?;
-    let processors = machines.processors();
+    let mut platform = spec.platform.build(document)?;
+    let mut machines =
+        Machines::new(&platform).map_err(|fault| document.locate("platform", fault))?;
+    let overheads = Overheads::new(document, spec.engine, spec.storage, &mut platform)?;
+    let has_shared_storage = overheads.storage.is_some_and(Storage::holds_all_files);
+    if has_shared_storage {
+        machines.make_transfers_free();
+    }
     let tasks = Tasks::new(document, &spec.workflow, &platform)?;
-    let ids = Ids::new(&tasks.ids);
-    let faults = Faults::new(document, spec.faults, &ids)?;
+    let faults = Faults::new(document, spec.faults, &Ids::new(&tasks.ids))?;
     document.within("monitor.timeout_factor", spec.monitor.timeout_factor, 1.0..=1e6)?;
-    let recovery =
-        Recovery::default().with(document, "recovery", &spec.recovery, &ids, processors)?;
+    let warnings = [&platform.warnings[..], &tasks.warnings].concat();
+    let mut model =
+        WorkflowModel { platform, machines, tasks, overheads, faults, policies: vec![], warnings };
 
-    let (instance, mut index) = (tasks.instance(Streams { seed: 0, run: 0 }), Vec::new());
-    let speeds = machines.per_processor(|host| platform.host(host).speed / tasks.reference_speed);
-    let graph = planner::graph(tasks.ids.len(), &instance.edges, &mut index);
-    let problem = planner::problem(
-        graph,
-        &instance.work,
-        tasks.table.as_deref(),
-        &speeds,
-        machines.network(),
-    )
-    .map_err(|error| document.error("workflow", error).help("use smaller units of work"))?;
-    let policy = |choice: &PolicyChoice| {
-        let entry =
-            registry::find(&choice.name).ok_or_else(|| choice.unknown(document, &policies()))?;
-        let (heuristic, options): (_, Options) =
-            choice.build(document, entry.params, |params| entry.build(params))?;
-        Planner::check(&problem, heuristic)
-            .map_err(|fault| document.locate(&choice.path, fault))?;
+    let (ids, processors) = (Ids::new(&model.tasks.ids), model.machines.processors());
+    let common =
+        Recovery::default().with(document, "recovery", &spec.recovery, &ids, processors)?;
+    let instance = model
+        .instance(Streams { seed: 0, run: 0 })
+        .map_err(|error| document.error("workflow", error).help("use smaller units of work"))?;
+    let inputs = policy::Inputs { document, ids: &model.tasks.ids, planner: &instance.estimates };
+    for choice in choices {
+        let (strategy, options) = policy::choose(&inputs, choice, own)?;
         let path = format!("{}.recovery", choice.path);
-        let recovery = recovery.with(document, &path, &options.recovery, &ids, processors)?;
-        Ok(Policy { heuristic, has_faults: options.faults.unwrap_or(true), recovery })
-    };
-    let policies = choices.iter().map(policy).collect::<Result<_, Diagnostic>>()?;
-    Ok(Box::new(WorkflowModel {
-        platform,
-        machines,
-        tasks,
-        faults,
-        monitor: spec.monitor,
-        policies,
+        let recovery = common.with(document, &path, &options.recovery, &ids, processors)?;
+        let mut settings = Settings::new(strategy);
+        settings.recovery = recovery.settings;
+        settings.poll_period_s = spec.monitor.period.0;
+        settings.timeout_factor = spec.monitor.timeout_factor;
+        settings.max_jobs = spec.engine.max_jobs;
+        settings.has_shared_storage = has_shared_storage;
+        let warning = check_copies(&settings, &instance.problem, &model.platform, &choice.label)
+            .map_err(|fault| document.locate(&path, fault))?;
+        model.warnings.extend(warning);
+        let (checkpoint, has_faults) = (recovery.checkpoint, options.faults.unwrap_or(true));
+        model.policies.push(Policy { settings, checkpoint, has_faults });
+    }
+    Ok(Box::new(model))
+}
+
+/// Copies go to different hosts. Where tasks queue for single cores, they can share one if they
+/// must, which gives a warning. The error has no place.
+fn check_copies(
+    settings: &Settings,
+    _problem: &Planner,
+    platform: &Platform,
+    label: &str,
+) -> Result<Option<String>, Diagnostic> {
+    let (recovery, hosts) = (&settings.recovery, platform.hosts.len());
+    let all = recovery.copies * recovery.redundancy;
+    if !matches!(settings.strategy, Strategy::Plan(_)) && all as usize > hosts {
+        let message = format!("{all} copies need as many hosts, and there are {hosts}");
+        return Err(Diagnostic::new(message).help("lower `copies` or `redundancy`"));
+    }
+    Ok((recovery.copies as usize > hosts).then(|| {
+        format!("{label}: there are fewer hosts than copies, so some copies of a task share a host")
     }))
+}
+
+impl WorkflowModel {
+    fn instance(&self, streams: Streams) -> Result<Instance, Error> {
+        let speeds = self.platform.draw_speeds(streams);
+        let speed = |host: HostId| speeds[host.index()] / self.tasks.reference_speed;
+        let mut data = self.tasks.problem(streams, self.machines.per_processor(speed));
+        self.machines.connect(&mut data);
+        let files = self.overheads.storage.map_or(vec![], |it| self.tasks.files(&data, it));
+        let with_overheads = self.overheads.add_to(&data, &files);
+        let problem = Planner::new(data)?;
+        let estimates = with_overheads.map_or_else(|| Ok(problem.clone()), Planner::new)?;
+        Ok(Instance { problem, estimates, files })
+    }
 }
 
 impl Model for WorkflowModel {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
-        let run = run::run(self, &self.policies[policy], streams, trace);
+        let Policy { settings, checkpoint, has_faults } = &self.policies[policy];
+        let Instance { problem, estimates, files } =
+            self.instance(streams).expect("the costs were checked");
+        let conditions = Conditions {
+            platform: &self.platform,
+            streams,
+            problem: &problem,
+            ids: &self.tasks.ids,
+            files: &files,
+            overheads: &self.overheads,
+            noise: self.tasks.noise,
+            faults: has_faults.then_some(&self.faults),
+            checkpoint: *checkpoint,
+        };
+        let run = run::run(conditions, estimates, settings.clone(), trace);
+
+        let bound_s = dag::lower_bound(&problem.problem(), &mut vec![0.0; self.tasks.ids.len()]);
+        let bound_s = bound_s.expect("there is room for each task");
+        let ratio = |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / bound_s };
         let makespan_s = run.failure.is_none().then_some(run.makespan_s);
-        let ratio =
-            |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / run.lower_bound_s };
+        let is_planned = matches!(settings.strategy, Strategy::Plan(_));
         Outcome { warnings: run.failure.into_iter().collect(), ..Outcome::default() }
             .with("makespan_s", "makespan (s)", makespan_s)
-            .with("planned_s", "planned (s)", run.planned_s)
+            .with("planned_s", "planned (s)", is_planned.then(|| run.planned_s.unwrap_or(0.0)))
             .with("ratio", "over bound", makespan_s.map(ratio))
             .with("submissions", "submissions", run.submissions as f64)
             .with("errors", "errors", run.errors as f64)
             .with("utilization", "utilization", run.utilization)
             .with("wasted_work", "wasted work", run.wasted_work)
-            .with("tasks_done", "tasks done", run.tasks_done as f64)
+            .with("tasks_done", "tasks done", f64::from(run.tasks_done))
             .with("tainted", "tainted", run.tainted as f64)
     }
 
     fn warnings(&self) -> Vec<String> {
-        [&self.platform.warnings[..], &self.tasks.warnings].concat()
+        self.warnings.clone()
     }
 }

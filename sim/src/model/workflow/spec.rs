@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use gridsched_kernel::control::coordinator::ErrorClass;
 use gridsched_kernel::dag;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::overheads::{EngineSpec, StorageSpec};
 use crate::base::formats::units::{Bytes, Fraction, Seconds, Speed, Work};
 use crate::platform::PlatformSpec;
 
@@ -14,6 +16,9 @@ use crate::platform::PlatformSpec;
 pub(super) struct Spec {
     pub(super) platform: PlatformSpec,
     pub(super) workflow: WorkflowSpec,
+    #[serde(default)]
+    pub(super) engine: EngineSpec,
+    pub(super) storage: Option<StorageSpec>,
     #[serde(default)]
     pub(super) faults: FaultsSpec,
     #[serde(default)]
@@ -194,18 +199,18 @@ pub(super) enum Class {
     Byzantine,
 }
 
-impl Class {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Crash => "crash",
-            Self::Network => "network",
-            Self::Timing => "timing",
-            Self::Response => "response",
-            Self::Omission => "omission",
-            Self::Physical => "physical",
-            Self::LifeCycle => "life-cycle",
-            Self::Interaction => "interaction",
-            Self::Byzantine => "byzantine",
+impl From<Class> for ErrorClass {
+    fn from(class: Class) -> Self {
+        match class {
+            Class::Crash => Self::Crash,
+            Class::Network => Self::Network,
+            Class::Timing => Self::Timing,
+            Class::Response => Self::Response,
+            Class::Omission => Self::Omission,
+            Class::Physical => Self::Physical,
+            Class::LifeCycle => Self::LifeCycle,
+            Class::Interaction => Self::Interaction,
+            Class::Byzantine => Self::Byzantine,
         }
     }
 }
@@ -216,7 +221,7 @@ impl Class {
 pub(super) struct Monitor {
     /// The time between polls. At 0 an error is seen at once.
     pub(super) period: Seconds,
-    /// A silent task is given up after this many times its estimated run time.
+    /// An unresponsive task is given up after this many times its estimated run time.
     pub(super) timeout_factor: f64,
 }
 
@@ -240,7 +245,7 @@ pub(super) struct RecoverySpec {
     pub(super) retry_delay: Option<Seconds>,
     /// Saves the state of running tasks.
     pub(super) checkpoint: Option<Checkpoint>,
-    /// Runs each task on this many processors; by default 1.
+    /// Runs each task on this many processors, of different hosts if it can; by default 1.
     pub(super) copies: Option<u32>,
     /// Waits until most copies agree, not for the first; by default false.
     pub(super) vote: Option<bool>,

@@ -1,11 +1,12 @@
 //! The `[workflow]` table, checked: tasks from a file, a generator or a list.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
+use gridsched_kernel::control::ProblemData;
 use gridsched_kernel::dag::Edge;
 
 use super::generate::{self, MONTAGE_LEAST};
+use super::overheads::{Files, Storage};
 use super::spec::{Generator, Shape, TaskSpec, WorkflowSpec};
 use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
@@ -22,7 +23,7 @@ pub(super) struct Tasks {
     pub(super) ids: Vec<String>,
     origin: Origin,
     /// Seconds by task, then by processor, in place of work and speeds.
-    pub(super) table: Option<Vec<f64>>,
+    table: Option<Vec<f64>>,
     pub(super) reference_speed: f64,
     pub(super) noise: f64,
     pub(super) warnings: Vec<String>,
@@ -31,12 +32,6 @@ pub(super) struct Tasks {
 enum Origin {
     Fixed { work: Vec<f64>, edges: Vec<Edge> },
     Drawn(Generator),
-}
-
-/// The graph of one run.
-pub(super) struct Instance<'t> {
-    pub(super) work: Cow<'t, [f64]>,
-    pub(super) edges: Cow<'t, [Edge]>,
 }
 
 impl Tasks {
@@ -84,14 +79,25 @@ impl Tasks {
         Ok(Self { ids: workflow.ids, origin, table, reference_speed, noise, warnings })
     }
 
-    pub(super) fn instance(&self, streams: Streams) -> Instance<'_> {
-        match &self.origin {
-            Origin::Fixed { work, edges } => Instance { work: work.into(), edges: edges.into() },
-            Origin::Drawn(generator) => {
-                let (work, edges) = generate::draw(generator, streams);
-                Instance { work: work.into(), edges: edges.into() }
-            }
+    /// The tasks of one run, on processors of these speeds.
+    pub(super) fn problem(&self, streams: Streams, speeds: Vec<f64>) -> ProblemData {
+        let (work, edges) = match &self.origin {
+            Origin::Fixed { work, edges } => (work.clone(), edges.clone()),
+            Origin::Drawn(generator) => generate::draw(generator, streams),
+        };
+        let mut data = ProblemData::from_speeds(edges, work, speeds);
+        data.table = self.table.clone().unwrap_or_default();
+        data
+    }
+
+    /// What each task of `data` reads from the storage and writes to it.
+    pub(super) fn files(&self, data: &ProblemData, storage: Storage) -> Vec<Files> {
+        let mut files = vec![Files::default(); self.ids.len()];
+        for edge in data.edges.iter().filter(|_| storage.holds_all_files()) {
+            files[edge.from as usize].written += edge.bytes;
+            files[edge.to as usize].read += edge.bytes;
         }
+        files
     }
 }
 

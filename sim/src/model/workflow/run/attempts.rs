@@ -1,415 +1,468 @@
-//! Attempts at tasks, and what each class of fault does to them.
+//! What happens to an attempt at a task, and what each class of fault does to it.
 //!
 //! ```text
-//! start -> [restoring] -> computing <-> saving
-//!                            |
-//!                            +-> a result, an error, or silence and then one of the two
+//! [waiting] -> [reading] -> [restoring] -> computing <-> saving
+//!     |                                        |
+//!     `-> crawling                             `-> [writing] -> a result or an error,
+//!                                                               at once or after a delay
 //! ```
 
-use super::catalog::State;
-use super::data::Output;
-use super::execution::Execution;
-use super::{Event, Happening, World};
+use gridsched_kernel::control::coordinator::{Attempt, ErrorClass, Event, TaskInfo, TaskState};
+
+use super::{BUSY, Conditions, ERRORS, Happening, Run, SUBMISSIONS, WORK};
 use crate::base::trace::{Activity, Fact};
 use crate::engine::Ticket;
 use crate::model::workflow::faults::Fault;
 use crate::model::workflow::spec::Class;
 use crate::platform::HostId;
+use crate::world::{Record, Span};
 
 /// A task saves no more often than this, however short the interval.
 const MAX_SAVES: f64 = 1000.0;
 
+/// Every sound result has this digest.
+const SOUND: u64 = 0;
+
+/// What has been done for one task.
+#[derive(Debug, Clone, Default)]
+pub(super) struct TaskWork {
+    /// The work behind its checkpoint or its result, and the stretches of that work.
+    pub(super) used_work: f64,
+    used_stretches: Vec<u64>,
+    pub(super) is_tainted: bool,
+    /// The processors that it always fails on.
+    incompatible: Vec<u32>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Phase {
+    /// For the engine to submit it, and then for the task delay.
+    Waiting,
+    Reading,
     Restoring,
     /// Up to this fraction of the task.
     Computing(f64),
     Saving,
-    /// Making no headway until the timeout.
+    Writing,
+    /// Making no progress until the timeout.
     Crawling,
+    /// It has left its cores.
+    Exited,
 }
 
+/// An attempt whose outcome the coordinator has not settled.
 #[derive(Debug)]
-pub(super) struct Attempt {
-    pub(super) task: u32,
-    fault: Option<Fault>,
-    started: f64,
-    /// For its spans in the trace.
+pub(super) struct Job {
+    attempt: Attempt,
+    processor: u32,
+    cores: u32,
+    /// In a trace, the cores that it is drawn on, and the facts for its spans.
+    lanes: Vec<u32>,
     facts: Vec<Fact>,
+    fault: Option<Fault>,
+    is_tainted: bool,
     /// The actual seconds of the whole task here, at the host's nominal speed.
     seconds: f64,
+    /// When it stopped waiting.
+    started: Option<f64>,
     phase: Phase,
     ticket: Option<Ticket>,
     since: f64,
     /// The fraction done before this phase, and the fraction at which the attempt ends.
     done: f64,
     goal: f64,
-    /// The fraction at which it last saved or was restored, and the work since.
+    /// The fraction at which it last saved or was restored, the work since, and that stretch's number.
     saved_to: f64,
-    unsaved: Effort,
-    is_tainted: bool,
+    unsaved_work: f64,
+    stretch: u64,
 }
 
-/// Work that may yet be used, and its spans in the trace.
-#[derive(Debug, Default)]
-struct Effort {
-    work: f64,
-    spans: Vec<usize>,
-}
-
-/// An attempt that has computed its result and left its processor, but not been heard from.
-#[derive(Debug)]
-pub(super) struct Silence {
-    processor: u32,
-    ticket: Ticket,
-    attempt: Attempt,
-}
-
-impl Execution<'_> {
-    /// Tells apart all attempts of all executions, for their random streams.
-    fn attempt_key(&self, task: u32) -> u64 {
-        u64::from(task) << 32
-            | u64::from(self.number) << 24
-            | u64::from(self.tasks[task as usize].attempts)
+impl Job {
+    fn class(&self) -> Option<Class> {
+        self.fault.map(|fault| fault.class)
     }
 
-    /// The fault that the next attempt at `task` will meet.
-    pub(super) fn next_fault(&self, world: &World, task: u32) -> Option<Fault> {
-        let (faults, state) = (&world.model.faults, &self.tasks[task as usize]);
-        if !world.policy.has_faults || state.is_substitute {
-            return None;
-        }
-        let allowed = (faults.spec.max_at_once.0 * self.tasks.len() as f64 * (1.0 + 1e-9)) as u32;
-        let troubled = self.catalog.count(State::Error) + self.doomed;
-        let has_room = troubled < allowed || (troubled == 0 && faults.spec.max_at_once.0 > 0.0);
-        let forced = faults.forced(task, state.attempts).filter(|_| self.number == 0);
-        forced.or_else(|| faults.random(world.streams, self.attempt_key(task)).filter(|_| has_room))
-    }
-
-    /// Takes `task` from the queue of `processor` as a new attempt, and returns the facts about it.
-    fn submit(&mut self, world: &mut World, task: u32, processor: u32) -> Vec<Fact> {
-        self.dequeue(task, processor);
-        self.tasks[task as usize].attempts += 1;
-        world.ledger.submissions += 1;
-        self.record_attempt(task)
-    }
-
-    /// An attempt that fails before it can run.
-    pub(super) fn refuse(&mut self, world: &mut World, task: u32, processor: u32, class: Class) {
-        let facts = self.submit(world, task, processor);
-        let (now, model) = (world.now(), world.model);
-        world.ledger.span(
-            processor,
-            now..now,
-            Activity::Lost,
-            &model.tasks.ids[task as usize],
-            &facts,
-        );
-        self.note_error(world, task, processor, class);
-    }
-
-    pub(super) fn start(&mut self, world: &mut World, task: u32, processor: u32) {
-        // A network fault that is still pending found no transfer to strike.
-        let fault = self.next_fault(world, task).filter(|fault| fault.class != Class::Network);
-        let state = &mut self.tasks[task as usize];
-        if fault.is_some_and(|fault| fault.class == Class::Interaction) {
-            state.mismatched.push(processor);
-        }
-        if state.mismatched.contains(&processor) {
-            return self.refuse(world, task, processor, Class::Interaction);
-        }
-        if fault.is_some_and(|fault| fault.class == Class::Timing && !fault.times_out) {
-            return self.refuse(world, task, processor, Class::Timing);
-        }
-
-        let (now, host, saved) = (world.now(), world.host(processor), state.saved);
-        let estimate_s = self.estimate_s(world, task, processor);
-        let seconds = estimate_s * noise(world, self.attempt_key(task));
-        let facts = self.submit(world, task, processor);
-        let goal = match fault {
-            Some(Fault {
-                class: Class::Crash | Class::Physical | Class::LifeCycle, at, ..
-            }) => saved + at * (1.0 - saved),
-            _ => 1.0,
-        };
-        let mut attempt = Attempt {
-            task,
-            fault,
-            started: now,
-            facts,
-            seconds,
-            phase: Phase::Restoring,
-            ticket: None,
-            since: now,
-            done: saved,
-            goal,
-            saved_to: saved,
-            unsaved: Effort::default(),
-            is_tainted: self.has_tainted_input(world, task, host),
-        };
-        let event = self.event(Happening::Phase(processor));
-        match world.policy.recovery.checkpoint {
-            _ if fault.is_some_and(|fault| fault.class == Class::Timing) => {
-                attempt.phase = Phase::Crawling;
-                attempt.ticket = Some(
-                    world.engine.after(world.model.monitor.timeout_factor * estimate_s, event),
-                );
-            }
-            Some(checkpoint) if saved > 0.0 => {
-                attempt.ticket = Some(world.send(HostId(0), host, checkpoint.bytes.0, event))
-            }
-            _ => attempt.compute(world, host, event),
-        }
-        if self.catalog.state(task) == State::Submitted {
-            self.catalog.set(task, State::Running);
-            self.note_start(task, processor, now, now + estimate_s * (1.0 - saved));
-        }
-        self.doomed += u32::from(attempt.is_doomed());
-        self.tasks[task as usize].running_on.push(processor);
-        self.processors[processor as usize].attempt = Some(attempt);
-        world.ledger.busy_processors += 1;
-    }
-
-    pub(super) fn end_phase(&mut self, world: &mut World, processor: u32) {
-        let Some(mut attempt) = self.processors[processor as usize].attempt.take() else { return };
-        let (host, event) = (world.host(processor), self.event(Happening::Phase(processor)));
-        attempt.record_phase(world, processor, 0.0);
-        match attempt.phase {
-            Phase::Crawling => return self.conclude(world, processor, attempt),
-            Phase::Computing(_) if attempt.done >= attempt.goal => {
-                return self.conclude(world, processor, attempt);
-            }
-            Phase::Computing(_) => {
-                let pause_s =
-                    world.policy.recovery.checkpoint.map_or(0.0, |checkpoint| checkpoint.pause.0);
-                (attempt.phase, attempt.ticket) =
-                    (Phase::Saving, Some(world.engine.after(pause_s, event)));
-            }
-            Phase::Saving => {
-                self.save(&mut attempt);
-                attempt.compute(world, host, event);
-            }
-            Phase::Restoring => attempt.compute(world, host, event),
-        }
-        self.processors[processor as usize].attempt = Some(attempt);
-    }
-
-    /// The state of an attempt that is computing nonsense is of no use to the next.
-    fn save(&mut self, attempt: &mut Attempt) {
-        let state = &mut self.tasks[attempt.task as usize];
-        let is_sound =
-            !attempt.fault.is_some_and(|f| matches!(f.class, Class::Response | Class::Byzantine));
-        if is_sound && attempt.done > state.saved {
-            // Another copy may have saved part of the same stretch.
-            let whole = attempt.unsaved.work / (attempt.done - attempt.saved_to);
-            state.used_work += whole * (attempt.done - state.saved);
-            state.used_spans.append(&mut attempt.unsaved.spans);
-            (state.saved, attempt.saved_to, attempt.unsaved.work) =
-                (attempt.done, attempt.done, 0.0);
-        }
-    }
-
-    fn vacate(&mut self, world: &mut World, processor: u32, attempt: &Attempt) {
-        self.tasks[attempt.task as usize].running_on.retain(|&other| other != processor);
-        self.stirred.push(processor);
-        world.ledger.busy_processors -= 1;
-        world.ledger.busy_s += world.now() - attempt.started;
-    }
-
-    /// The attempt has computed all that it was going to.
-    fn conclude(&mut self, world: &mut World, processor: u32, attempt: Attempt) {
-        self.vacate(world, processor, &attempt);
-        let (task, host, spec) = (attempt.task, world.host(processor), &world.model.faults.spec);
-        match attempt.fault {
-            Some(Fault { class: Class::Omission, times_out, .. }) => {
-                let timeout_s =
-                    world.model.monitor.timeout_factor * self.estimate_s(world, task, processor);
-                let due = if times_out {
-                    attempt.started + timeout_s
-                } else {
-                    world.now() + spec.notice_delay.0
-                };
-                let ticket =
-                    world.engine.at(due, self.event(Happening::Notice { task, processor }));
-                return self.tasks[task as usize].silences.push(Silence {
-                    processor,
-                    ticket,
-                    attempt,
-                });
-            }
-            Some(Fault { class: Class::Physical, .. }) => {
-                world.struck.push(host);
-                if !spec.permanent {
-                    world.engine.after(spec.downtime.0, Event::Repaired(host));
-                }
-            }
-            Some(Fault { class: Class::LifeCycle, .. }) => {
-                let (now, renewed_at) = (world.now(), world.now() + spec.renewal.0);
-                self.processors[processor as usize].renewed_at = renewed_at;
-                world.engine.at(renewed_at, self.event(Happening::Renewed(processor)));
-                self.lapses.push((processor, now..renewed_at));
-            }
-            _ => {}
-        }
-        self.report(world, processor, attempt);
-    }
-
-    pub(super) fn end_silence(&mut self, world: &mut World, task: u32, processor: u32) {
-        let silences = &mut self.tasks[task as usize].silences;
-        if let Some(place) = silences.iter().position(|silence| silence.processor == processor) {
-            let Silence { attempt, .. } = silences.remove(place);
-            self.report(world, processor, attempt);
-        }
-    }
-
-    /// The catalog learns how an attempt ended.
-    fn report(&mut self, world: &mut World, processor: u32, attempt: Attempt) {
-        let (task, quorum) = (attempt.task, world.policy.recovery.quorum);
-        let is_wrong = attempt.fault.is_some_and(|fault| fault.class == Class::Byzantine);
-        // A wrong result agrees with no other, so a vote finds it out.
-        if let Some(fault) =
-            attempt.fault.filter(|_| attempt.is_doomed() || (is_wrong && quorum > 1))
-        {
-            self.abandon(world, attempt, Activity::Lost);
-            return self.note_error(world, task, processor, fault.class);
-        }
-        let state = &mut self.tasks[task as usize];
-        state.votes += 1;
-        if state.votes < quorum {
-            self.abandon(world, attempt, Activity::Cancelled);
-            return self.check_copies(world, task);
-        }
-        let rest = (1.0 - state.saved) / (1.0 - attempt.saved_to);
-        state.used_work += attempt.unsaved.work * rest;
-        state.used_spans.extend(attempt.unsaved.spans);
-        state.is_tainted = attempt.is_tainted || is_wrong;
-        self.note_end(task, processor, attempt.started, world.now());
-        self.finish(world, task, Output::At(world.host(processor)));
-    }
-
-    pub(super) fn finish(&mut self, world: &mut World, task: u32, output: Output) {
-        self.cancel_copies(world, task);
-        self.stop_needless_transfers(world, task);
-        self.catalog.set(task, State::Finished);
-        self.tasks[task as usize].output = output;
-        world.engine.note_progress();
-        for &edge in world.graph.edges_out_of(task) {
-            self.fetch(world, edge);
-        }
-    }
-
-    /// Ends every attempt at `task`, whether queued, running or silent.
-    pub(super) fn cancel_copies(&mut self, world: &mut World, task: u32) {
-        self.dequeue_all(task);
-        while let Some(&processor) = self.tasks[task as usize].running_on.last() {
-            self.interrupt(world, processor, Activity::Cancelled);
-        }
-        for silence in std::mem::take(&mut self.tasks[task as usize].silences) {
-            world.engine.cancel(silence.ticket);
-            self.abandon(world, silence.attempt, Activity::Cancelled);
-        }
-    }
-
-    /// Stops the attempt on `processor`, and returns its task.
-    pub(super) fn interrupt(
-        &mut self,
-        world: &mut World,
-        processor: u32,
-        fate: Activity,
-    ) -> Option<u32> {
-        let mut attempt = self.processors[processor as usize].attempt.take()?;
-        let left = attempt.ticket.and_then(|ticket| world.engine.cancel(ticket));
-        attempt.record_phase(world, processor, left.unwrap_or(0.0));
-        self.vacate(world, processor, &attempt);
-        let task = attempt.task;
-        self.abandon(world, attempt, fate);
-        Some(task)
-    }
-
-    /// The results that wait at `host` for their notices to arrive are lost with it.
-    pub(super) fn lose_silences(&mut self, world: &mut World, host: HostId) {
-        for task in 0..self.tasks.len() {
-            let is_hit = |silence: &Silence| world.model.machines.host(silence.processor) == host;
-            while let Some(place) = self.tasks[task].silences.iter().position(is_hit) {
-                let Silence { processor, ticket, attempt } =
-                    self.tasks[task].silences.remove(place);
-                world.engine.cancel(ticket);
-                self.abandon(world, attempt, Activity::Lost);
-                self.note_error(world, task as u32, processor, Class::Physical);
-            }
-        }
-    }
-
-    fn abandon(&mut self, world: &mut World, attempt: Attempt, fate: Activity) {
-        self.doomed -= u32::from(attempt.is_doomed());
-        world.ledger.revoke(attempt.unsaved.spans, fate);
-    }
-
-    /// What was done for `task` will not be used after all.
-    pub(super) fn discard_work(&mut self, world: &mut World, task: u32, fate: Activity) {
-        let state = &mut self.tasks[task as usize];
-        (state.saved, state.used_work, state.votes) = (0.0, 0.0, 0);
-        world.ledger.revoke(state.used_spans.drain(..), fate);
-    }
-}
-
-impl Attempt {
-    fn is_doomed(&self) -> bool {
+    /// Whether the coordinator will see it fail, even without a vote.
+    fn will_fail(&self) -> bool {
         self.fault.is_some_and(|fault| match fault.class {
             Class::Byzantine => false,
             Class::Omission => fault.times_out,
             _ => true,
         })
     }
+}
+
+impl Run<'_> {
+    pub(super) fn task(&self, execution: u32, task: u32) -> TaskInfo {
+        self.coordinator.task(execution, task).expect("the task exists")
+    }
+
+    fn work_of(&mut self, attempt: Attempt) -> &mut TaskWork {
+        &mut self.executions[attempt.execution as usize].tasks[attempt.task as usize]
+    }
+
+    /// The fault that an attempt meets.
+    pub(super) fn fault_of(&self, attempt: Attempt) -> Option<Fault> {
+        let (faults, Attempt { execution, task, number }) = (self.conditions.faults?, attempt);
+        let forced = faults.forced(task, number).filter(|_| execution == 0);
+        let random = || {
+            let fault = faults.random(self.conditions.streams, stream_key(attempt))?;
+            let (state, share) = (&self.executions[execution as usize], faults.spec.max_at_once.0);
+            let allowed = (share * state.tasks.len() as f64 * (1.0 + 1e-9)) as u32;
+            let failing = self.coordinator.count(execution, TaskState::Error) + state.failing;
+            (failing < allowed || (failing == 0 && share > 0.0)).then_some(fault)
+        };
+        forced.or_else(random).filter(|_| !self.task(execution, task).is_substitute)
+    }
+
+    /// Books an attempt that fails before it can run.
+    pub(super) fn record_refusal(&mut self, attempt: Attempt, processor: u32) {
+        self.world.measure(SUBMISSIONS, 1.0);
+        self.world.measure(ERRORS, 1.0);
+        if self.world.trace().is_some() {
+            let (facts, now) = (self.log_attempt(attempt), self.world.now());
+            let id = &self.conditions.ids[attempt.task as usize];
+            self.draw(processor, now..now, Activity::Lost, id, &facts);
+        }
+    }
+
+    pub(super) fn submit(&mut self, attempt: Attempt, processor: u32, estimate_s: f64) {
+        let TaskInfo { saved, is_substitute, .. } = self.task(attempt.execution, attempt.task);
+        // A network fault that is still pending found no transfer to strike.
+        let fault = self.fault_of(attempt).filter(|fault| fault.class != Class::Network);
+        let incompatible = &mut self.work_of(attempt).incompatible;
+        incompatible.extend(fault.filter(|it| it.class == Class::Interaction).map(|_| processor));
+        let refusal = match fault {
+            _ if incompatible.contains(&processor) && !is_substitute => {
+                Some(ErrorClass::Interaction)
+            }
+            Some(Fault { class: Class::Timing, times_out: false, .. }) => Some(ErrorClass::Timing),
+            _ => None,
+        };
+        if let Some(class) = refusal {
+            self.record_refusal(attempt, processor);
+            return self.tell(Event::Failed { attempt, class });
+        }
+
+        self.world.measure(SUBMISSIONS, 1.0);
+        let (Conditions { problem, overheads, .. }, now) = (self.conditions, self.world.now());
+        let nominal_s = problem.problem().costs().seconds(attempt.task, processor);
+        let cores = 1;
+        let is_tainted = |source: &Attempt| self.tainted.contains(source);
+        let is_tainted =
+            !self.tainted.is_empty() && self.coordinator.sources(attempt).iter().any(is_tainted);
+        let mut job = Job {
+            attempt,
+            processor,
+            cores,
+            lanes: self.take_lanes(processor, cores),
+            facts: self.log_attempt(attempt),
+            fault,
+            is_tainted,
+            seconds: nominal_s.filter(|_| !is_substitute).unwrap_or(estimate_s)
+                * self.noise(attempt),
+            started: None,
+            phase: Phase::Waiting,
+            ticket: None,
+            since: now,
+            done: saved,
+            goal: match fault {
+                Some(Fault {
+                    class: Class::Crash | Class::Physical | Class::LifeCycle,
+                    at,
+                    ..
+                }) => saved + at * (1.0 - saved),
+                _ => 1.0,
+            },
+            saved_to: saved,
+            unsaved_work: 0.0,
+            stretch: self.new_stretch(),
+        };
+        self.executions[attempt.execution as usize].failing += u32::from(job.will_fail());
+        self.submitted_by = self.submitted_by.max(now) + overheads.engine.submit_time.0;
+        let start = self.submitted_by + overheads.engine.task_delay.0;
+        if start > now {
+            job.ticket = Some(self.world.engine.at(start, Happening::PhaseEnded(attempt)));
+        } else {
+            self.start(&mut job);
+        }
+        self.jobs.insert(attempt, job);
+    }
+
+    /// Actual over estimated run time: log-normal, with mean 1.
+    fn noise(&self, attempt: Attempt) -> f64 {
+        let Conditions { noise, streams, .. } = self.conditions;
+        if noise == 0.0 {
+            return 1.0;
+        }
+        let variance = libm::log1p(noise * noise);
+        let normal = streams.stream("run times", stream_key(attempt)).normal();
+        libm::exp(variance.sqrt() * normal - variance / 2.0)
+    }
+
+    /// In a trace, the first free cores from `processor` on.
+    fn take_lanes(&mut self, processor: u32, cores: u32) -> Vec<u32> {
+        let lanes = (0..).zip(&mut self.is_lane_taken).skip(processor as usize);
+        let taken = lanes.filter_map(|(lane, it)| (!std::mem::replace(it, true)).then_some(lane));
+        taken.take(cores as usize).collect()
+    }
+
+    fn new_stretch(&mut self) -> u64 {
+        self.stretches += 1;
+        self.stretches - 1
+    }
+
+    fn start(&mut self, job: &mut Job) {
+        let attempt = job.attempt;
+        job.started = Some(self.world.now());
+        self.busy_cores += job.cores;
+        self.tell(Event::Started(attempt));
+        if job.class() == Some(Class::Timing) {
+            job.phase = Phase::Crawling;
+            self.tell(Event::Unresponsive { attempt, class: ErrorClass::Timing });
+        } else if !self.use_storage(job, Phase::Reading) {
+            self.restore(job);
+        }
+    }
+
+    /// The bytes that the task moves in a phase of reading or writing.
+    fn stored_bytes(&self, job: &Job, phase: Phase) -> f64 {
+        let files = self.conditions.files.get(job.attempt.task as usize);
+        files.map_or(0.0, |files| if phase == Phase::Reading { files.read } else { files.written })
+    }
+
+    /// Begins reading or writing, unless there is nothing to move.
+    fn use_storage(&mut self, job: &mut Job, phase: Phase) -> bool {
+        let bytes = self.stored_bytes(job, phase);
+        let Some(storage) = self.conditions.overheads.storage.filter(|_| bytes > 0.0) else {
+            return false;
+        };
+        let host = self.conditions.host(job.processor);
+        let gateway = storage.gateway().unwrap_or(host);
+        let ends = if phase == Phase::Reading { [gateway, host] } else { [host, gateway] };
+        let ticket = self.send(ends, Some(storage.link), bytes, Happening::PhaseEnded(job.attempt));
+        (job.phase, job.ticket) = (phase, Some(ticket));
+        true
+    }
+
+    fn restore(&mut self, job: &mut Job) {
+        let Some(checkpoint) = self.conditions.checkpoint.filter(|_| job.done > 0.0) else {
+            return self.compute(job);
+        };
+        let ends = [HostId(0), self.conditions.host(job.processor)];
+        let ticket = self.send(ends, None, checkpoint.bytes.0, Happening::PhaseEnded(job.attempt));
+        (job.phase, job.ticket) = (Phase::Restoring, Some(ticket));
+    }
 
     /// Computes up to the next checkpoint, or to the goal.
-    fn compute(&mut self, world: &mut World, host: HostId, event: Event) {
-        let interval_s = world.policy.recovery.checkpoint.map_or(f64::INFINITY, |c| c.interval.0);
-        let next = self.done + (interval_s / self.seconds).max(1.0 / MAX_SAVES);
-        let until = if next < self.goal * (1.0 - 1e-9) { next } else { self.goal };
-        let work = (until - self.done) * self.seconds * world.engine.nominal_speed(host);
-        (self.phase, self.ticket) =
-            (Phase::Computing(until), Some(world.engine.compute(host, work, event)));
+    fn compute(&mut self, job: &mut Job) {
+        let interval_s = self.conditions.checkpoint.map_or(f64::INFINITY, |it| it.interval.0);
+        let next = job.done + (interval_s / job.seconds).max(1.0 / MAX_SAVES);
+        let until = if next < job.goal * (1.0 - 1e-9) { next } else { job.goal };
+        let (engine, host) = (&mut self.world.engine, self.conditions.host(job.processor));
+        let work = (until - job.done) * job.seconds * engine.nominal_speed(host);
+        let ticket = engine.compute(host, work, Happening::PhaseEnded(job.attempt));
+        (job.phase, job.ticket) = (Phase::Computing(until), Some(ticket));
+    }
+
+    pub(super) fn end_phase(&mut self, attempt: Attempt) {
+        let Some(mut job) = self.jobs.remove(&attempt) else { return };
+        job.ticket = None;
+        self.record_phase(&mut job, 0.0);
+        match job.phase {
+            Phase::Waiting => self.start(&mut job),
+            Phase::Reading => self.restore(&mut job),
+            Phase::Restoring => self.compute(&mut job),
+            Phase::Computing(_) if job.done < job.goal => {
+                let pause_s = self.conditions.checkpoint.map_or(0.0, |it| it.pause.0);
+                let ticket = self.world.engine.after(pause_s, Happening::PhaseEnded(attempt));
+                (job.phase, job.ticket) = (Phase::Saving, Some(ticket));
+            }
+            Phase::Saving => {
+                self.save(&mut job);
+                self.compute(&mut job);
+            }
+            Phase::Computing(_) => {
+                let has_output = !job.will_fail() || job.class() == Some(Class::Omission);
+                if !(has_output && self.use_storage(&mut job, Phase::Writing)) {
+                    return self.conclude(job);
+                }
+            }
+            Phase::Writing | Phase::Crawling => return self.conclude(job),
+            Phase::Exited => return self.report(job),
+        }
+        self.jobs.insert(attempt, job);
+    }
+
+    /// The state of an attempt that is computing nonsense is of no use to the next.
+    fn save(&mut self, job: &mut Job) {
+        let (attempt, fraction) = (job.attempt, job.done);
+        let saved = self.task(attempt.execution, attempt.task).saved;
+        if !matches!(job.class(), Some(Class::Response | Class::Byzantine)) && fraction > saved {
+            // Another copy may have saved part of the same stretch.
+            let whole = job.unsaved_work / (fraction - job.saved_to);
+            self.use_work(job, whole * (fraction - saved));
+            (job.saved_to, job.unsaved_work, job.stretch) = (fraction, 0.0, self.new_stretch());
+            self.tell(Event::Saved { attempt, fraction });
+        }
+    }
+
+    fn use_work(&mut self, job: &Job, work: f64) {
+        let is_traced = self.world.trace().is_some();
+        let task = self.work_of(job.attempt);
+        task.used_work += work;
+        task.used_stretches.extend(is_traced.then_some(job.stretch));
+    }
+
+    fn exit(&mut self, job: &mut Job) {
+        job.phase = Phase::Exited;
+        job.lanes.drain(..).for_each(|lane| self.is_lane_taken[lane as usize] = false);
+        if let Some(started) = job.started.take() {
+            self.busy_cores -= job.cores;
+            self.world.measure(BUSY, (self.world.now() - started) * f64::from(job.cores));
+        }
+    }
+
+    /// The attempt has done all that it was going to.
+    fn conclude(&mut self, mut job: Job) {
+        self.exit(&mut job);
+        let Some((fault, faults)) = job.fault.zip(self.conditions.faults) else {
+            return self.report(job);
+        };
+        let (Job { attempt, processor, .. }, spec, now) = (&job, &faults.spec, self.world.now());
+        let (attempt, processor) = (*attempt, *processor);
+        match fault.class {
+            Class::Omission => {
+                self.tell(Event::Exited(attempt));
+                if fault.times_out {
+                    self.tell(Event::Unresponsive { attempt, class: ErrorClass::Omission });
+                } else {
+                    let notice = Happening::PhaseEnded(attempt);
+                    job.ticket = Some(self.world.engine.after(spec.notice_delay.0, notice));
+                }
+                self.jobs.insert(attempt, job);
+                return;
+            }
+            Class::Physical => {
+                let host = self.conditions.host(processor);
+                self.world.fail(host);
+                if !spec.permanent {
+                    self.world.engine.after(spec.downtime.0, Happening::Repaired(host));
+                }
+            }
+            Class::LifeCycle => {
+                let until = now + spec.renewal.0;
+                self.executions[attempt.execution as usize]
+                    .suspensions
+                    .push((processor, now..until));
+                self.tell(Event::Suspended { processor, until });
+            }
+            _ => {}
+        }
+        self.report(job);
+    }
+
+    /// The coordinator learns how an attempt ended.
+    fn report(&mut self, job: Job) {
+        let (attempt, is_wrong) = (job.attempt, job.class() == Some(Class::Byzantine));
+        // A wrong result agrees with no other, so a vote finds it out.
+        if let Some(class) = job.class().filter(|_| job.will_fail() || (is_wrong && self.votes)) {
+            self.abandon(&job, true);
+            return self.tell(Event::Failed { attempt, class: class.into() });
+        }
+        if job.is_tainted || is_wrong {
+            self.tainted.insert(attempt);
+        }
+        self.jobs.insert(attempt, job);
+        self.tell(Event::Finished { attempt, digest: SOUND });
+    }
+
+    pub(super) fn accept(&mut self, attempt: Attempt) {
+        let Some(job) = self.jobs.remove(&attempt) else { return };
+        let saved = self.task(attempt.execution, attempt.task).saved;
+        self.use_work(&job, job.unsaved_work * ((1.0 - saved) / (1.0 - job.saved_to)));
+        self.work_of(attempt).is_tainted = self.tainted.contains(&attempt);
+        self.world.note_progress();
+    }
+
+    pub(super) fn cancel(&mut self, attempt: Attempt, is_error: bool) {
+        let Some(mut job) = self.jobs.remove(&attempt) else { return };
+        let left = job.ticket.and_then(|ticket| self.world.engine.cancel(ticket));
+        self.record_phase(&mut job, left.unwrap_or(0.0));
+        self.exit(&mut job);
+        self.abandon(&job, is_error);
+    }
+
+    fn abandon(&mut self, job: &Job, is_error: bool) {
+        self.executions[job.attempt.execution as usize].failing -= u32::from(job.will_fail());
+        if is_error {
+            self.world.measure(ERRORS, 1.0);
+        }
+        self.mark_wasted(job.stretch, is_error);
+    }
+
+    /// What was done for a task will not be used after all.
+    pub(super) fn discard(&mut self, execution: u32, task: u32, is_error: bool) {
+        let task = &mut self.executions[execution as usize].tasks[task as usize];
+        (task.used_work, task.is_tainted) = (0.0, false);
+        for stretch in std::mem::take(&mut task.used_stretches) {
+            self.mark_wasted(stretch, is_error);
+        }
+    }
+
+    /// The amount is left out: waste is all work less the work that was used, as copies may share
+    /// a checkpoint.
+    fn mark_wasted(&mut self, stretch: u64, is_error: bool) {
+        if !is_error {
+            self.world.record(Record::Cancelled(stretch));
+        }
+        self.world.record(Record::Wasted { attempt: Some(stretch), work: 0.0 });
     }
 
     /// Books the phase that ends now, with `left` of the engine's work undone.
-    fn record_phase(&mut self, world: &mut World, processor: u32, left: f64) {
-        let (time, model) = (self.since..world.now(), world.model);
-        // With a table of run times, work is counted in seconds.
-        let speed =
-            if model.tasks.table.is_some() { 1.0 } else { world.speeds[processor as usize] };
-        let (activity, seconds) = match self.phase {
+    fn record_phase(&mut self, job: &mut Job, left: f64) {
+        let time_s = std::mem::replace(&mut job.since, self.world.now())..self.world.now();
+        let (activity, seconds) = match job.phase {
             Phase::Computing(until) => {
-                let whole_s = (until - std::mem::replace(&mut self.done, until)) * self.seconds;
-                (
-                    Activity::Compute,
-                    whole_s - left / world.engine.nominal_speed(world.host(processor)),
-                )
+                let whole_s = (until - std::mem::replace(&mut job.done, until)) * job.seconds;
+                let speed = self.world.engine.nominal_speed(self.conditions.host(job.processor));
+                (Activity::Compute, whole_s - left / speed)
             }
-            Phase::Crawling => (Activity::Compute, time.end - time.start),
-            Phase::Restoring | Phase::Saving => (Activity::Overhead, 0.0),
+            Phase::Crawling => (Activity::Compute, time_s.end - time_s.start),
+            Phase::Waiting | Phase::Restoring | Phase::Saving => (Activity::Overhead, 0.0),
+            Phase::Reading | Phase::Writing => (Activity::Transfer, 0.0),
+            Phase::Exited => return,
         };
-        self.since = time.end;
-        self.unsaved.work += seconds * speed;
-        world.ledger.work += seconds * speed;
-        if activity == Activity::Compute || time.start < time.end {
-            let span = world.ledger.span(
-                processor,
-                time,
+        // With a table of run times, work is counted in seconds.
+        let data = self.conditions.problem.data();
+        let speed = if data.table.is_empty() { data.speeds[job.processor as usize] } else { 1.0 };
+        job.unsaved_work += seconds * speed;
+        self.world.measure(WORK, seconds * speed);
+
+        let is_shown = activity == Activity::Compute || !time_s.is_empty();
+        let Some(&first) = job.lanes.first().filter(|_| is_shown) else { return };
+        let id = &self.conditions.ids[job.attempt.task as usize];
+        if activity == Activity::Transfer {
+            let (from, to) =
+                if job.phase == Phase::Reading { ("storage", &**id) } else { (&**id, "storage") };
+            let facts = [("bytes", self.stored_bytes(job, job.phase))];
+            return self.draw(first, time_s, activity, &format!("{from} → {to}"), &facts);
+        }
+        for &row in &job.lanes {
+            let (time_s, attempt, facts) = (time_s.clone(), Some(job.stretch), &job.facts[..]);
+            self.world.record(Record::Span(Span {
+                row,
+                time_s,
                 activity,
-                &model.tasks.ids[self.task as usize],
-                &self.facts,
-            );
-            self.unsaved.spans.extend(span.filter(|_| activity == Activity::Compute));
+                attempt,
+                label: id,
+                facts,
+            }));
         }
     }
 }
 
-/// Actual over estimated run time: log-normal, with mean 1.
-fn noise(world: &World, key: u64) -> f64 {
-    if world.model.tasks.noise == 0.0 {
-        return 1.0;
-    }
-    let variance = libm::log1p(world.model.tasks.noise * world.model.tasks.noise);
-    libm::exp(variance.sqrt() * world.streams.stream("run times", key).normal() - variance / 2.0)
+/// Tells apart all attempts of all executions, for their random streams.
+fn stream_key(Attempt { execution, task, number }: Attempt) -> u64 {
+    u64::from(task) << 32 | u64::from(execution) << 24 | u64::from(number)
 }

@@ -1,20 +1,18 @@
-//! What a trace tells of each task: its states, and what the planner knew when it placed it.
+//! What a trace tells of each task: its states, and what the coordinator knew when it placed it.
 
-use gridsched_kernel::dag::{self, Placement, Problem, Status};
+use gridsched_kernel::control::coordinator::{Attempt, ErrorClass, Reason, Record, TaskState};
+use gridsched_kernel::dag::{self, Problem};
 
-use super::World;
-use super::catalog::State;
-use super::data::Output;
-use super::execution::Execution;
-use super::replan::{Occasion, differs};
+use super::Run;
 use crate::base::trace::{Change, Decision, Fact, TaskGraph};
 
 #[derive(Debug, Clone)]
 pub(super) struct Journal {
     graph: TaskGraph,
     bottom_levels: Vec<f64>,
-    /// By task: whether a newer decision may take the place of its last, which nothing followed.
+    /// By task: whether no attempt has followed its last decision, which a newer one may replace.
     is_provisional: Vec<bool>,
+    is_rescheduled: Vec<bool>,
 }
 
 impl Journal {
@@ -30,102 +28,85 @@ impl Journal {
             history: vec![vec![]; ids.len()],
             decisions: vec![vec![]; ids.len()],
         };
-        Self { graph, bottom_levels: levels, is_provisional: vec![false; ids.len()] }
+        let no = vec![false; ids.len()];
+        Self { graph, bottom_levels: levels, is_provisional: no.clone(), is_rescheduled: no }
     }
 
     pub(super) fn close(mut self) -> TaskGraph {
-        self.graph.rescheduled.sort_unstable();
-        self.graph.rescheduled.dedup();
+        let tasks = (0..).zip(self.is_rescheduled);
+        self.graph.rescheduled = tasks.filter_map(|(task, is)| is.then_some(task)).collect();
         self.graph
-    }
-
-    fn add(&mut self, task: u32, decision: Decision, occasion: Occasion) {
-        let decisions = &mut self.graph.decisions[task as usize];
-        let is_provisional = &mut self.is_provisional[task as usize];
-        if *is_provisional {
-            decisions.pop();
-        }
-        *is_provisional = !decisions.is_empty();
-        decisions.push(decision);
-        if !matches!(occasion, Occasion::Plan | Occasion::Adapt) {
-            self.graph.rescheduled.push(task);
-        }
-        // Each error may list every task again.
-        if self.graph.rescheduled.len() > 2 * self.graph.tasks.len() {
-            self.graph.rescheduled.sort_unstable();
-            self.graph.rescheduled.dedup();
-        }
     }
 }
 
-impl Execution<'_> {
-    /// Writes down where the tasks that have moved in the catalog stand now.
-    pub(super) fn record_changes(&mut self, time_s: f64) {
-        while let Some(task) = self.catalog.take_moved() {
-            let Some(journal) = &mut self.journal else { continue };
-            let (state, known) = (self.catalog.state(task), &self.tasks[task as usize]);
-            let history = &mut journal.graph.history[task as usize];
-            let before = history.last().map(|change| change.state);
-            let cause = match state {
-                State::Finished if known.output == Output::Waived => Some("skipped"),
-                State::Finished => known.is_tainted.then_some("tainted"),
-                _ if before == Some(State::Finished.name()) => Some("rewound"),
-                State::Error => Some(known.error_class().name()),
-                _ => None,
-            };
-            if before != Some(state.name()) {
-                history.push(Change { time_s, state: state.name(), cause });
+impl Run<'_> {
+    pub(super) fn log(&mut self, record: Record) {
+        let time_s = self.world.now();
+        match record {
+            Record::State { execution, task, state, error, result, .. } => {
+                let Some(journal) = &mut self.executions[execution as usize].journal else {
+                    return;
+                };
+                let history = &mut journal.graph.history[task as usize];
+                let before = history.last().map(|change| change.state);
+                let cause = match (state, result) {
+                    (TaskState::Finished, None) => Some("skipped"),
+                    (TaskState::Finished, Some(it)) => {
+                        self.tainted.contains(&it).then_some("tainted")
+                    }
+                    _ if before == Some(TaskState::Finished.name()) => Some("rewound"),
+                    _ => error.map(ErrorClass::name),
+                };
+                if before != Some(state.name()) {
+                    history.push(Change { time_s, state: state.name(), cause });
+                }
             }
+            Record::Placed {
+                execution,
+                task,
+                reason,
+                placement,
+                inputs_expected_s,
+                estimate_s,
+                fastest_estimate_s,
+                usable_processors,
+                ..
+            } => {
+                let Some(journal) = &mut self.executions[execution as usize].journal else {
+                    return;
+                };
+                let task = task as usize;
+                let facts = vec![
+                    ("planned_start_s", placement.start),
+                    ("planned_end_s", placement.end),
+                    ("inputs_expected_s", inputs_expected_s),
+                    ("estimated_s", estimate_s),
+                    ("fastest_estimated_s", fastest_estimate_s),
+                    ("bottom_level_s", journal.bottom_levels[task]),
+                    ("usable_processors", usable_processors.into()),
+                ];
+                let decisions = &mut journal.graph.decisions[task];
+                if journal.is_provisional[task] {
+                    decisions.pop();
+                }
+                journal.is_provisional[task] = !decisions.is_empty();
+                journal.is_rescheduled[task] |=
+                    !matches!(reason, Reason::Plan | Reason::Adapt | Reason::Dispatch);
+                let (reason, lane) = (reason.name(), placement.processor);
+                decisions.push(Decision { time_s, reason, lane, facts });
+            }
+            _ => {}
         }
     }
 
-    /// Writes down the placements that the planner was asked for, and those that it has changed
-    /// from `before`.
-    pub(super) fn record_decisions(
-        &mut self,
-        world: &World,
-        occasion: Occasion,
-        status: &[Status],
-        before: &[Placement],
-    ) {
-        let Some(mut journal) = self.journal.take() else { return };
-        let usable: Vec<_> =
-            (0..self.processors.len() as u32).filter(|&p| self.is_usable(world, p)).collect();
-        for (task, (old, new)) in (0..).zip(before.iter().zip(&self.schedule)) {
-            let has_moved = old.processor != new.processor || differs(old.start, new.start);
-            if status[task as usize] != Status::Failed && !has_moved {
-                continue;
-            }
-            // Data for another processor has yet to leave.
-            let leaves_from = if old.processor == new.processor { 0.0 } else { world.now() };
-            let arrivals = world.graph.inputs(task).map(|edge| {
-                let parent = self.schedule[edge.from as usize];
-                let transfer_s = world.network.seconds(edge.bytes, parent.processor, new.processor);
-                parent.end.max(leaves_from) + transfer_s.unwrap_or(0.0)
-            });
-            let estimates = usable.iter().map(|&p| self.estimate_s(world, task, p));
-            let facts = vec![
-                ("planned_start_s", new.start),
-                ("planned_end_s", new.end),
-                ("inputs_expected_s", arrivals.fold(0.0, f64::max)),
-                ("estimated_s", self.estimate_s(world, task, new.processor)),
-                ("fastest_estimated_s", estimates.fold(f64::INFINITY, f64::min)),
-                ("bottom_level_s", journal.bottom_levels[task as usize]),
-                ("usable_processors", usable.len() as f64),
-            ];
-            let (time_s, reason) = (world.now(), occasion.name());
-            journal.add(task, Decision { time_s, reason, lane: new.processor, facts }, occasion);
-        }
-        self.journal = Some(journal);
-    }
-
-    /// The facts for the spans of the attempt at `task` that has just been submitted. The decision
-    /// that it follows stays on record.
-    pub(super) fn record_attempt(&mut self, task: u32) -> Vec<Fact> {
-        let Some(journal) = &mut self.journal else { return vec![] };
-        journal.is_provisional[task as usize] = false;
-        let mut facts = vec![("attempt", self.tasks[task as usize].attempts.into())];
-        if let Some(decision) = journal.graph.decisions[task as usize].last() {
+    /// The facts for the spans of a new attempt. The decision that it follows stays on record.
+    pub(super) fn log_attempt(&mut self, attempt: Attempt) -> Vec<Fact> {
+        let Some(journal) = &mut self.executions[attempt.execution as usize].journal else {
+            return vec![];
+        };
+        journal.is_provisional[attempt.task as usize] = false;
+        let mut facts = vec![("attempt", f64::from(attempt.number) + 1.0)];
+        if let Some(decision) = journal.graph.decisions[attempt.task as usize].last() {
             facts.push(("decided_at_s", decision.time_s));
             facts.extend(&decision.facts);
         }

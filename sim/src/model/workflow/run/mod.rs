@@ -1,284 +1,370 @@
-//! One run of a workflow under one policy.
+//! One run of a workflow: the kernel's coordinator decides, and this carries its actions out.
 //!
 //! ```text
-//!            plan              start              output
-//! monitor ---------> queues ---------> attempts ---------> data
-//!    ^                  ^                 |                  |
-//!    |                  +-----------------|---- inputs ------+
-//!    +---------- catalog <--- errors -----+
+//! world --ends of work, data and timers--> Run --events--> Coordinator
+//!   ^                                      | ^                  |
+//!   `-------work, data and timers----------' `-----actions------'
 //! ```
-//!
-//! Each processor works through its queue in the planned order, and starts a task as soon as its
-//! inputs are on the host. Under redundancy several executions share the engine and nothing else.
 
 mod attempts;
-mod catalog;
-mod data;
-mod execution;
 mod journal;
-mod ledger;
-mod monitor;
-mod replan;
 
-use gridsched_kernel::dag::{self, Graph, Network};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use self::catalog::State;
-use self::execution::Execution;
+use gridsched_kernel::control::coordinator::{
+    Action, Attempt, Event, Settings, TaskState, Transfer,
+};
+use gridsched_kernel::control::{Coordinator, Planner};
+
+use self::attempts::{Job, TaskWork};
 use self::journal::Journal;
-use self::ledger::Ledger;
-use super::planner::{self, Planner};
-use super::tasks::Instance;
-use super::{Policy, WorkflowModel};
+use super::faults::Faults;
+use super::overheads::{Files, Overheads};
+use super::spec::{Checkpoint, Class};
 use crate::base::random::Streams;
-use crate::base::trace::{Activity, Trace};
-use crate::engine::{Engine, Step, Ticket};
-use crate::platform::{HostId, LinkId, Resource};
+use crate::base::trace::{Activity, Fact, Trace};
+use crate::engine::Ticket;
+use crate::platform::{HostId, LinkId, Platform};
+use crate::world::{self, Drawing, Lanes, Measure, Record, Simulation, Span, World};
+use crate::{Chart, Style};
 
-#[derive(Debug, Clone, Copy)]
-enum Event {
-    /// Something has happened to the execution with this number.
-    In(u32, Happening),
-    /// A physical fault is over.
-    Repaired(HostId),
-}
+const SUBMISSIONS: Measure = Measure(0);
+const ERRORS: Measure = Measure(1);
+/// Seconds that cores were held by attempts that had started.
+const BUSY: Measure = Measure(2);
+/// All work done, whether or not it was used.
+const WORK: Measure = Measure(3);
 
-#[derive(Debug, Clone, Copy)]
-enum Happening {
-    /// The attempt on this processor has ended a phase.
-    Phase(u32),
-    Arrived {
-        edge: u32,
-        host: HostId,
-    },
-    /// The late notice of an attempt has come, or the wait for it has timed out.
-    Notice {
-        task: u32,
-        processor: u32,
-    },
-    Renewed(u32),
-    RetryDue(u32),
-    Poll,
-}
+const CHARTED: [TaskState; 4] =
+    [TaskState::Submitted, TaskState::Running, TaskState::Finished, TaskState::Error];
 
-/// What all executions share.
-struct World<'a, 't> {
-    model: &'a WorkflowModel,
-    policy: &'a Policy,
-    streams: Streams,
-    graph: Graph<'a>,
-    network: Network<'a>,
-    /// By processor, in the workflow's work per second.
-    speeds: Vec<f64>,
-    engine: Engine<'a, Event>,
-    planner: Planner,
-    ledger: Ledger<'t>,
-    /// By host: since when it is down, and how many reasons it has to be.
-    outages: Vec<(f64, u32)>,
-    /// Hosts that a task's fault has just brought down.
-    struck: Vec<HostId>,
-    route: Vec<LinkId>,
+/// What a run meets, which the coordinator may know only in part.
+#[derive(Clone, Copy)]
+pub(super) struct Conditions<'a> {
+    pub(super) platform: &'a Platform,
+    pub(super) streams: Streams,
+    /// The graph, and the run times before noise.
+    pub(super) problem: &'a Planner,
+    /// By task. They are read only for a trace or a failure.
+    pub(super) ids: &'a [String],
+    /// By task; empty without a storage.
+    pub(super) files: &'a [Files],
+    pub(super) overheads: &'a Overheads,
+    pub(super) noise: f64,
+    pub(super) faults: Option<&'a Faults>,
+    pub(super) checkpoint: Option<Checkpoint>,
 }
 
 /// What came of a run.
 #[derive(Debug)]
 pub(super) struct Summary {
     pub(super) makespan_s: f64,
-    pub(super) planned_s: f64,
-    pub(super) lower_bound_s: f64,
+    pub(super) planned_s: Option<f64>,
     pub(super) utilization: f64,
     pub(super) wasted_work: f64,
     pub(super) submissions: u64,
     pub(super) errors: u64,
-    pub(super) tasks_done: usize,
+    pub(super) tasks_done: u32,
     pub(super) tainted: usize,
     /// Why the workflow did not finish.
     pub(super) failure: Option<String>,
 }
 
-impl World<'_, '_> {
-    fn now(&self) -> f64 {
-        self.engine.now()
-    }
+#[derive(Debug, Clone, Copy)]
+enum Happening {
+    Wake,
+    PhaseEnded(Attempt),
+    Arrived(Transfer),
+    /// A physical fault is over.
+    Repaired(HostId),
+}
 
+/// What is known of one copy of the workflow beside what its coordinator knows.
+#[derive(Default)]
+struct Execution {
+    tasks: Vec<TaskWork>,
+    /// How many of its attempts are heading for an error.
+    failing: u32,
+    /// When the service of which processor was expired.
+    suspensions: Vec<(u32, Range<f64>)>,
+    /// Kept only for a trace.
+    journal: Option<Journal>,
+}
+
+struct Run<'a> {
+    conditions: Conditions<'a>,
+    world: World<'a, Happening>,
+    coordinator: Coordinator,
+    /// Whether copies vote.
+    votes: bool,
+    executions: Vec<Execution>,
+    jobs: BTreeMap<Attempt, Job>,
+    /// The attempts that made a wrong result, or read one.
+    tainted: BTreeSet<Attempt>,
+    /// Each with the time at which it began.
+    transfers: BTreeMap<Transfer, (Ticket, f64)>,
+    /// The timer for the coordinator, and its time.
+    alarm: Option<(f64, Ticket)>,
+    /// When the engine will have submitted every job so far.
+    submitted_by: f64,
+    /// By processor, in a trace: whether an attempt is drawn there now.
+    is_lane_taken: Vec<bool>,
+    busy_cores: u32,
+    /// How many stretches of computing have been numbered.
+    stretches: u64,
+    route: Vec<LinkId>,
+}
+
+/// `planner` holds the estimates that the coordinator goes by.
+pub(super) fn run<'a>(
+    conditions: Conditions<'a>,
+    planner: Planner,
+    mut settings: Settings,
+    trace: Option<&'a mut Trace>,
+) -> Summary {
+    let Conditions { platform, streams, problem, ids, .. } = conditions;
+    let (tasks, processors) = (problem.problem().tasks(), problem.problem().processors());
+    settings.records = trace.is_some();
+    let journal = settings.records.then(|| Journal::new(&planner.problem(), ids));
+    let execution = |_| Execution {
+        tasks: vec![TaskWork::default(); tasks],
+        journal: journal.clone(),
+        ..Execution::default()
+    };
+    let mut run = Run {
+        conditions,
+        world: World::new(platform, streams, trace, || drawing(conditions)),
+        votes: settings.recovery.quorum > 1,
+        executions: (0..settings.recovery.redundancy).map(execution).collect(),
+        coordinator: Coordinator::new(planner, settings).expect("the settings were checked"),
+        jobs: BTreeMap::new(),
+        tainted: BTreeSet::new(),
+        transfers: BTreeMap::new(),
+        alarm: None,
+        submitted_by: 0.0,
+        is_lane_taken: vec![false; if journal.is_some() { processors } else { 0 }],
+        busy_cores: 0,
+        stretches: 0,
+        route: Vec::new(),
+    };
+    for host in platform.host_ids() {
+        if !run.world.is_up(host) {
+            run.host_down(host);
+        }
+    }
+    // The coordinator can tell better than the world what an unfinished run waits for.
+    _ = world::run(&mut run);
+    run.finish()
+}
+
+impl Conditions<'_> {
     fn host(&self, processor: u32) -> HostId {
-        self.model.machines.host(processor)
+        HostId(self.problem.data().host_of[processor as usize])
     }
 
-    fn is_up(&self, host: HostId) -> bool {
-        self.outages[host.index()].1 == 0
+    fn processors_of(&self, host: HostId) -> Range<u32> {
+        let host_of = &self.problem.data().host_of;
+        let first = |host: u32| host_of.partition_point(|&other| other < host) as u32;
+        first(host.0)..first(host.0 + 1)
+    }
+}
+
+/// A lane for each core.
+fn drawing(conditions: Conditions) -> Drawing {
+    let name = move |processor| {
+        let (platform, host) = (conditions.platform, conditions.host(processor));
+        let core = processor - conditions.processors_of(host).start;
+        (platform.cluster_of(host).name.clone(), platform.core_name(host, core))
+    };
+    let states = CHARTED.map(TaskState::name);
+    Drawing {
+        rows: conditions.problem.data().host_of.len() as u32,
+        name: Box::new(name),
+        lanes: Lanes::OneEach,
+        rows_of: Box::new(move |host| conditions.processors_of(host)),
+        outage_label: "",
+        charts: vec![
+            Chart::new("Tasks by state", ["time (s)", "tasks"], Style::Steps, states),
+            Chart::new("Processor use", ["time (s)", "processors"], Style::Steps, ["busy"]),
+        ],
+    }
+}
+
+impl<'a> Simulation<'a> for Run<'a> {
+    type Event = Happening;
+
+    fn world(&mut self) -> &mut World<'a, Happening> {
+        &mut self.world
     }
 
-    fn id(&self, task: u32) -> &str {
-        &self.model.tasks.ids[task as usize]
+    fn is_over(&self) -> bool {
+        self.coordinator.is_over()
     }
 
-    fn send(&mut self, from: HostId, to: HostId, bytes: f64, event: Event) -> Ticket {
+    fn handle(&mut self, happening: Happening) {
+        match happening {
+            Happening::Wake => {
+                self.alarm = None;
+                self.tell(Event::Wake);
+            }
+            Happening::PhaseEnded(attempt) => self.end_phase(attempt),
+            Happening::Arrived(transfer) => self.receive(transfer),
+            Happening::Repaired(host) => self.world.repair(host),
+        }
+    }
+
+    fn host_down(&mut self, host: HostId) {
+        self.tell(Event::HostDown(host.0));
+    }
+
+    fn host_up(&mut self, host: HostId) {
+        self.tell(Event::HostUp(host.0));
+    }
+
+    fn dispatch(&mut self) {
+        self.take_actions();
+        let wake_at = self.coordinator.wake_at();
+        if wake_at != self.alarm.map(|alarm| alarm.0) {
+            self.alarm.and_then(|alarm| self.world.engine.cancel(alarm.1));
+            self.alarm = wake_at.map(|time| (time, self.world.engine.at(time, Happening::Wake)));
+        }
+        if self.world.trace().is_some() {
+            for (series, state) in CHARTED.into_iter().enumerate() {
+                let executions = 0..self.executions.len() as u32;
+                let count: u32 = executions.map(|it| self.coordinator.count(it, state)).sum();
+                self.world.record(Record::Level { chart: 0, series, value: count.into() });
+            }
+            self.world.record(Record::Level { chart: 1, series: 0, value: self.busy_cores.into() });
+        }
+    }
+}
+
+impl Run<'_> {
+    fn tell(&mut self, event: Event) {
+        self.coordinator.handle(self.world.now(), event).expect("events name what exists");
+    }
+
+    fn take_actions(&mut self) {
+        while let Some(action) = self.coordinator.next_action() {
+            match action {
+                Action::Start { attempt, processor, estimate_s, .. } => {
+                    self.submit(attempt, processor, estimate_s);
+                }
+                Action::Accept(attempt) => self.accept(attempt),
+                Action::Cancel { attempt, error, .. } => self.cancel(attempt, error.is_some()),
+                Action::Discard { execution, task, .. } => self.discard(execution, task, true),
+                Action::Send { transfer, from, .. } => {
+                    let bytes = self.conditions.problem.data().edges[transfer.edge as usize].bytes;
+                    let (ends, arrival) = ([from, transfer.to], Happening::Arrived(transfer));
+                    let ticket = self.send(ends.map(HostId), None, bytes, arrival);
+                    self.transfers.insert(transfer, (ticket, self.world.now()));
+                }
+                Action::CancelTransfer(transfer) => {
+                    self.transfers.remove(&transfer).and_then(|it| self.world.engine.cancel(it.0));
+                }
+                Action::Ended(execution) => self.draw_suspensions(execution),
+                Action::Log(record) => self.log(record),
+                _ => unreachable!("the kernel has an action that the simulator lacks"),
+            }
+        }
+    }
+
+    /// Sends from one host to another, and over one `more` link.
+    fn send(
+        &mut self,
+        [from, to]: [HostId; 2],
+        more: Option<LinkId>,
+        bytes: f64,
+        arrival: Happening,
+    ) -> Ticket {
         self.route.clear();
         if from != to {
-            self.model.platform.route(from, to, &mut self.route).expect("all routes were checked");
+            let platform = self.conditions.platform;
+            platform.route(from, to, &mut self.route).expect("all routes were checked");
         }
-        self.engine.send(&self.route, bytes, event)
+        self.route.extend(more);
+        self.world.engine.send(&self.route, bytes, arrival)
     }
 
-    fn record_outage(&mut self, host: HostId) {
-        let time = self.outages[host.index()].0..self.now();
-        for processor in self.model.machines.processors_of(host) {
-            self.ledger.span(processor, time.clone(), Activity::Down, "", &[]);
+    fn receive(&mut self, transfer: Transfer) {
+        let (Conditions { problem, ids, .. }, execution) = (self.conditions, transfer.execution);
+        let since = self.transfers.remove(&transfer).map_or(0.0, |transfer| transfer.1);
+        let Some(processor) = self.coordinator.recipient(transfer) else {
+            return self.tell(Event::Arrived(transfer));
+        };
+        let (edge, now) = (problem.data().edges[transfer.edge as usize], self.world.now());
+        if self.world.trace().is_some() && since < now {
+            let label = format!("{} → {}", ids[edge.from as usize], ids[edge.to as usize]);
+            self.draw(processor, since..now, Activity::Transfer, &label, &[("bytes", edge.bytes)]);
         }
-    }
-}
-
-pub(super) fn run(
-    model: &WorkflowModel,
-    policy: &Policy,
-    streams: Streams,
-    mut trace: Option<&mut Trace>,
-) -> Summary {
-    let Instance { work, edges } = model.tasks.instance(streams);
-    let mut index = Vec::new();
-    let graph = planner::graph(work.len(), &edges, &mut index);
-    let engine = Engine::new(&model.platform, streams);
-    let speeds = model
-        .machines
-        .per_processor(|host| engine.nominal_speed(host) / model.tasks.reference_speed);
-    let network = model.machines.network();
-    let table = model.tasks.table.as_deref();
-    let problem =
-        planner::problem(graph, &work, table, &speeds, network).expect("the costs were checked");
-    let lower_bound_s =
-        dag::lower_bound(&problem, &mut vec![0.0; work.len()]).expect("it has room");
-    if let Some(trace) = &mut trace {
-        model
-            .machines
-            .names(&model.platform)
-            .for_each(|(group, name)| _ = trace.add_lane(group, name));
-    }
-    let journal = trace.is_some().then(|| Journal::new(&problem, &model.tasks.ids));
-
-    let outages =
-        model.platform.host_ids().map(|host| (0.0, u32::from(!engine.is_up(host)))).collect();
-    let (planner, ledger, struck, route) = (Planner::default(), Ledger::new(trace), vec![], vec![]);
-    let mut world = World {
-        model,
-        policy,
-        streams,
-        graph,
-        network,
-        speeds,
-        engine,
-        planner,
-        ledger,
-        outages,
-        struck,
-        route,
-    };
-    let mut executions: Vec<_> = deal(&world.speeds, policy.recovery.redundancy)
-        .zip(0..)
-        .map(|(processors, number)| {
-            Execution::new(&world, number, processors, &work, journal.clone())
-        })
-        .collect();
-    let plans = executions.iter_mut().filter_map(|execution| execution.begin(&mut world));
-    let planned_s = plans.reduce(f64::min).unwrap_or(0.0);
-    play(&mut world, &mut executions);
-
-    // The one that finished, or else came nearest.
-    let done = |number: &usize| executions[*number].catalog.count(State::Finished);
-    let winner = (0..executions.len()).rev().max_by_key(done).unwrap_or(0);
-    let failure = executions[winner].explain(&world);
-    for (number, execution) in executions.iter_mut().enumerate() {
-        execution.stop(&mut world, number == winner);
-    }
-    for host in model.platform.host_ids() {
-        if !world.is_up(host) {
-            world.record_outage(host);
-        }
-    }
-    if let Some(trace) = &mut world.ledger.trace {
-        trace.graph = executions[winner].journal.take().map(Journal::close);
-    }
-    let (makespan_s, winner) = (world.now(), &executions[winner]);
-    world.ledger.close(makespan_s);
-    let Ledger { busy_s, work, submissions, errors, .. } = world.ledger;
-    let wasted_work = work - winner.tasks.iter().map(|task| task.used_work).sum::<f64>();
-    Summary {
-        makespan_s,
-        planned_s,
-        lower_bound_s,
-        utilization: if busy_s > 0.0 {
-            busy_s / makespan_s / world.speeds.len() as f64
+        let number = self.task(execution, edge.to).attempts;
+        let attempt = Attempt { execution, task: edge.to, number };
+        if self.fault_of(attempt).is_some_and(|fault| fault.class == Class::Network) {
+            self.record_refusal(attempt, processor);
+            self.tell(Event::Damaged(transfer));
         } else {
-            0.0
-        },
-        // The two sums round differently.
-        wasted_work: if wasted_work > 1e-9 * work { wasted_work } else { 0.0 },
-        submissions,
-        errors,
-        tasks_done: winner.catalog.count(State::Finished) as usize,
-        tainted: winner.tasks.iter().filter(|task| task.is_tainted).count(),
-        failure,
-    }
-}
-
-/// Deals the processors out, fastest first, and says of each hand which ones it holds.
-fn deal(speeds: &[f64], hands: u32) -> impl Iterator<Item = Vec<bool>> {
-    let mut sorted: Vec<_> = (0..speeds.len()).collect();
-    sorted.sort_by(|&a, &b| speeds[b].total_cmp(&speeds[a]));
-    (0..hands as usize).map(move |hand| {
-        let mut holds = vec![false; sorted.len()];
-        sorted
-            .iter()
-            .skip(hand)
-            .step_by(hands as usize)
-            .for_each(|&processor| holds[processor] = true);
-        holds
-    })
-}
-
-/// Goes on until one execution is complete, all have failed, or nothing more can happen.
-fn play(world: &mut World, executions: &mut [Execution]) {
-    loop {
-        while let Some(host) = world.struck.pop() {
-            host_down(world, executions, host);
-        }
-        for execution in &mut *executions {
-            execution.record_changes(world.now());
-            execution.dispatch(world);
-            execution.record_changes(world.now());
-        }
-
-        let count = |state| executions.iter().map(|execution| execution.catalog.count(state)).sum();
-        world.ledger.sample(world.now(), count);
-        let is_over = executions.iter().any(|execution| execution.catalog.is_complete())
-            || executions.iter().all(|execution| execution.failure.is_some());
-        match if is_over { None } else { world.engine.next() } {
-            Some(Step::Event(Event::In(number, happening))) => {
-                executions[number as usize].handle(world, happening)
-            }
-            Some(Step::Down(Resource::Host(host))) => host_down(world, executions, host),
-            Some(Step::Event(Event::Repaired(host)) | Step::Up(Resource::Host(host))) => {
-                host_up(world, executions, host)
-            }
-            // Transfers stall and go on by themselves.
-            Some(Step::Down(Resource::Link(_)) | Step::Up(Resource::Link(_))) => {}
-            None => return,
+            self.tell(Event::Arrived(transfer));
         }
     }
-}
 
-fn host_down(world: &mut World, executions: &mut [Execution], host: HostId) {
-    let (now, (since, reasons)) = (world.now(), &mut world.outages[host.index()]);
-    *reasons += 1;
-    if *reasons == 1 {
-        *since = now;
-        executions.iter_mut().for_each(|execution| execution.host_down(world, host));
+    /// Adds a span that is not computing.
+    fn draw(
+        &mut self,
+        row: u32,
+        time_s: Range<f64>,
+        activity: Activity,
+        label: &str,
+        facts: &[Fact],
+    ) {
+        let span = Span { row, time_s, activity, attempt: None, label: &label, facts };
+        self.world.record(Record::Span(span));
     }
-}
 
-fn host_up(world: &mut World, executions: &mut [Execution], host: HostId) {
-    world.outages[host.index()].1 -= 1;
-    if world.is_up(host) {
-        world.record_outage(host);
-        executions.iter_mut().for_each(|execution| execution.host_up(world));
+    fn draw_suspensions(&mut self, execution: u32) {
+        for (row, time) in std::mem::take(&mut self.executions[execution as usize].suspensions) {
+            self.draw(row, time.start..time.end.min(self.world.now()), Activity::Down, "", &[]);
+        }
+    }
+
+    fn finish(mut self) -> Summary {
+        let (leader, failure) = (self.coordinator.leader(), self.coordinator.failure());
+        let problem = self.conditions.problem.problem();
+        let (tasks, makespan_s) = (problem.tasks() as u32, self.world.now());
+        self.coordinator.stop();
+        self.take_actions();
+        for loser in (0..self.executions.len() as u32).filter(|&it| it != leader) {
+            (0..tasks).for_each(|task| self.discard(loser, task, false));
+        }
+        let winner = self.executions.swap_remove(leader as usize);
+        if let Some(trace) = self.world.close() {
+            trace.graph = winner.journal.map(Journal::close);
+        }
+
+        let total = |measure| self.world.totals().of(measure);
+        let (busy_s, work) = (total(BUSY).sum, total(WORK).sum);
+        let wasted_work = work - winner.tasks.iter().map(|task| task.used_work).sum::<f64>();
+        let tasks_done = self.coordinator.count(leader, TaskState::Finished);
+        let failure = failure.map(|failure| {
+            let id = self.conditions.ids.get(failure.task() as usize).map_or("", String::as_str);
+            format!(
+                "{} of {tasks} tasks are unfinished: {}",
+                tasks - tasks_done,
+                failure.describe(id)
+            )
+        });
+        let cores = problem.processors() as f64;
+        Summary {
+            makespan_s,
+            planned_s: self.coordinator.planned_makespan(),
+            utilization: if busy_s > 0.0 { busy_s / makespan_s / cores } else { 0.0 },
+            // The two sums round differently.
+            wasted_work: if wasted_work > 1e-9 * work { wasted_work } else { 0.0 },
+            submissions: total(SUBMISSIONS).count,
+            errors: total(ERRORS).count,
+            tasks_done,
+            tainted: winner.tasks.iter().filter(|task| task.is_tainted).count(),
+            failure,
+        }
     }
 }
