@@ -45,6 +45,13 @@ pub enum Error {
         /// Where that name stands in the list that was passed.
         position: usize,
     },
+    /// No host has all that the task needs.
+    FitsNowhere {
+        /// The task.
+        task: u32,
+    },
+    /// The heuristic is defined only for tasks that need one core and nothing else.
+    NeedsUnsupported,
     /// The heuristic would need more working memory than a planner gives it.
     TooMuchMemory {
         /// How much it would need.
@@ -64,6 +71,10 @@ impl fmt::Display for Error {
             Self::Cycle { task } => write!(f, "task {task} depends on itself"),
             Self::NoProcessor { task } => write!(f, "no processor can run task {task}"),
             Self::UnknownParam { position } => write!(f, "parameter {position} is unknown"),
+            Self::FitsNowhere { task } => write!(f, "no host has all that task {task} needs"),
+            Self::NeedsUnsupported => {
+                write!(f, "the heuristic cannot honour needs for cores, memory or other resources")
+            }
             Self::TooMuchMemory { bytes } => {
                 write!(f, "the heuristic needs {:.1} GB of memory", *bytes as f64 / 1e9)
             }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 const RELEASED: &str = include_str!("0.1.0/presets.json");
 
 /// Policies that may decide better than they did. Their own suites hold them to that.
-const MAY_IMPROVE: &[&str] = &[];
+const MAY_IMPROVE: &[&str] = &["best"];
 
 /// Results that were wrong in the release, by preset and by policy or label.
 const CORRECTED: &[(&str, &str)] = &[

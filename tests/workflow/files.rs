@@ -112,8 +112,51 @@ fn dot_is_read_as_graphviz_reads_it() {
             "digraph { a [label=<<b>x</b>>, size=1] b [label=\"\\\"]\" size=1] a->b [size=1] a->b [size=2] }",
             "a=1 b=1 a>b:3",
         ),
+        ("strict digraph { a -> b [size=100]; a -> b [size=100] }", "a=1 b=1 a>b:100"),
+        ("strict digraph { a -> b [size=5]; edge [size=7]; a -> b }", "a=1 b=1 a>b:5"),
+        (
+            "digraph { a -> b [key=k size=5]; a -> b [key=k size=6]; a -> b [size=1] }",
+            "a=1 b=1 a>b:7",
+        ),
+        (r#"digraph { "a" + "\"b" [size="1" + "000"] }"#, "a\"b=1000"),
+        ("digraph { subgraph s { a; b } c -> subgraph s {} }", "a=1 b=1 c=1 c>a:0 c>b:0"),
+        ("digraph { subgraph s { node [size=2] } a [size=1] subgraph s { b } }", "a=1 b=2"),
+        (
+            "digraph { { { a } b } -> c; subgraph s { d } { c -> subgraph s {} } }",
+            "a=1 b=1 c=1 d=1 a>c:0 b>c:0",
+        ),
+        ("digraph { edge [size=500]; a -> b [weight=2] }", "a=1 b=1 a>b:500"),
+        ("digraph { \"ab\\\ncd\" [size=4]; x [size=1]; \"abcd\" -> x }", "abcd=4 x=1 abcd>x:0"),
+        (r#"digraph { a -> b [size="-1"] }"#, "a=1 b=1 a>b:0"),
+        (r#"digraph { node [label="\N", size=3] a [size=""] a -> b }"#, "a=0 b=3 a>b:0"),
+        ("digraph { a [size=2]; b [size=3]; a [size=5] }", "a=5 b=3"),
     ] {
         assert_eq!(outline(text), want);
+    }
+}
+
+#[test]
+fn a_file_with_one_producer_implies_an_edge() {
+    let undeclared = DAX_2.split("<child").next().unwrap().to_owned() + "</adag>";
+    let version_1_4 = VERSION_1_0.replace("jobs", "tasks").replace(r#"["A"]"#, "[]");
+    let version_1_6 = VERSION_1_5.replace(r#"["A"]"#, "[]").replace(r#"["B"]"#, "[]");
+    let version_1_6 = version_1_6.replace(r#""files""#, r#""metrics": {"numTasks": 2}, "files""#);
+    for text in [&undeclared, &version_1_4, &version_1_6] {
+        assert_eq!(outline(text), "A=1 B=2 A>B:10000000", "{text}");
+    }
+    let job = |id, link| format!(r#"<job id="{id}"><uses name="f" {link} size="9"/></job>"#);
+    let [a, b, c] = [job("a", "link='output'"), job("b", ""), job("c", "link='input'")];
+    let chain = "<child ref='b'><parent ref='a'/></child><child ref='c'><parent ref='b'/></child>";
+    assert_eq!(outline(&format!("<adag>{a}{b}{c}{chain}</adag>")), "a=1 b=1 c=1 a>b:0 a>c:9 b>c:0");
+
+    let backwards = format!("<adag>{a}{c}<child ref='a'><parent ref='c'/></child></adag>");
+    let two_writers = format!("<adag>{a}{}{c}</adag>", job("b", "link='output'"));
+    for (text, want, warning) in [
+        (backwards, "a=1 c=1 c>a:0", "a cycle"),
+        (two_writers, "a=1 b=1 c=1", "several tasks write"),
+    ] {
+        assert_eq!(outline(&text), want);
+        assert!(read(&text).unwrap().warnings().any(|it| it.contains(warning)), "{text}");
     }
 }
 
@@ -140,6 +183,8 @@ fn what_is_assumed_is_said() {
         warnings("digraph { a [size=3] a -> b }"),
         "w: tasks with no run time count as 0: `b`"
     );
+    assert!(warnings("digraph { a -> b [label=100] }").contains("no edge has a `size`"));
+    assert_eq!(warnings("digraph { node [size=1] a -> b [penwidth=2] }"), "");
     assert!(
         warnings(&VERSION_1_5.replace(r#""id": "x""#, r#""id": "w""#))
             .contains("files with no size")
@@ -155,7 +200,7 @@ fn faults_are_named_with_their_place() {
             "w:1:16: the tasks form a cycle: a -> b -> c -> a",
         ),
         ("digraph { a -> a }", "w:1:11: the tasks form a cycle: a -> a"),
-        ("digraph { a [size=1]\na [size=2] }", "w:2:1: the task id `a` is repeated"),
+        ("pegasus: '5.0'\njobs: []", "w:1:1: this is Pegasus 5 YAML"),
         ("digraph { a [size=-1] }", "w:1:11: task `a`: an amount of work cannot be negative"),
         ("digraph { a [size=\"1,5\"] }", "w:1:20: `1,5` is not a number"),
         ("digraph { a -> b", "w:1:17: expected a name, found the end of the file"),

@@ -4,6 +4,7 @@ mod case;
 mod files;
 mod fuzz;
 mod naive;
+mod needs;
 mod owning;
 mod papers;
 mod plan;

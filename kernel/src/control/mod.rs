@@ -5,6 +5,7 @@
 
 pub mod backfill;
 pub mod coordinator;
+mod finalists;
 mod free_nodes;
 mod planner;
 

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 use alloc::{fmt, vec};
 
 use crate::dag::{
-    self, Costs, Edge, Graph, Heuristic, ListHeuristic, Network, Offers, Outcome, Placement,
-    Problem, Progress, Route, Scratch, ScratchSize, Summary,
+    self, Costs, Edge, Graph, Heuristic, ListHeuristic, Needs, Network, Offers, Outcome, Placement,
+    Problem, Progress, Recipe, Route, Scratch, ScratchSize, Summary,
 };
 use crate::error::{Error, non_negative, require};
 
@@ -28,6 +28,14 @@ pub struct ProblemData {
     pub host_of: Vec<u32>,
     /// With `host_of`, the route between each pair of hosts. Planners may share it.
     pub routes: Arc<[Route]>,
+    /// Empty, or the cores that each task needs. This and the rest are as for [`Needs::new`].
+    pub cores: Vec<u32>,
+    /// How many kinds of resource there are, beside cores.
+    pub kinds: usize,
+    /// What each task needs of each kind.
+    pub amounts: Vec<f64>,
+    /// What each host has of each kind.
+    pub capacities: Vec<f64>,
 }
 
 impl Default for ProblemData {
@@ -47,6 +55,10 @@ impl ProblemData {
             route: Route { latency: 0.0, bandwidth: f64::INFINITY },
             host_of: Vec::new(),
             routes: Arc::new([]),
+            cores: Vec::new(),
+            kinds: 0,
+            amounts: Vec::new(),
+            capacities: Vec::new(),
         }
     }
 
@@ -76,9 +88,13 @@ impl Method {
 
     /// The built-in heuristic, or [`Heuristic::Custom`].
     pub fn heuristic(&self) -> Heuristic {
+        self.recipe().heuristic()
+    }
+
+    fn recipe(&self) -> Recipe<'_> {
         match self {
-            Self::BuiltIn(heuristic) => *heuristic,
-            Self::Custom(_) => Heuristic::Custom,
+            Self::BuiltIn(heuristic) => Recipe::BuiltIn(*heuristic),
+            Self::Custom(own) => Recipe::Custom(&**own),
         }
     }
 }
@@ -185,7 +201,8 @@ impl OwnedProblem {
         }?;
         let mut index = vec![0; Graph::index_len(tasks, data.edges.len())];
         let graph = Graph::new(tasks, &data.edges, &mut index)?;
-        let summary = Problem::new(graph, costs, network)?.summary();
+        let needs = Needs::new(&data.cores, data.kinds, &data.amounts, &data.capacities)?;
+        let summary = Problem::new(graph, costs, network)?.with_needs(needs)?.summary();
         Ok(Self { data, index, summary })
     }
 
@@ -201,7 +218,8 @@ impl Planner {
     /// Checks the data, and indexes the graph.
     ///
     /// # Errors
-    /// Those of [`Graph::new`], [`Costs`], [`Network`] and [`Problem::new`].
+    /// Those of [`Graph::new`], [`Costs`], [`Network`], [`Problem::new`] and
+    /// [`Problem::with_needs`].
     pub fn new(data: ProblemData) -> Result<Self, Error> {
         Ok(Self { owned: OwnedProblem::new(data)?, reals: Vec::new(), ints: Vec::new() })
     }
@@ -235,8 +253,9 @@ impl Planner {
     ///
     /// # Errors
     /// `OutOfRange` for a task that has no row, or unless `seconds` has a time from 0 to 1e140 for
-    /// each processor.
+    /// each processor; with needs, the same for all cores of a host.
     pub fn set_times(&mut self, task: u32, seconds: &[f64]) -> Result<(), Error> {
+        self.problem().check_cores_alike(seconds)?;
         let data = &mut self.owned.data;
         require(seconds.len() == data.speeds.len(), "the row's length", seconds.len() as f64)?;
         seconds.iter().try_for_each(|&time| check_time(time))?;
@@ -249,13 +268,14 @@ impl Planner {
     /// Whether `method` can plan this problem, without planning it.
     ///
     /// # Errors
-    /// `TooMuchMemory` above [`Planner::MAX_SCRATCH_BYTES`].
+    /// `TooMuchMemory` above [`Planner::MAX_SCRATCH_BYTES`]; `NeedsUnsupported`.
     pub fn check(&self, method: &Method) -> Result<(), Error> {
-        self.scratch_size(method).map(drop)
+        method.heuristic().check(&self.problem())?;
+        self.scratch_size(method.heuristic()).map(drop)
     }
 
-    fn scratch_size(&self, method: &Method) -> Result<ScratchSize, Error> {
-        let size = dag::scratch_size(&self.problem(), method.heuristic());
+    fn scratch_size(&self, heuristic: Heuristic) -> Result<ScratchSize, Error> {
+        let size = dag::scratch_size(&self.problem(), heuristic);
         let [reals, ints] = [size.reals, size.ints].map(|count| count as u64);
         let bytes = reals.saturating_mul(8).saturating_add(ints.saturating_mul(4));
         if bytes > Self::MAX_SCRATCH_BYTES { Err(Error::TooMuchMemory { bytes }) } else { Ok(size) }
@@ -266,8 +286,12 @@ impl Planner {
     /// # Errors
     /// As [`Planner::check`], or whatever a custom heuristic returns.
     pub fn plan(&mut self, method: &Method) -> Result<Plan, Error> {
+        self.plan_by(method.recipe())
+    }
+
+    pub(super) fn plan_by(&mut self, recipe: Recipe) -> Result<Plan, Error> {
         let mut schedule = vec![Placement::default(); self.problem().tasks()];
-        Ok(Plan { outcome: self.solve(method, None, &mut schedule)?, schedule })
+        Ok(Plan { outcome: self.solve(recipe, None, &mut schedule)?, schedule })
     }
 
     /// Mends a `schedule` that has partly run, as [`dag::replan`] does.
@@ -280,16 +304,16 @@ impl Planner {
         progress: &Progress,
         schedule: &mut [Placement],
     ) -> Result<Outcome, Error> {
-        self.solve(method, Some(progress), schedule)
+        self.solve(method.recipe(), Some(progress), schedule)
     }
 
     fn solve(
         &mut self,
-        method: &Method,
+        recipe: Recipe,
         progress: Option<&Progress>,
         schedule: &mut [Placement],
     ) -> Result<Outcome, Error> {
-        let size = self.scratch_size(method)?;
+        let size = self.scratch_size(recipe.heuristic())?;
         // Fresh zeroed memory costs nothing until it is touched, unlike a resize.
         if self.reals.len() < size.reals {
             self.reals = vec![0.0; size.reals];
@@ -297,17 +321,8 @@ impl Planner {
         if self.ints.len() < size.ints {
             self.ints = vec![0; size.ints];
         }
-        let (problem, scratch) =
-            (&self.owned.borrow(), &mut Scratch::new(&mut self.reals, &mut self.ints));
-        match (method, progress) {
-            (Method::BuiltIn(heuristic), None) => dag::plan(problem, *heuristic, scratch, schedule),
-            (Method::BuiltIn(heuristic), Some(progress)) => {
-                dag::replan(problem, *heuristic, progress, scratch, schedule)
-            }
-            (Method::Custom(heuristic), _) => {
-                dag::plan_with(problem, &**heuristic, progress, scratch, schedule)
-            }
-        }
+        let scratch = &mut Scratch::new(&mut self.reals, &mut self.ints);
+        dag::solve(&self.owned.borrow(), recipe, progress, scratch, schedule)
     }
 }
 

@@ -13,8 +13,17 @@ pub struct Costs<'a> {
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Source<'a> {
-    Speeds { work: &'a [f64], speeds: &'a [f64] },
+    Speeds {
+        work: &'a [f64],
+        speeds: &'a [f64],
+    },
     Table(&'a [f64]),
+    /// Some of the `width` columns of a table.
+    Columns {
+        table: &'a [f64],
+        width: usize,
+        columns: &'a [u32],
+    },
 }
 
 impl<'a> Costs<'a> {
@@ -57,6 +66,9 @@ impl<'a> Costs<'a> {
         match self.source {
             Source::Speeds { work, speeds } => work[task] / speeds[processor],
             Source::Table(seconds) => seconds[task * self.processors + processor],
+            Source::Columns { table, width, columns } => {
+                table[task * width + columns[processor] as usize]
+            }
         }
     }
 
@@ -67,7 +79,7 @@ impl<'a> Costs<'a> {
                 let signed = speeds.iter().map(|speed| -speed).reduce(pick);
                 speeds.iter().position(|speed| Some(-speed) == signed)
             }
-            Source::Table(_) => None,
+            Source::Table(_) | Source::Columns { .. } => None,
         };
         move |task| match chosen {
             Some(processor) => self.time(task, processor),
@@ -84,7 +96,7 @@ impl<'a> Costs<'a> {
                 let pace = counted().map(|p| 1.0 / speeds[p]).sum::<f64>() / count;
                 means.iter_mut().zip(work).for_each(|(mean, work)| *mean = work * pace);
             }
-            Source::Table(_) => {
+            Source::Table(_) | Source::Columns { .. } => {
                 for (task, mean) in means.iter_mut().enumerate() {
                     *mean = counted().map(|p| self.time(task, p)).sum::<f64>() / count;
                 }

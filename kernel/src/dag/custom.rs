@@ -8,8 +8,8 @@ use crate::error::{Error, require};
 /// A list heuristic: it ranks the tasks once, and then chooses a processor for each.
 ///
 /// The planner takes the ready task of highest rank, works out when it could run on each
-/// processor, and books the one chosen. So the plan is always valid, and the heuristic can also
-/// mend a plan that has partly run. The defaults are HEFT's.
+/// processor, and books the one chosen. So the plan is always valid and honours needs, and the
+/// heuristic can also mend a plan that has partly run. The defaults are HEFT's.
 ///
 /// ```
 /// use gridsched_kernel::dag::{self, Costs, Graph, Heuristic, ListHeuristic, Network, Offers};
@@ -73,20 +73,35 @@ impl Offers<'_, '_> {
 
     /// Its earliest placement on `processor`, if it may run there.
     pub fn on(&self, processor: u32) -> Option<Placement> {
-        let known = (processor as usize) < self.board.ready.len();
-        let offer = known.then(|| self.board.offer(self.task, processor as usize, self.slot));
-        offer.filter(|offer| offer.end.is_finite())
+        self.on_board(processor).map(|offer| Placement { processor, ..offer })
     }
 
-    /// Its earliest placement on each processor where it may run.
+    /// Its earliest placement on each processor where it may run; with needs, on the first
+    /// processor of each such host.
     pub fn all(&self) -> impl Iterator<Item = Placement> {
-        (0..self.board.ready.len() as u32).filter_map(|processor| self.on(processor))
+        let offers = (0..self.board.ready.len()).map(|p| self.board.offer(self.task, p, self.slot));
+        offers.filter(|offer| offer.end.is_finite()).map(|offer| self.for_caller(offer))
     }
 
     /// Where another task has been placed, if it has.
     pub fn placed(&self, task: u32) -> Option<Placement> {
         let is_placed = (task as usize) < self.board.problem.tasks() && self.board.is_placed(task);
-        is_placed.then(|| self.board.draft.get(task as usize))
+        is_placed.then(|| self.for_caller(self.board.draft.get(task as usize)))
+    }
+
+    fn on_board(&self, processor: u32) -> Option<Placement> {
+        let Board { original, packing, ready, .. } = self.board;
+        let place =
+            if packing.is_some() { original.host_of(processor) } else { processor } as usize;
+        let offer = (place < ready.len()).then(|| self.board.offer(self.task, place, self.slot));
+        offer.filter(|offer| offer.end.is_finite())
+    }
+
+    fn for_caller(&self, mut placement: Placement) -> Placement {
+        if self.board.packing.is_some() {
+            placement.processor = self.board.original.processors_of(placement.processor).start;
+        }
+        placement
     }
 }
 
@@ -97,12 +112,12 @@ pub(super) fn run(
 ) -> Result<(), Error> {
     let ranks = scratch.reals(board.problem.tasks())?;
     ranks.fill(0.0);
-    heuristic.rank(board.problem, ranks)?;
+    heuristic.rank(board.original, ranks)?;
     ranks.iter().try_for_each(|&rank| require(rank.is_finite(), "a rank", rank).map(drop))?;
     let slot = if heuristic.fills_gaps() { Slot::Insert } else { Slot::Append };
     list::schedule(board, ranks, slot, scratch, |board, task, slot| {
         let offers = Offers { board, task, slot };
-        let chosen = heuristic.choose(&offers).and_then(|processor| offers.on(processor));
+        let chosen = heuristic.choose(&offers).and_then(|processor| offers.on_board(processor));
         chosen.unwrap_or_else(|| list::earliest_finish(board, task, slot))
     })
 }

@@ -35,9 +35,12 @@ mod custom;
 mod graph;
 mod heap;
 mod heuristics;
+mod hosts;
+mod needs;
 mod network;
 mod planner;
 mod problem;
+mod profile;
 mod progress;
 mod rank;
 pub mod registry;
@@ -47,19 +50,21 @@ mod summary;
 mod timeline;
 mod validate;
 
+#[cfg(feature = "alloc")]
+pub(crate) use self::{heuristics::Variant, planner::Recipe, planner::solve, summary::Summary};
 pub use bound::{critical_path, lower_bound};
 pub use costs::Costs;
 pub use custom::{ListHeuristic, Offers};
 pub use graph::{Edge, Graph};
 pub use heuristics::{Heuristic, Search};
+pub use hosts::assign_cores;
+pub use needs::Needs;
 pub use network::{Network, Route};
 pub use planner::{Outcome, plan, plan_with, replan, scratch_size};
 pub use problem::{Placement, Problem};
 pub use progress::{Progress, Scope, Status};
 pub use rank::{bottom_levels, optimistic_costs, static_levels, top_levels};
 pub use scratch::{Scratch, ScratchSize};
-#[cfg(feature = "alloc")]
-pub(crate) use summary::Summary;
 pub use validate::{Violation, validate};
 
 /// Stands for no task, or no processor.

@@ -31,6 +31,8 @@ pub struct Network<'a> {
     pub(super) hosts: Option<Hosts<'a>>,
     /// Takes the mean time over all pairs of different processors.
     pub(super) mean: Route,
+    /// The same over pairs on different hosts.
+    pub(super) mean_between_hosts: Route,
     /// No route is slower.
     pub(super) worst: Route,
 }
@@ -49,7 +51,7 @@ impl<'a> Network<'a> {
     /// `OutOfRange` unless `latency` is finite and not negative, and `bandwidth` is positive.
     pub fn uniform(latency: f64, bandwidth: f64) -> Result<Self, Error> {
         let route = Route { latency, bandwidth }.checked()?;
-        Ok(Self { hosts: None, mean: route, worst: route })
+        Ok(Self { hosts: None, mean: route, mean_between_hosts: route, worst: route })
     }
 
     /// Processor `p` is on host `host_of[p]`. Of `n` hosts, `routes[a * n + b]` leads from `a` to
@@ -62,13 +64,14 @@ impl<'a> Network<'a> {
         let count = host_of.last().map_or(0, |&last| (last as usize).saturating_add(1));
         require(host_of.is_sorted(), "the order of hosts", count as f64)?;
         require(count.checked_mul(count) == Some(routes.len()), "routes", routes.len() as f64)?;
-        let (mut latency, mut pace) = (0.0, 0.0);
+        let (mut latency, mut pace, mut apart) = (0.0, 0.0, 0.0);
         let mut worst = Route { latency: 0.0, bandwidth: f64::INFINITY };
         let all_pairs = host_of.len() as f64 * (host_of.len() as f64 - 1.0);
         for from in host_of.chunk_by(PartialEq::eq) {
             for to in host_of.chunk_by(PartialEq::eq).filter(|to| to[0] != from[0]) {
                 let route = routes[from[0] as usize * count + to[0] as usize].checked()?;
                 let share = from.len() as f64 * to.len() as f64 / all_pairs;
+                apart += share;
                 latency += share * route.latency;
                 pace += share / route.bandwidth;
                 worst.latency = worst.latency.max(route.latency);
@@ -76,7 +79,10 @@ impl<'a> Network<'a> {
             }
         }
         let mean = Route { latency, bandwidth: (1.0 / pace).max(worst.bandwidth) };
-        Ok(Self { hosts: Some(Hosts { host_of, routes, count }), mean, worst })
+        let apart = if apart > 0.0 { apart } else { 1.0 };
+        let bandwidth = (apart / pace).max(worst.bandwidth);
+        let mean_between_hosts = Route { latency: latency / apart, bandwidth };
+        Ok(Self { hosts: Some(Hosts { host_of, routes, count }), mean, mean_between_hosts, worst })
     }
 
     /// Seconds that `bytes` take from one processor to another, if both exist.

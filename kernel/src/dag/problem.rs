@@ -1,6 +1,6 @@
 //! What is to be planned, and the form of the answer.
 
-use super::{Costs, Edge, Graph, Network};
+use super::{Costs, Edge, Graph, Needs, Network};
 use crate::error::{Error, require};
 
 /// Times stay below this, so that sums of them stay finite.
@@ -11,7 +11,8 @@ pub(super) const MAX_SECONDS: f64 = 1e150;
 #[repr(C)]
 #[expect(clippy::exhaustive_structs, reason = "C shares the layout")]
 pub struct Placement {
-    /// The processor.
+    /// The processor. With [`Needs`], it is one of the cores that the task holds, and only its
+    /// host matters.
     pub processor: u32,
     /// When it starts, in seconds.
     pub start: f64,
@@ -25,6 +26,7 @@ pub struct Problem<'a> {
     pub(super) graph: Graph<'a>,
     pub(super) costs: Costs<'a>,
     pub(super) network: Network<'a>,
+    pub(super) needs: Option<Needs<'a>>,
 }
 
 impl<'a> Problem<'a> {
@@ -40,7 +42,7 @@ impl<'a> Problem<'a> {
         let running: f64 = (0..costs.tasks).map(costs.extreme(f64::max)).sum();
         let sending: f64 = graph.edges().iter().map(|edge| network.worst.seconds(edge.bytes)).sum();
         require(running + sending < MAX_SECONDS, "the total time", running + sending)?;
-        Ok(Self { graph, costs, network })
+        Ok(Self { graph, costs, network, needs: None })
     }
 
     /// The graph.

@@ -1,7 +1,7 @@
 //! How far a plan has run, and which of its tasks may move.
 
 use super::problem::MAX_SECONDS;
-use super::{Placement, Problem};
+use super::{Placement, Problem, Scratch};
 use crate::error::{Error, require};
 
 /// Where a task stands.
@@ -47,8 +47,10 @@ pub struct Progress<'a> {
     /// Which tasks may move.
     pub scope: Scope,
     /// When each processor can start a task: infinity if it is dead. Empty means all of them now.
+    /// With [`Needs`](super::Needs), a host is available once all its live processors are.
     pub available_at: &'a [f64],
-    /// Pairs of a task and a processor that it must not run on, sorted.
+    /// Pairs of a task and a processor that it must not run on, sorted. With needs, a pair bars
+    /// the whole host.
     pub barred: &'a [(u32, u32)],
 }
 
@@ -75,14 +77,8 @@ impl<'a> Progress<'a> {
         self.available_at.get(processor).map_or(self.now, |time| time.max(self.now))
     }
 
-    pub(super) fn barred_for(&self, task: u32) -> impl Iterator<Item = usize> {
-        let from = &self.barred[self.barred.partition_point(|pair| pair.0 < task)..];
-        from.iter().take_while(move |pair| pair.0 == task).map(|pair| pair.1 as usize)
-    }
-
-    fn allows(&self, task: u32, processor: usize) -> bool {
-        self.free_from(processor).is_finite()
-            && self.barred.binary_search(&(task, processor as u32)).is_err()
+    pub(super) fn is_live(&self, processor: u32) -> bool {
+        self.free_from(processor as usize).is_finite()
     }
 
     pub(super) fn check(&self, problem: &Problem, schedule: &[Placement]) -> Result<(), Error> {
@@ -105,36 +101,98 @@ impl<'a> Progress<'a> {
         }
         Ok(())
     }
+}
 
-    /// Gives each task its [`role`].
+/// The plan that is being mended, in the board's terms: with needs, by host.
+#[derive(Clone, Copy)]
+pub(super) struct Past<'s> {
+    /// With needs, `available_at` is by host, and `barred` still by processor.
+    pub(super) progress: Progress<'s>,
+    schedule: &'s [Placement],
+    /// Empty, unless processors must be turned into hosts.
+    host_of: &'s [u32],
+}
+
+impl<'s> Past<'s> {
+    pub(super) fn new(
+        problem: &Problem<'s>,
+        progress: &Progress<'s>,
+        schedule: &'s [Placement],
+        scratch: &mut Scratch<'s>,
+    ) -> Result<Self, Error> {
+        let Some(hosts) = problem.network.hosts.filter(|_| problem.needs.is_some()) else {
+            return Ok(Self { progress: *progress, schedule, host_of: &[] });
+        };
+        let available_at = scratch.reals(hosts.count)?;
+        for (host, time) in (0..).zip(available_at.iter_mut()) {
+            let live = problem.processors_of(host).filter(|&processor| progress.is_live(processor));
+            let times = live.map(|processor| progress.free_from(processor as usize));
+            *time = times.reduce(f64::max).unwrap_or(f64::INFINITY);
+        }
+        Ok(Self {
+            progress: Progress { available_at, ..*progress },
+            schedule,
+            host_of: hosts.host_of,
+        })
+    }
+
+    #[inline]
+    fn on_board(&self, processor: u32) -> u32 {
+        self.host_of.get(processor as usize).copied().unwrap_or(processor)
+    }
+
+    #[inline]
+    pub(super) fn placement(&self, task: u32) -> Placement {
+        let placement = self.schedule[task as usize];
+        Placement { processor: self.on_board(placement.processor), ..placement }
+    }
+
+    fn barred_pairs(&self, task: u32) -> &'s [(u32, u32)] {
+        let barred = self.progress.barred;
+        let from = &barred[barred.partition_point(|pair| pair.0 < task)..];
+        &from[..from.partition_point(|pair| pair.0 == task)]
+    }
+
+    pub(super) fn barred_for(&self, task: u32) -> impl Iterator<Item = usize> {
+        self.barred_pairs(task).iter().map(|pair| self.on_board(pair.1) as usize)
+    }
+
+    fn allows(&self, task: u32, processor: usize) -> bool {
+        let place = |pair: &(u32, u32)| self.on_board(pair.1) as usize;
+        self.progress.free_from(processor).is_finite()
+            && self.barred_pairs(task).binary_search_by_key(&processor, place).is_err()
+    }
+
+    /// Gives each task its [`role`]. `fits` says whether a processor has room for a task at all.
     pub(super) fn assign_roles(
         &self,
         problem: &Problem,
-        schedule: &[Placement],
+        fits: impl Fn(u32, usize) -> bool,
         roles: &mut [u32],
     ) -> Result<(), Error> {
+        let Progress { now, status, scope, .. } = self.progress;
         for &task in problem.graph.order() {
-            let placement = schedule[task as usize];
-            let processor = placement.processor as usize;
-            let free_from = self.free_from(processor);
-            let is_stranded = !self.allows(task, processor)
-                || (free_from > self.now && placement.start < free_from);
+            let can_use = |processor| self.allows(task, processor) && fits(task, processor);
+            let placement = self.placement(task);
+            let free_from = self.progress.free_from(placement.processor as usize);
+            let must_move = !can_use(placement.processor as usize)
+                || (free_from > now && placement.start < free_from);
             let (mut follows, mut is_blocked) = (false, false);
             for edge in problem.graph.inputs(task) {
                 follows |= roles[edge.from as usize] > role::KEPT;
                 is_blocked |= roles[edge.from as usize] == role::BLOCKED;
             }
-            let role = match (self.status[task as usize], self.scope) {
+            let role = match (status[task as usize], scope) {
                 (Status::Running | Status::Finished, _) => role::KEPT,
                 (Status::Blocked, _) => role::BLOCKED,
                 _ if is_blocked => role::BLOCKED,
                 (Status::Failed, _) | (Status::Waiting, Scope::Unfinished) => role::FREE,
-                (Status::Waiting, _) if is_stranded => role::FREE,
+                (Status::Waiting, _) if must_move => role::FREE,
                 (Status::Waiting, _) if !follows => role::KEPT,
                 (Status::Waiting, Scope::Task) => role::PINNED,
                 (Status::Waiting, Scope::Descendants) => role::FREE,
             };
-            if role == role::FREE && !(0..problem.processors()).any(|p| self.allows(task, p)) {
+            if role == role::FREE && !(0..problem.processors()).any(can_use) {
                 return Err(Error::NoProcessor { task });
             }
             roles[task as usize] = role;

@@ -73,6 +73,15 @@ pub static ENTRIES: &[Entry<Heuristic>] = &[
     Entry::new("olb", "Tasks as listed, on the processor that is free first", &[], |_| {
         Ok(Heuristic::Olb)
     }),
+    Entry::new("clustering", "Like HEFT, keeping tasks with heavy edges on one host", &[], |_| {
+        Ok(Heuristic::Clustering)
+    }),
+    Entry::new("fewer-hosts", "Like HEFT, on only as many hosts as pay off", &[], |_| {
+        Ok(Heuristic::FewerHosts)
+    }),
+    Entry::new("one-port", "Like HEFT, with a host's transfers taking turns", &[], |_| {
+        Ok(Heuristic::OnePort)
+    }),
     Entry::new(
         "best",
         "The shortest plan of all the others, improved by local search",

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::scratch::take;
-use super::{Placement, Problem};
+use super::{Needs, Placement, Problem};
 use crate::error::Error;
 
 /// A rule that a schedule breaks.
@@ -29,6 +29,13 @@ pub enum Violation {
         /// The one that runs.
         running: u32,
     },
+    /// When the task starts, its host's tasks need more than the host has.
+    OverLimit {
+        /// The task.
+        task: u32,
+        /// The kind of resource, or `None` for cores.
+        kind: Option<u32>,
+    },
 }
 
 impl fmt::Display for Violation {
@@ -39,6 +46,10 @@ impl fmt::Display for Violation {
                 write!(f, "task {task} starts before the data of task {parent} arrives")
             }
             Self::Overlap { task, running } => write!(f, "task {task} starts during {running}"),
+            Self::OverLimit { task, kind: None } => write!(f, "task {task} lacks cores"),
+            Self::OverLimit { task, kind: Some(kind) } => {
+                write!(f, "task {task} lacks the resource of kind {kind}")
+            }
         }
     }
 }
@@ -55,7 +66,6 @@ pub fn validate(
     problem.per_task("the schedule's length", schedule.len())?;
     let sorted = take(&mut scratch, schedule.len())?;
     let of = |task: u32| schedule[task as usize];
-    let by = |time: f64, limit: f64| time <= limit + 1e-9 * limit;
 
     for (task, &Placement { processor, start, end }) in (0..).zip(schedule) {
         let due = problem.costs.seconds(task, processor).map_or(f64::NAN, |time| start + time);
@@ -71,6 +81,9 @@ pub fn validate(
             return Ok(Some(Violation::Early { task: edge.to, parent: edge.from }));
         }
     }
+    if let Some(needs) = problem.needs() {
+        return Ok(over_limit(problem, needs, schedule, sorted));
+    }
     // By midpoint, a task of no length sorts rightly even if it is a rounding error late.
     let middle = |task| of(task).start + of(task).end;
     sorted.sort_unstable_by(|&a, &b| {
@@ -81,4 +94,45 @@ pub fn validate(
         first.processor == second.processor && !by(first.end, second.start)
     });
     Ok(clash.map(|pair| Violation::Overlap { task: pair[1], running: pair[0] }))
+}
+
+/// Whether `value` is at most `limit`, but for rounding.
+fn by(value: f64, limit: f64) -> bool {
+    value <= limit + 1e-9 * limit
+}
+
+/// Adds up what is in use at each start. `sorted` lists the tasks.
+fn over_limit(
+    problem: &Problem,
+    needs: &Needs,
+    schedule: &[Placement],
+    sorted: &mut [u32],
+) -> Option<Violation> {
+    let of = |task: u32| schedule[task as usize];
+    let host = |task: u32| problem.host_of(of(task).processor);
+    sorted.sort_unstable_by(|&a, &b| {
+        host(a).cmp(&host(b)).then(of(a).start.total_cmp(&of(b).start)).then(a.cmp(&b))
+    });
+    // The tasks that still run gather at the front of `sorted`.
+    let mut running = 0;
+    for next in 0..sorted.len() {
+        let task = sorted[next];
+        for place in (0..running).rev() {
+            if host(sorted[place]) != host(task) || by(of(sorted[place]).end, of(task).start) {
+                running -= 1;
+                sorted[place] = sorted[running];
+            }
+        }
+        // A task of no length may come just before those that start when it does.
+        let others = || sorted[..running].iter().filter(|&&it| !by(of(task).end, of(it).start));
+        for (resource, capacity) in problem.capacity(needs, host(task)).enumerate() {
+            let amounts = others().chain([&task]).flat_map(|&it| needs.demand(it).nth(resource));
+            if !by(amounts.sum(), capacity) {
+                return Some(Violation::OverLimit { task, kind: (resource as u32).checked_sub(1) });
+            }
+        }
+        sorted[running] = task;
+        running += 1;
+    }
+    None
 }

@@ -55,7 +55,7 @@ pub(super) fn improve(
     record: &mut Record,
     mut scratch: Scratch,
 ) -> Result<(), Error> {
-    let (problem, tasks) = (board.problem, board.problem.tasks());
+    let (problem, tasks) = (&{ board.problem }, board.problem.tasks());
     board.draft.copy_from(&record.draft);
     let (tails, fastest) = (scratch.reals(tasks)?, problem.costs.extreme(f64::min));
     tails.iter_mut().enumerate().for_each(|(task, tail)| *tail = fastest(task));

@@ -2,11 +2,11 @@
 
 use super::list::{bottom_levels, earliest_finish, schedule};
 use super::random::Random;
-use super::{Heuristic, anneal};
-use crate::dag::Scratch;
+use super::{Heuristic, anneal, justify};
 use crate::dag::board::{Board, Draft, Slot};
-use crate::dag::rank::clearly_below;
+use crate::dag::rank::{add_longest_tail, clearly_below};
 use crate::dag::registry::ENTRIES;
+use crate::dag::{Problem, Scratch};
 use crate::error::Error;
 
 /// The budget of [`Heuristic::Best`]. The same budget and seed give the same plan everywhere.
@@ -26,11 +26,20 @@ const DEFAULT_VISITS: usize = 25_000_000;
 /// Small graphs have few plans to try.
 const DEFAULT_ITERATIONS_PER_TASK: usize = 2_000;
 
-pub(super) fn portfolio() -> impl Iterator<Item = Heuristic> {
-    ENTRIES
-        .iter()
-        .flat_map(|entry| entry.build(&[]))
-        .filter(|one| !matches!(one, Heuristic::Best(_)))
+/// Steps of a profile that can be read in the time that annealing visits a task or an edge.
+const STEPS_PER_VISIT: u64 = 3;
+
+/// With needs and more pairs of a task and a host than this, heuristics that search every host for
+/// every task, or keep a table of the pairs, take too long.
+const MANY_PAIRS: u128 = 1_000_000;
+
+pub(super) fn portfolio(has_needs: bool, pairs: u128) -> impl Iterator<Item = Heuristic> {
+    let all = ENTRIES.iter().flat_map(|entry| entry.build(&[]));
+    all.filter(move |one| match one {
+        Heuristic::Best(_) => false,
+        Heuristic::Heft | Heuristic::Clustering | Heuristic::FewerHosts => true,
+        _ => !has_needs || (one.honours_needs() && pairs <= MANY_PAIRS),
+    })
 }
 
 /// The shortest plan so far.
@@ -63,11 +72,19 @@ pub(super) fn run(
     lower_bound: f64,
     mut scratch: Scratch,
 ) -> Result<(Heuristic, f64), Error> {
-    let problem = board.problem;
+    let problem = &{ board.problem };
     let draft = Draft::new(problem.tasks(), &mut scratch)?;
     let mut record = Record { draft, makespan: f64::INFINITY, lower_bound };
     let mut winner = (Heuristic::Heft, f64::INFINITY);
-    for heuristic in portfolio() {
+    let (has_needs, hosts) = (board.packing.is_some(), problem.processors());
+    let pairs = problem.tasks() as u128 * hosts as u128;
+    let in_transit = longest_transfers(problem, scratch.rest().reals(problem.tasks())?);
+    for heuristic in portfolio(has_needs, pairs) {
+        // These make a dozen plans each, which on a large problem must stand a chance of paying.
+        let saves_transfers = matches!(heuristic, Heuristic::Clustering | Heuristic::FewerHosts);
+        if saves_transfers && pairs > MANY_PAIRS && in_transit < 0.05 * record.makespan {
+            continue;
+        }
         let result = heuristic.run(board, lower_bound, scratch.rest())?;
         if record.submit(&board.draft, result.1) {
             winner = result;
@@ -81,18 +98,30 @@ pub(super) fn run(
     let most = problem.tasks().saturating_mul(DEFAULT_ITERATIONS_PER_TASK);
     let default = (DEFAULT_VISITS / size.max(1)).min(most);
     let iterations = search.iterations.map_or(default, |count| count as usize);
-    if problem.tasks() > 0 && problem.processors() > 1 {
-        let mut random = Random(search.seed);
+    let random = &mut Random(search.seed);
+    let effort = (iterations as u64).saturating_mul(size as u64 * STEPS_PER_VISIT);
+    if problem.tasks() > 0 && (hosts > 1 || has_needs) {
         // A whole list schedule costs about this many moves.
-        let rounds = iterations / 8 / (8 + problem.processors());
-        vary_priorities(board, rounds, &mut random, &mut record, scratch.rest())?;
-        // Annealing knows nothing of kept tasks.
-        if board.past.is_none() {
-            anneal::improve(board, iterations - iterations / 8, &mut random, &mut record, scratch)?;
+        let cost = if has_needs { 8 + 8 * hosts } else { 8 + hosts };
+        vary_priorities(board, iterations / 8 / cost, random, &mut record, scratch.rest())?;
+        // The other searches know nothing of kept tasks.
+        match (board.past, has_needs) {
+            (Some(_), _) => {}
+            (None, true) => justify::improve(board, effort, random, &mut record, scratch)?,
+            (None, false) => {
+                anneal::improve(board, iterations - iterations / 8, random, &mut record, scratch)?;
+            }
         }
     }
     board.draft.copy_from(&record.draft);
     Ok(winner)
+}
+
+/// The most time that the transfers along any one path could take.
+fn longest_transfers(problem: &Problem, times: &mut [f64]) -> f64 {
+    times.fill(0.0);
+    add_longest_tail(&problem.graph, times, |edge| problem.network.worst.seconds(edge.bytes));
+    times.iter().copied().fold(0.0, f64::max)
 }
 
 /// Climbs from HEFT's ranks: shakes some of them, and keeps the change unless the plan grows.

@@ -10,7 +10,7 @@ use crate::error::Error;
 
 /// A task is placed when its last parent leaves the running queue, longest path first.
 pub(super) fn ccf(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
-    let graph = &board.problem.graph;
+    let graph = board.problem.graph;
     let ranks = bottom_levels(board, &mut scratch)?;
     add_top_levels(board, ranks, scratch.rest())?;
     ranks.iter_mut().for_each(|rank| *rank = rounded(*rank));
@@ -60,7 +60,7 @@ pub(super) fn ccf(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> 
 /// Starts from HEFT's mapping, which gives the ranks and the processors of the first block. A
 /// task's block is the number of edges on the longest path to it.
 pub(super) fn hybrid_remapper(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
-    let problem = board.problem;
+    let problem = &{ board.problem };
     let tasks = problem.tasks();
     heft(board, scratch.rest())?;
     let mapping = scratch.ints(tasks)?;

@@ -16,18 +16,47 @@ pub(in crate::dag) fn schedule(
     ranks: &mut [f64],
     slot: Slot,
     mut scratch: Scratch,
-    choose: impl Fn(&Board, u32, Slot) -> Placement,
+    mut choose: impl FnMut(&Board, u32, Slot) -> Placement,
 ) -> Result<(), Error> {
-    ranks.iter_mut().for_each(|rank| *rank = rounded(*rank));
-    let before = by_rank(ranks);
-    let mut ready = Heap::new(scratch.ints(ranks.len() + 1)?);
-    board.reset(|task| ready.push(task, before));
-    while let Some(task) = ready.pop(before) {
-        board.survey(task);
-        board.place(task, choose(board, task, slot), slot);
-        board.release(task, |child| ready.push(child, before));
+    let mut ready = ReadyList::new(board, ranks, &mut scratch)?;
+    while let Some(task) = ready.next(board) {
+        ready.place(board, task, choose(board, task, slot), slot);
     }
     Ok(())
+}
+
+/// The tasks whose parents have all been placed, by rank.
+pub(super) struct ReadyList<'r, 's> {
+    ranks: &'r [f64],
+    heap: Heap<'s>,
+}
+
+impl<'r, 's> ReadyList<'r, 's> {
+    /// Resets the board.
+    pub(super) fn new(
+        board: &mut Board,
+        ranks: &'r mut [f64],
+        scratch: &mut Scratch<'s>,
+    ) -> Result<Self, Error> {
+        ranks.iter_mut().for_each(|rank| *rank = rounded(*rank));
+        let mut heap = Heap::new(scratch.ints(ranks.len() + 1)?);
+        board.reset(|task| heap.push(task, by_rank(ranks)));
+        Ok(Self { ranks, heap })
+    }
+
+    /// Takes the task of highest rank, and surveys it.
+    #[inline]
+    pub(super) fn next(&mut self, board: &mut Board) -> Option<u32> {
+        let task = self.heap.pop(by_rank(self.ranks))?;
+        board.survey(task);
+        Some(task)
+    }
+
+    #[inline]
+    pub(super) fn place(&mut self, board: &mut Board, task: u32, at: Placement, slot: Slot) {
+        board.place(task, at, slot);
+        board.release(task, |child| self.heap.push(child, by_rank(self.ranks)));
+    }
 }
 
 #[inline]
@@ -66,7 +95,7 @@ pub(super) fn add_top_levels(
     mut scratch: Scratch,
 ) -> Result<(), Error> {
     let tops = board.mean_times(&mut scratch)?;
-    replace_by_longest_head(board.problem, tops);
+    replace_by_longest_head(&board.problem, tops);
     levels.iter_mut().zip(tops).for_each(|(level, top)| *level += *top);
     Ok(())
 }
@@ -83,7 +112,7 @@ pub(super) fn hlfet(board: &mut Board, mut scratch: Scratch) -> Result<(), Error
 
 /// A task's latest start is a constant less its bottom level, so levels stand in for it.
 pub(super) fn mcp(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
-    let graph = &board.problem.graph;
+    let graph = board.problem.graph;
     let ranks = bottom_levels(board, &mut scratch)?;
     let sorted = scratch.ints(ranks.len())?;
     {
@@ -111,7 +140,7 @@ pub(super) fn mcp(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> 
 }
 
 pub(super) fn cpop(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
-    let problem = board.problem;
+    let problem = &{ board.problem };
     let ranks = bottom_levels(board, &mut scratch)?;
     let on_path = scratch.ints(ranks.len())?;
     on_path.fill(0);
@@ -132,7 +161,7 @@ pub(super) fn cpop(board: &mut Board, mut scratch: Scratch) -> Result<(), Error>
 pub(super) fn peft(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
     let (tasks, width) = (board.problem.tasks(), board.problem.processors());
     let (ranks, table) = (scratch.reals(tasks)?, scratch.reals(tasks * width)?);
-    fill_optimistic_costs(board.problem, |processor| board.is_alive(processor), table);
+    fill_optimistic_costs(&board.problem, |processor| board.is_alive(processor), table);
     ranks.iter_mut().zip(table.chunks(width)).for_each(|(rank, row)| *rank = row.iter().sum());
     schedule(board, ranks, Slot::Insert, scratch, |board, task, slot| {
         board.earliest_finish(task, slot, |processor| table[task as usize * width + processor])

@@ -19,7 +19,7 @@ pub(super) fn etf(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> 
 }
 
 pub(super) fn dls(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
-    let problem = board.problem;
+    let problem = &{ board.problem };
     let credits = scratch.reals(problem.tasks())?;
     {
         let mut scratch = scratch.rest();
@@ -184,7 +184,7 @@ fn queues<'s, R>(
 
 fn schedule(board: &mut Board, mut scratch: Scratch, rule: &impl Rule) -> Result<(), Error> {
     let (tasks, processors) = (board.problem.tasks(), board.problem.processors());
-    let costs = &board.problem.costs;
+    let costs = &{ board.problem.costs };
     let keys = scratch.reals(tasks * processors)?;
     let heaps = scratch.ints(2 * processors * (tasks + 1))?;
     heaps.chunks_exact_mut(tasks + 1).for_each(|cells| _ = Heap::new(cells));

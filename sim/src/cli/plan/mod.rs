@@ -14,6 +14,7 @@ use crate::base::diagnostic::suggest;
 use crate::base::formats::units::{Bandwidth, Seconds, Speed};
 use crate::base::formats::workflow::costs::CostTable;
 use crate::base::formats::workflow::given;
+use crate::base::formats::workflow::needs::{self, HostLimits};
 use crate::base::trace::write_svg;
 use crate::model::workflow::machines::Machines;
 use crate::{Diagnostic, Workflow};
@@ -104,25 +105,27 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
             .into());
     }
     let mut workflow = Workflow::read(&io::read(&arguments.workflow)?)?;
-    let costs = arguments
-        .costs
-        .as_ref()
-        .map(|path| CostTable::read(&io::read(path)?, &mut workflow))
-        .transpose()?;
+    let platform = arguments.platform.as_deref().map(platform::read).transpose()?;
+    let processors = platform.as_ref().map(|platform| platform.cores() as usize);
+    let processors = processors.or(Some(arguments.speeds.len()).filter(|&count| count > 0));
+    let costs = match &arguments.costs {
+        Some(path) => CostTable::join(&io::read(path)?, &mut workflow, processors)?,
+        None => None,
+    };
     io::warn(workflow.warnings());
 
     let mut data = ProblemData::from_speeds(workflow.edges.clone(), workflow.work.clone(), vec![]);
     let lanes: Vec<_>;
-    if let Some(path) = &arguments.platform {
-        let platform = platform::read(path)?;
+    if let Some(platform) = platform {
         io::warn(&platform.warnings);
         let machines = Machines::new(&platform)?;
-        costs.iter().try_for_each(|costs| costs.check_width(machines.processors()))?;
         let reference = arguments
             .reference_speed
             .map_or_else(|| workflow.reference_speed(platform.reference_speed()), |speed| speed.0);
         data.speeds = machines.per_processor(|host| platform.host(host).speed / reference);
         machines.connect(&mut data);
+        let hosts = vec![HostLimits::default(); platform.hosts.len()];
+        needs::fill(&mut data, &workflow.ids, &workflow.needs, &hosts)?;
         lanes =
             machines.names(&platform).map(|(cluster, name)| (cluster.to_owned(), name)).collect();
     } else {
@@ -132,9 +135,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
         };
         let bandwidth = arguments.bandwidth.map_or(f64::INFINITY, |bandwidth| bandwidth.0);
         data.route = Route { latency: arguments.latency.unwrap_or_default().0, bandwidth };
-        lanes = (0..data.speeds.len())
-            .map(|processor| (String::new(), format!("p{processor}")))
-            .collect();
+        lanes = (0..data.speeds.len()).map(|p| (String::new(), format!("p{p}"))).collect();
     }
 
     data.table = costs.map_or_else(Vec::new, |costs| costs.seconds);

@@ -7,6 +7,8 @@ use std::fmt;
 use gridsched_kernel::Error;
 use gridsched_kernel::dag::{Edge, Graph};
 
+use super::files::FileUses;
+use super::needs::TaskNeeds;
 use super::{MAX_EDGES, Workflow};
 use crate::base::diagnostic::suggest;
 use crate::base::formats::units::{Bytes, Work};
@@ -18,23 +20,37 @@ const LISTED: usize = 40;
 /// Collects a workflow. Names that are slices of the source's text give errors their place.
 pub(crate) struct Builder<'s> {
     source: &'s Source,
-    ids: Vec<&'s str>,
-    numbers: HashMap<&'s str, u32>,
+    ids: Vec<Cow<'s, str>>,
+    numbers: HashMap<Cow<'s, str>, u32>,
+    names: Vec<Option<String>>,
+    types: Vec<Option<String>>,
+    needs: Vec<TaskNeeds>,
     work: Vec<Option<f64>>,
     edges: Vec<Edge>,
-    files: HashMap<Cow<'s, str>, u32>,
-    /// Pairs of a task and a file.
-    reads: Vec<(u32, u32)>,
-    writes: Vec<((u32, u32), Option<f64>)>,
+    pub(super) files: FileUses<'s>,
+    /// Whether a file with one producer gives an edge to each of its readers.
+    pub(super) infers_edges: bool,
     /// Each kind of warning, its first example, and its count.
     warnings: Vec<(&'static str, String, usize)>,
 }
 
 impl<'s> Builder<'s> {
     pub(crate) fn new(source: &'s Source) -> Self {
-        let (ids, work, edges, reads, writes, warnings) = Default::default();
-        let (numbers, files) = (HashMap::new(), HashMap::new());
-        Self { source, ids, numbers, work, edges, files, reads, writes, warnings }
+        let (ids, numbers, names, types, needs, work, edges, files, warnings) = Default::default();
+        let infers_edges = false;
+        Self {
+            source,
+            ids,
+            numbers,
+            names,
+            types,
+            needs,
+            work,
+            edges,
+            files,
+            infers_edges,
+            warnings,
+        }
     }
 
     /// A fault at `part`. Text that had escapes is a copy, and then only the file is named.
@@ -53,14 +69,43 @@ impl<'s> Builder<'s> {
         }
     }
 
-    pub(crate) fn add_task(&mut self, id: &'s str) -> Result<u32, Diagnostic> {
-        let task = self.ids.len() as u32;
-        if self.numbers.insert(id, task).is_some() {
-            return Err(self.repeated(id));
+    pub(crate) fn add_task(&mut self, id: impl Into<Cow<'s, str>>) -> Result<u32, Diagnostic> {
+        let (id, task) = (id.into(), self.ids.len() as u32);
+        if self.numbers.insert(id.clone(), task).is_some() {
+            return Err(self.repeated(&id));
         }
         self.ids.push(id);
+        self.names.push(None);
+        self.types.push(None);
+        self.needs.push(TaskNeeds::default());
         self.work.push(None);
         Ok(task)
+    }
+
+    pub(super) fn id(&self, task: u32) -> Cow<'s, str> {
+        self.ids[task as usize].clone()
+    }
+
+    pub(super) fn set_name(&mut self, task: u32, name: String) {
+        self.names[task as usize] = Some(name);
+    }
+
+    pub(crate) fn set_type(&mut self, task: u32, name: &str) {
+        self.types[task as usize] = Some(name.to_owned());
+    }
+
+    pub(crate) fn needs(&mut self, task: u32) -> &mut TaskNeeds {
+        &mut self.needs[task as usize]
+    }
+
+    /// Sets the count that the file gives `at` some place. A part of a core takes a whole one.
+    pub(super) fn set_cores(&mut self, task: u32, at: &str, cores: f64) -> Result<(), Diagnostic> {
+        if !(0.0..=f64::from(u32::MAX)).contains(&cores) {
+            let message = format!("task `{}` cannot need {cores} cores", self.id(task));
+            return Err(self.error(at, message).help("give a count from 1 up"));
+        }
+        self.needs(task).cores = (cores.ceil() as u32).max(1);
+        Ok(())
     }
 
     fn repeated(&self, id: &str) -> Diagnostic {
@@ -83,7 +128,7 @@ impl<'s> Builder<'s> {
     pub(crate) fn known(&self, id: &str, role: &str) -> Result<u32, Diagnostic> {
         self.find(id).ok_or_else(|| {
             self.error(id, format!("unknown {role} `{id}`: no task has this id"))
-                .help(suggest(id, self.ids.iter().copied()))
+                .help(suggest(id, self.ids.iter().map(|id| &**id)))
         })
     }
 
@@ -103,41 +148,26 @@ impl<'s> Builder<'s> {
     pub(crate) fn add_edge(&mut self, from: u32, to: u32, bytes: f64) -> Result<(), Diagnostic> {
         if self.edges.len() == MAX_EDGES {
             let message = format!("the workflow has more than {MAX_EDGES} edges");
-            return Err(self.error(self.ids[to as usize], message).help("split it"));
+            return Err(self.error(&self.ids[to as usize], message).help("split it"));
         }
         self.edges.push(Edge { from, to, bytes });
         Ok(())
     }
 
-    fn file(&mut self, name: Cow<'s, str>) -> u32 {
-        let next = self.files.len() as u32;
-        *self.files.entry(name).or_insert(next)
-    }
-
-    pub(super) fn add_read(&mut self, task: u32, file: Cow<'s, str>) {
-        let file = self.file(file);
-        self.reads.push((task, file));
-    }
-
-    pub(super) fn add_write(&mut self, task: u32, file: Cow<'s, str>, bytes: Option<f64>) {
-        let file = self.file(file);
-        self.writes.push(((task, file), bytes));
+    pub(super) fn has_edges(&self) -> bool {
+        !self.edges.is_empty()
     }
 
     pub(crate) fn finish(mut self) -> Result<Workflow, Diagnostic> {
-        self.edges.sort_by_key(|edge| (edge.to, edge.from));
-        self.edges.dedup_by(|next, kept| {
-            let is_same = (next.from, next.to) == (kept.from, kept.to);
-            kept.bytes += if is_same { next.bytes } else { 0.0 };
-            is_same
-        });
-        self.weigh_edges();
-        let mut index = vec![0; Graph::index_len(self.ids.len(), self.edges.len())];
-        match Graph::new(self.ids.len(), &self.edges, &mut index) {
-            Ok(_) => {}
-            Err(Error::Cycle { task }) => return Err(self.cycle_through(task)),
+        merge_parallel(&mut self.edges);
+        match find_cycle(self.ids.len(), &self.edges) {
+            Ok(None) => {}
+            Ok(Some(task)) => return Err(self.cycle_through(task)),
             Err(other) => return Err(self.error("", other)),
         }
+        self.files.index();
+        self.add_implied_edges();
+        self.weigh_edges();
 
         let name = self.source.name();
         let describe = |kind: &str, example: &str, count: usize| match count {
@@ -147,11 +177,26 @@ impl<'s> Builder<'s> {
         let missing = self.work.iter().filter(|work| work.is_none()).count();
         let assumed = if missing == self.ids.len() { 1.0 } else { 0.0 };
         let unmeasured = self.work.iter().position(Option::is_none).map(|task| {
-            describe(&format!("tasks with no run time count as {assumed}"), self.ids[task], missing)
+            describe(
+                &format!("tasks with no run time count as {assumed}"),
+                &self.ids[task],
+                missing,
+            )
         });
+        let traffic = self.files.traffic(self.ids.len());
+        let or_stem =
+            |(given, id): (Option<String>, &Cow<str>)| given.unwrap_or_else(|| stem(id).to_owned());
         Ok(Workflow {
-            ids: self.ids.iter().map(|&id| id.to_owned()).collect(),
+            types: self.types.into_iter().zip(&self.ids).map(or_stem).collect(),
+            ids: self.ids.into_iter().map(Cow::into_owned).collect(),
+            names: self.names,
             work: self.work.iter().map(|work| work.unwrap_or(assumed)).collect(),
+            needs: self.needs,
+            input_bytes: traffic.inputs,
+            output_bytes: traffic.outputs,
+            read_bytes: traffic.read,
+            written_bytes: traffic.written,
+            recorded: None,
             warnings: self.warnings.iter().map(|w| describe(w.0, &w.1, w.2)).collect(),
             edges: self.edges,
             is_in_flops: false,
@@ -159,38 +204,47 @@ impl<'s> Builder<'s> {
         })
     }
 
+    /// Adds the edges that files imply, or warns of those that it leaves out.
+    fn add_implied_edges(&mut self) {
+        let has = |edges: &[Edge], it: &Edge| {
+            edges.binary_search_by_key(&(it.to, it.from), |edge| (edge.to, edge.from)).is_ok()
+        };
+        let mut missing: Vec<_> =
+            self.files.implied_edges().filter(|edge| !has(&self.edges, edge)).collect();
+        merge_parallel(&mut missing);
+        let mut warning =
+            "files from a task that is not a declared parent are ignored, in the input of";
+        if self.infers_edges && !missing.is_empty() {
+            let mut all = [&self.edges[..], &missing].concat();
+            merge_parallel(&mut all);
+            if find_cycle(self.ids.len(), &all) == Ok(None) {
+                (self.edges, missing) = (all, Vec::new());
+            }
+            warning =
+                "the edges that files imply would form a cycle, and are ignored, such as into";
+        }
+        missing.iter().for_each(|edge| self.warn(warning, &self.id(edge.to)));
+        let has_parents = |task| self.edges.binary_search_by_key(&task, |edge| edge.to).is_ok();
+        let mut orphans: Vec<_> = self.files.ambiguous_readers().collect();
+        orphans.dedup();
+        orphans.retain(|&task| self.infers_edges && !has_parents(task));
+        for task in orphans {
+            self.warn(
+                "files that several tasks write imply no edge, in the input of",
+                &self.id(task),
+            );
+        }
+    }
+
     /// Adds to each edge the files that its parent writes and its child reads.
     fn weigh_edges(&mut self) {
-        let (mut reads, mut writes) =
-            (std::mem::take(&mut self.reads), std::mem::take(&mut self.writes));
-        reads.sort_unstable();
-        writes.sort_by_key(|write| write.0);
-        reads.dedup();
-        writes.dedup_by_key(|write| write.0);
         for place in 0..self.edges.len() {
             let Edge { from, to, .. } = self.edges[place];
-            let read =
-                &reads[reads.partition_point(|r| r.0 < to)..reads.partition_point(|r| r.0 <= to)];
-            let written = &writes[writes.partition_point(|w| w.0.0 < from)
-                ..writes.partition_point(|w| w.0.0 <= from)];
-            // Going through the shorter list keeps wide forks and joins linear.
-            let shared: Vec<_> = if read.len() < written.len() {
-                let find = |r: &(u32, u32)| written.binary_search_by_key(&r.1, |w| w.0.1).ok();
-                read.iter().filter_map(find).map(|found| written[found].1).collect()
-            } else {
-                written
-                    .iter()
-                    .filter(|w| read.binary_search(&(to, w.0.1)).is_ok())
-                    .map(|w| w.1)
-                    .collect()
-            };
-            if shared.contains(&None) {
-                self.warn(
-                    "files with no size count as empty, in the output of",
-                    self.ids[from as usize],
-                );
+            let sizes = self.files.between(from, to);
+            if sizes.contains(&None) {
+                self.warn("files with no size count as empty, in the output of", &self.id(from));
             }
-            self.edges[place].bytes += shared.iter().flatten().sum::<f64>();
+            self.edges[place].bytes += sizes.iter().flatten().sum::<f64>();
         }
     }
 
@@ -208,8 +262,9 @@ impl<'s> Builder<'s> {
             }
         }
         let next = |&task: &u32| child_of[task as usize].filter(|&child| child != start);
-        let mut cycle: Vec<_> =
-            std::iter::successors(Some(start), next).map(|task| self.ids[task as usize]).collect();
+        let mut cycle: Vec<_> = std::iter::successors(Some(start), next)
+            .map(|task| &*self.ids[task as usize])
+            .collect();
         let (first, more) = (cycle[0], format!("({} more)", cycle.len().saturating_sub(LISTED)));
         if cycle.len() > LISTED {
             cycle.splice(LISTED.., [more.as_str()]);
@@ -217,4 +272,30 @@ impl<'s> Builder<'s> {
         self.error(first, format!("the tasks form a cycle: {} -> {first}", cycle.join(" -> ")))
             .help("remove one of these dependencies")
     }
+}
+
+/// Sorts by child and parent, and adds up the edges between the same two tasks.
+fn merge_parallel(edges: &mut Vec<Edge>) {
+    edges.sort_by_key(|edge| (edge.to, edge.from));
+    edges.dedup_by(|next, kept| {
+        let is_same = (next.from, next.to) == (kept.from, kept.to);
+        kept.bytes += if is_same { next.bytes } else { 0.0 };
+        is_same
+    });
+}
+
+/// A task on a cycle, if there is one.
+fn find_cycle(tasks: usize, edges: &[Edge]) -> Result<Option<u32>, Error> {
+    match Graph::new(tasks, edges, &mut vec![0; Graph::index_len(tasks, edges.len())]) {
+        Err(Error::Cycle { task }) => Ok(Some(task)),
+        other => other.map(|_| None),
+    }
+}
+
+/// A name without the number at its end, as the type of a task that states none.
+pub(super) fn stem(name: &str) -> &str {
+    let is_number = |c: char| c.is_ascii_digit() || "_-.# ".contains(c);
+    let stem = name.trim_end_matches(is_number);
+    let stem = stem.strip_suffix("_ID").filter(|_| stem.len() < name.len()).unwrap_or(stem);
+    if stem.is_empty() { "task" } else { stem }
 }

@@ -1,19 +1,24 @@
-//! A CSV table of run times: a row for each task and a column for each processor.
+//! A CSV table of run times: a row for each task or type of task, and a column for each processor,
+//! or one column of times at speed 1.
 //!
-//! The header may be left out. So may the first column, of task ids; then the rows follow the
-//! order of the workflow.
+//! The header may be left out. So may the first column, which names the tasks; then the rows
+//! follow the order of the workflow.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use csv::StringRecord;
 
 use super::Workflow;
 use crate::base::diagnostic::suggest;
-use crate::base::formats::table::Table;
-use crate::base::formats::units::Seconds;
+use crate::base::formats::table::{Table, same_heading};
+use crate::base::formats::units::{Bytes, Seconds, Work};
 use crate::{Diagnostic, Source};
 
-const ID_HEADINGS: [&str; 3] = ["task", "id", "name"];
+const ID_HEADINGS: [&str; 7] = ["task", "id", "name", "rule", "type", "process", "label"];
+const TIME_HEADINGS: [&str; 5] = ["seconds", "time", "runtime", "duration", "work"];
+const CORE_HEADINGS: [&str; 3] = ["cores", "threads", "cpus"];
+const SUMMARY_HEADINGS: [&str; 9] =
+    ["total", "totals", "grand total", "sum", "mean", "average", "avg", "min", "max"];
 
 /// Run times that take the place of work and speeds.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +29,35 @@ pub(crate) struct CostTable {
 }
 
 impl CostTable {
+    /// Joins the table to `workflow`, whose own run times then no longer matter. Columns `cores`
+    /// and `memory` set the tasks' needs.
+    ///
+    /// With one column of times and more than one of `processors`, the times become the workflow's
+    /// work, and there is no table. Pass `None` to let the table say how many processors there are.
+    pub(crate) fn join(
+        source: &Source,
+        workflow: &mut Workflow,
+        processors: Option<usize>,
+    ) -> Result<Option<Self>, Diagnostic> {
+        let costs = Self::read(source, workflow)?;
+        match processors {
+            Some(count) if costs.processors == 1 && count > 1 => {
+                costs.into_work(workflow);
+                Ok(None)
+            }
+            Some(count) => costs
+                .check_width(count)
+                .map(|()| Some(costs))
+                .map_err(|fault| Diagnostic { place: source.error(0..0, "").place, ..fault }),
+            None => Ok(Some(costs)),
+        }
+    }
+
+    /// Makes a table of one column the work of `workflow`, in seconds at speed 1.
+    pub(crate) fn into_work(self, workflow: &mut Workflow) {
+        (workflow.work, workflow.is_in_flops) = (self.seconds, false);
+    }
+
     /// Refuses a table that does not fit a platform. The error has no place.
     pub(crate) fn check_width(&self, cores: usize) -> Result<(), Diagnostic> {
         if self.processors == cores {
@@ -33,78 +67,149 @@ impl CostTable {
             "the table has run times for {} processors, and the platform has {cores} cores",
             self.processors
         );
-        Err(Diagnostic::new(message).help("give a column for each core"))
+        Err(Diagnostic::new(message)
+            .help("give a column for each core, or one of times at speed 1"))
     }
 
-    /// Reads the table for `workflow`, whose own run times then no longer matter.
+    /// Reads the table for `workflow`, as [`CostTable::join`] does with no count of processors.
     pub(crate) fn read(source: &Source, workflow: &mut Workflow) -> Result<Self, Diagnostic> {
-        let numbers: HashMap<&str, usize> =
-            workflow.ids.iter().map(String::as_str).zip(0..).collect();
-        let is_number =
-            |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c));
-        let names_ids = |cell: &str| {
-            cell.is_empty() || ID_HEADINGS.iter().any(|s| cell.eq_ignore_ascii_case(s))
+        let (table, key_column) = read_table(source, workflow)?;
+        let mut notes = Vec::new();
+        let row_of = match key_column {
+            Some(column) => rows_by_key(source, &table, column, workflow, &mut notes)?,
+            None => rows_in_order(source, &table, workflow)?,
         };
-        let is_header = |row: &StringRecord| {
-            let is_data = numbers.contains_key(&row[0]) || is_number(&row[0]);
-            let mut rest = row.iter().skip(1).filter(|cell| !cell.is_empty()).peekable();
-            !is_data && rest.peek().is_some() && (names_ids(&row[0]) || !rest.any(is_number))
+        let find = |names: &[&str]| names.iter().find_map(|name| table.find(name));
+        let (cores, memory) = (find(&CORE_HEADINGS), table.find("memory"));
+        let headings: Vec<_> = table.headings().collect();
+        let is_any = |column: usize, names: &[&str]| {
+            names.iter().any(|name| same_heading(name, headings[column]))
         };
-        let table =
-            Table::read_with(source, is_header).unwrap_or_else(|| Table::read_bare(source))?;
-        let has_header = table.headings().any(|heading| !heading.is_empty());
-
-        let named = ID_HEADINGS.into_iter().find_map(|heading| table.find(heading));
-        let id_column = named.unwrap_or(0);
-        let id_cells = || (0..table.len()).map(|row| table.cell(row, id_column));
-        let mut listed: Vec<_> = id_cells().map(|cell| numbers.get(cell)).collect();
-        listed.sort_unstable();
-        listed.dedup();
-        let has_ids = named.is_some()
-            || (has_header && table.headings().next() == Some(""))
-            || !id_cells().all(is_number)
-            || (listed.len() == numbers.len() && !listed.contains(&None));
-        let is_used =
-            |&column: &usize| (0..table.len()).any(|row| !table.cell(row, column).is_empty());
-        let columns = (0..table.headings().count())
-            .filter(|&column| !has_ids || column != id_column)
-            .filter(is_used);
+        let filled: Vec<_> = (0..headings.len())
+            .filter(|&column| ![key_column, cores, memory].contains(&Some(column)))
+            .filter(|&column| (0..table.len()).any(|row| !table.cell(row, column).is_empty()))
+            .collect();
+        let time = filled.iter().copied().find(|&column| is_any(column, &TIME_HEADINGS));
+        let only_summaries = filled.iter().all(|&column| is_any(column, &SUMMARY_HEADINGS));
+        let (used, unused): (Vec<_>, Vec<_>) = filled.iter().partition(|&&column| match time {
+            Some(time) => column == time,
+            None if only_summaries => {
+                Some(column) == find(&["mean", "average"]).or(Some(filled[0]))
+            }
+            None => !is_any(column, &SUMMARY_HEADINGS),
+        });
+        notes.extend(unused.iter().map(|&column: &usize| {
+            format!("the column `{}` is not taken for a processor", headings[column])
+        }));
         let columns: Vec<Vec<Seconds>> =
-            columns.map(|column| table.parse(column)).collect::<Result<_, _>>()?;
+            used.iter().map(|&column| table.parse(column)).collect::<Result<_, _>>()?;
         if columns.is_empty() {
-            let help = "write a header such as `task,p0,p1`, then a row for each task";
-            return Err(source.error(0..0, "the table has no run times").help(help));
+            return Err(no_times(source));
         }
 
-        let mut row_of = vec![None; numbers.len()];
-        for (row, id) in id_cells().enumerate() {
-            let task = if has_ids {
-                *numbers.get(id).ok_or_else(|| {
-                    let ids = workflow.ids.iter().map(String::as_str);
-                    table
-                        .error(row, format!("the workflow has no task `{id}`"))
-                        .help(suggest(id, ids))
-                })?
-            } else {
-                row
-            };
-            if row_of.get_mut(task).is_none_or(|slot| slot.replace(row).is_some()) {
-                let message = if has_ids {
-                    format!("task `{id}` has two rows")
-                } else {
-                    "there are more rows than tasks".to_owned()
-                };
-                return Err(table.error(row, message).help("keep one row for each task"));
+        if let Some(column) = cores {
+            let counts: Vec<Work> = table.parse(column)?;
+            for (needs, &row) in workflow.needs.iter_mut().zip(&row_of) {
+                needs.cores = (counts[row].0.ceil() as u32).max(1);
             }
         }
-        let mut seconds = Vec::with_capacity(row_of.len() * columns.len());
-        for (id, row) in workflow.ids.iter().zip(row_of) {
-            let missing =
-                || source.error(0..0, format!("there is no row for task `{id}`")).help("add one");
-            let row = row.ok_or_else(missing)?;
-            seconds.extend(columns.iter().map(|column| column[row].0));
+        if let Some(column) = memory {
+            let sizes: Vec<Bytes> = table.parse(column)?;
+            workflow.needs.iter_mut().zip(&row_of).for_each(|(it, &row)| it.memory = sizes[row].0);
         }
+        let seconds = row_of.iter().flat_map(|&row| columns.iter().map(move |it| it[row].0));
         workflow.unmeasured = None;
-        Ok(Self { processors: columns.len(), seconds })
+        workflow.warnings.extend(notes.iter().map(|note| format!("{}: {note}", source.name())));
+        Ok(Self { processors: columns.len(), seconds: seconds.collect() })
     }
+}
+
+fn no_times(source: &Source) -> Diagnostic {
+    let help = "write a header such as `task,seconds` or `task,p0,p1`, then a row for each task";
+    source.error(0..0, "the table has no run times").help(help)
+}
+
+/// What a row may call `task`, the most specific first.
+fn keys(workflow: &Workflow, task: usize) -> [&str; 3] {
+    [&workflow.ids[task], workflow.name(task), &workflow.types[task]].map(str::trim)
+}
+
+/// The table, and the column that names the tasks, if there is one.
+fn read_table<'s>(
+    source: &'s Source,
+    workflow: &Workflow,
+) -> Result<(Table<'s>, Option<usize>), Diagnostic> {
+    let ids: HashSet<&str> = workflow.ids.iter().map(String::as_str).collect();
+    let is_number = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c));
+    let names_tasks =
+        |cell: &str| cell.is_empty() || ID_HEADINGS.iter().any(|s| cell.eq_ignore_ascii_case(s));
+    let is_header = |row: &StringRecord| {
+        let mut rest = row.iter().skip(1).filter(|cell| !cell.is_empty()).peekable();
+        let is_data = ids.contains(&row[0]) || is_number(&row[0]);
+        !is_data && rest.peek().is_some() && (names_tasks(&row[0]) || !rest.any(is_number))
+    };
+    let table = Table::read_with(source, is_header).unwrap_or_else(|| Table::read_bare(source))?;
+    if table.len() == 0 && !ids.is_empty() {
+        return Err(no_times(source));
+    }
+    let has_header = table.headings().any(|heading| !heading.is_empty());
+    let named = ID_HEADINGS.into_iter().find_map(|heading| table.find(heading));
+    let first: HashSet<&str> = (0..table.len()).map(|row| table.cell(row, 0)).collect();
+    let is_first = (has_header && table.headings().next() == Some(""))
+        || !first.iter().all(|cell| is_number(cell))
+        || first == ids;
+    Ok((table, named.or(is_first.then_some(0))))
+}
+
+fn missing_row(source: &Source, workflow: &Workflow, task: usize) -> Diagnostic {
+    let help = format!("add one for it, or for its type `{}`", workflow.types[task]);
+    source.error(0..0, format!("there is no row for task `{}`", workflow.name(task))).help(help)
+}
+
+fn rows_in_order(
+    source: &Source,
+    table: &Table,
+    workflow: &Workflow,
+) -> Result<Vec<usize>, Diagnostic> {
+    let tasks = workflow.ids.len();
+    if table.len() > tasks {
+        let fault = table.error(tasks, "there are more rows than tasks");
+        return Err(fault.help("keep one row for each task"));
+    }
+    if table.len() < tasks {
+        return Err(missing_row(source, workflow, table.len()));
+    }
+    Ok((0..tasks).collect())
+}
+
+/// The row of each task: that of its id, or else of its name, or else of its type.
+fn rows_by_key(
+    source: &Source,
+    table: &Table,
+    column: usize,
+    workflow: &Workflow,
+    notes: &mut Vec<String>,
+) -> Result<Vec<usize>, Diagnostic> {
+    let tasks = 0..workflow.ids.len();
+    let mut rows = HashMap::new();
+    for row in 0..table.len() {
+        if rows.insert(table.cell(row, column), row).is_some() {
+            let message = format!("task `{}` has two rows", table.cell(row, column));
+            return Err(table.error(row, message).help("keep one row for each task or type"));
+        }
+    }
+    let found = |task| keys(workflow, task).into_iter().find_map(|key| rows.get(key).copied());
+    let all_keys = || tasks.clone().flat_map(|task| keys(workflow, task));
+    let known: HashSet<&str> = all_keys().collect();
+    if let Some(row) = (0..table.len()).find(|&row| !known.contains(table.cell(row, column))) {
+        let key = table.cell(row, column);
+        // A table by type may serve many workflows, but a stray row among ids is a mistake.
+        let is_by_id = workflow.ids.iter().all(|id| rows.contains_key(id.as_str()));
+        if is_by_id || tasks.clone().any(|task| found(task).is_none()) {
+            let message = format!("the workflow has no task `{key}`");
+            return Err(table.error(row, message).help(suggest(key, all_keys())));
+        }
+        notes.push(format!("rows that match no task are ignored, such as `{key}`"));
+    }
+    tasks.map(|task| found(task).ok_or_else(|| missing_row(source, workflow, task))).collect()
 }

@@ -1,8 +1,10 @@
-//! Pegasus DAX, versions 2 and 3. Edges come from `<child>` alone, and sizes from the producer.
+//! Pegasus DAX, versions 2 and 3. Edges come from `<child>` and from files, and sizes from the
+//! producer.
 
 use roxmltree::Node;
 
 use super::{Builder, Workflow};
+use crate::base::formats::units::Bytes;
 use crate::base::formats::xml;
 use crate::{Diagnostic, Source};
 
@@ -21,6 +23,7 @@ pub(super) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
     };
 
     let mut builder = Builder::new(source);
+    builder.infers_edges = true;
     for job in elements(root, &["job", "dax", "dag"]) {
         let id = required(job, &["id"])?;
         let task = builder.add_task(id)?;
@@ -30,8 +33,14 @@ pub(super) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
             let seconds = number(&mut builder, text, "negative run times count as 0", id)?;
             builder.set_work(task, id, seconds)?;
         }
+        if let Some(name) = job.attribute("name") {
+            builder.set_type(task, name);
+        }
+        read_needs(&mut builder, job, task)?;
         for uses in elements(job, &["uses"]) {
-            let (file, link) = (required(uses, &["file", "name"])?, required(uses, &["link"])?);
+            let file = required(uses, &["file", "name"])?;
+            // An executable, for one, has no link.
+            let link = uses.attribute("link").unwrap_or("none");
             let (reads, writes) = match link.to_lowercase().as_str() {
                 "input" => (true, false),
                 "output" => (false, true),
@@ -44,14 +53,16 @@ pub(super) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
                 }
             };
             if reads {
-                builder.add_read(task, file.into());
+                // Only an outside input's size is used, so a reader's may be anything.
+                let size = uses.attribute("size").and_then(|text| text.parse::<Bytes>().ok());
+                builder.files.add_read(task, file.into(), size.map(|size| size.0));
             }
             if writes {
                 let size = uses.attribute("size").map(|text| {
                     let bytes = number(&mut builder, text, "negative sizes count as 0", file)?;
                     builder.checked_size(text, bytes)
                 });
-                builder.add_write(task, file.into(), size.transpose()?);
+                builder.files.add_write(task, file.into(), size.transpose()?);
             }
         }
     }
@@ -62,6 +73,30 @@ pub(super) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
         }
     }
     builder.finish()
+}
+
+/// Reads the job's Pegasus and HTCondor profiles. Both give memory in megabytes of 2^20 bytes.
+fn read_needs(builder: &mut Builder, job: Node, task: u32) -> Result<(), Diagnostic> {
+    for profile in elements(job, &["profile"]) {
+        let key = profile.attribute("key").unwrap_or("").to_lowercase();
+        let kind = key.strip_prefix("request_").unwrap_or(&key);
+        if !["cores", "cpus", "memory", "gpus"].contains(&kind) {
+            continue;
+        }
+        let text = profile.text().unwrap_or("").trim();
+        let in_megabytes = kind == "memory" && text.parse::<f64>().is_ok();
+        let Ok(Bytes(amount)) = text.parse() else {
+            builder.warn("needs that are not plain quantities are ignored", text);
+            continue;
+        };
+        match kind {
+            "memory" if in_megabytes => builder.needs(task).memory = amount * f64::from(1 << 20),
+            "memory" => builder.needs(task).memory = amount,
+            "gpus" => builder.needs(task).resources = vec![("gpu".to_owned(), amount)],
+            _ => builder.set_cores(task, text, amount)?,
+        }
+    }
+    Ok(())
 }
 
 fn elements<'d, 's>(

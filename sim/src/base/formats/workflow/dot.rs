@@ -1,5 +1,12 @@
-//! Graphviz DOT. A node's `size` is its work and an edge's `size` its bytes; `weight` does too.
+//! Graphviz DOT, by the grammar and the rules for attributes in "The DOT Language".
+//!
+//! A node's `size` is its work and an edge's `size` its bytes; `weight` serves where there is no
+//! `size`.
 
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use super::dot_attributes::Attributes;
 use super::dot_tokens::{self, Kind, Token};
 use super::{Builder, Workflow};
 use crate::{Diagnostic, Source};
@@ -7,11 +14,21 @@ use crate::{Diagnostic, Source};
 /// How deep subgraphs may nest.
 const MAX_DEPTH: usize = 64;
 
-/// The sizes that `node [...]` and `edge [...]` have set.
-#[derive(Clone, Copy, Default)]
+/// What `node [...]` and `edge [...]` have set.
+#[derive(Clone, Default)]
 struct Defaults<'s> {
-    node: Option<&'s str>,
-    edge: Option<&'s str>,
+    node: Attributes<'s>,
+    edge: Attributes<'s>,
+}
+
+/// A graph or subgraph. A named one may be opened again, and then goes on where it left off.
+#[derive(Default)]
+struct Scope<'s> {
+    /// Its own, which hide those of the graphs around it.
+    defaults: Defaults<'s>,
+    /// Its tasks, with repeats.
+    members: Vec<u32>,
+    subgraphs: HashMap<Cow<'s, str>, Scope<'s>>,
 }
 
 struct Parser<'s> {
@@ -19,36 +36,57 @@ struct Parser<'s> {
     rest: &'s str,
     token: Token<'s>,
     builder: Builder<'s>,
-    /// By task: its id and its default size, until it gets a size of its own.
-    fallbacks: Vec<Option<(&'s str, &'s str)>>,
-    /// Every mention of a task in the subgraphs that are open.
-    mentions: Vec<u32>,
+    is_strict: bool,
+    /// By task.
+    nodes: Vec<Attributes<'s>>,
+    /// The edges that a later statement may change, by their ends and their `key`. In a strict
+    /// graph that is all of them.
+    named_edges: BTreeMap<(u32, u32, Cow<'s, str>), Attributes<'s>>,
+    has_edge_sizes: bool,
+    /// The first attribute of an edge that holds a number and is not used.
+    unused_number: Option<Cow<'s, str>>,
 }
 
 pub(super) fn read<'s>(source: &'s Source, mut text: &'s str) -> Result<Workflow, Diagnostic> {
-    let token = dot_tokens::next(source, &mut text)?;
-    let builder = Builder::new(source);
-    let mut parser =
-        Parser { source, rest: text, token, builder, fallbacks: vec![], mentions: vec![] };
-    parser.accept("strict")?;
+    let mut parser = Parser {
+        source,
+        token: dot_tokens::next(source, &mut text)?,
+        rest: text,
+        builder: Builder::new(source),
+        is_strict: false,
+        nodes: Vec::new(),
+        named_edges: BTreeMap::new(),
+        has_edge_sizes: false,
+        unused_number: None,
+    };
+    parser.is_strict = parser.accept("strict")?;
     parser.expect("digraph")?;
-    parser.block(Defaults::default(), 0)?;
+    if !parser.token.is("{") {
+        parser.name()?;
+    }
+    parser.block(&mut Scope::default(), &Defaults::default(), 0)?;
     if parser.token.kind != Kind::End {
         return Err(parser.unexpected("the end of the file"));
     }
-    let Parser { mut builder, fallbacks, .. } = parser;
-    for (task, fallback) in (0..).zip(fallbacks) {
-        if let Some((id, size)) = fallback {
-            builder.set_work(task, id, builder.number(size)?)?;
-        }
+    for ((from, to, _), attributes) in std::mem::take(&mut parser.named_edges) {
+        let bytes = parser.bytes(&attributes)?;
+        parser.builder.add_edge(from, to, bytes)?;
+    }
+    let Parser { mut builder, nodes, has_edge_sizes, unused_number, .. } = parser;
+    for (task, attributes) in (0..).zip(nodes) {
+        attributes.describe_task(task, &mut builder)?;
+    }
+    if let Some(key) = unused_number.filter(|_| !has_edge_sizes) {
+        builder
+            .warn("no edge has a `size`, so none carries data; this attribute is not read", &key);
     }
     Ok(Workflow { is_in_flops: true, ..builder.finish()? })
 }
 
 impl<'s> Parser<'s> {
-    fn advance(&mut self) -> Result<&'s str, Diagnostic> {
+    fn advance(&mut self) -> Result<Token<'s>, Diagnostic> {
         let next = dot_tokens::next(self.source, &mut self.rest)?;
-        Ok(std::mem::replace(&mut self.token, next).text)
+        Ok(std::mem::replace(&mut self.token, next))
     }
 
     fn accept(&mut self, text: &str) -> Result<bool, Diagnostic> {
@@ -59,11 +97,20 @@ impl<'s> Parser<'s> {
         if self.accept(text)? { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
     }
 
-    fn name(&mut self) -> Result<&'s str, Diagnostic> {
-        match self.token.kind {
-            Kind::Word | Kind::Quoted => self.advance(),
-            Kind::Mark | Kind::End => Err(self.unexpected("a name")),
+    /// The grammar's ID: a word, or quoted strings joined by `+`.
+    fn name(&mut self) -> Result<Cow<'s, str>, Diagnostic> {
+        if matches!(self.token.kind, Kind::Mark | Kind::End) {
+            return Err(self.unexpected("a name"));
         }
+        let first = self.advance()?;
+        let mut name = first.value();
+        while first.kind != Kind::Word && self.accept("+")? {
+            if !matches!(self.token.kind, Kind::Quoted | Kind::Html) {
+                return Err(self.unexpected("a quoted string"));
+            }
+            name.to_mut().push_str(&self.advance()?.value());
+        }
+        Ok(name)
     }
 
     fn unexpected(&self, wanted: &str) -> Diagnostic {
@@ -76,119 +123,171 @@ impl<'s> Parser<'s> {
             .help(r#"write it like: digraph { a [size="2"]; b [size="3"]; a -> b [size="100"] }"#)
     }
 
-    /// An optional name, then statements in braces.
-    fn block(&mut self, mut defaults: Defaults<'s>, depth: usize) -> Result<(), Diagnostic> {
+    /// Statements in braces.
+    fn block(
+        &mut self,
+        scope: &mut Scope<'s>,
+        outer: &Defaults<'s>,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
         if depth > MAX_DEPTH {
             let message = format!("subgraphs nest more than {MAX_DEPTH} deep");
             return Err(self.source.error_in(self.token.text, message).help("flatten them"));
         }
-        if !self.token.is("{") {
-            self.name()?;
-        }
         self.expect("{")?;
+        let mut defaults = outer.clone();
+        defaults.node.update(&scope.defaults.node);
+        defaults.edge.update(&scope.defaults.edge);
         while !self.accept("}")? {
             if self.accept("node")? {
-                defaults.node = self.size()?.or(defaults.node);
+                scope.defaults.node.update(&self.attributes()?);
+                defaults.node.update(&scope.defaults.node);
             } else if self.accept("edge")? {
-                defaults.edge = self.size()?.or(defaults.edge);
+                scope.defaults.edge.update(&self.attributes()?);
+                defaults.edge.update(&scope.defaults.edge);
             } else if self.accept("graph")? {
-                self.size()?;
+                self.attributes()?;
             } else if !self.accept(";")? {
-                self.statement(defaults, depth)?;
+                self.statement(scope, &defaults, depth)?;
             }
         }
         Ok(())
     }
 
-    /// A setting, some nodes, or a chain of edges.
-    fn statement(&mut self, defaults: Defaults<'s>, depth: usize) -> Result<(), Diagnostic> {
-        if dot_tokens::next(self.source, &mut { self.rest })?.is("=") {
-            self.name()?;
-            self.advance()?;
-            return self.name().map(drop);
-        }
-        let mut named = Vec::new();
-        let mut ends = vec![self.operand(defaults, depth, &mut named)?];
-        while self.accept("->")? {
-            ends.push(self.operand(defaults, depth, &mut named)?);
+    /// A setting of the graph, some nodes, a subgraph, or a chain of edges.
+    fn statement(
+        &mut self,
+        scope: &mut Scope<'s>,
+        defaults: &Defaults<'s>,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
+        let mut ends = Vec::new();
+        let starts_with_subgraph = self.token.is("subgraph") || self.token.is("{");
+        loop {
+            if self.token.is("subgraph") || self.token.is("{") {
+                ends.push(self.subgraph(scope, defaults, depth, !ends.is_empty())?);
+            } else {
+                let name = self.name()?;
+                if ends.is_empty() && self.accept("=")? {
+                    return self.name().map(drop);
+                }
+                let tasks = self.nodes(name, &defaults.node)?;
+                scope.members.extend(tasks.iter().filter(|_| depth > 0));
+                ends.push(tasks);
+            }
+            if !self.accept("->")? {
+                break;
+            }
         }
         if self.token.is("--") {
             return Err(self.unexpected("`->`"));
         }
-        let size = self.size()?;
-        if let ([_], Some(size)) = (&ends[..], size) {
-            for (task, id) in named {
-                self.fallbacks[task as usize] = None;
-                self.builder.set_work(task, id, self.builder.number(size)?)?;
-            }
+        let own = self.attributes()?;
+        match &ends[..] {
+            [_] if starts_with_subgraph => {}
+            [tasks] => tasks.iter().for_each(|&task| self.nodes[task as usize].update_node(&own)),
+            _ => self.link(&ends, &defaults.edge, &own)?,
         }
+        Ok(())
+    }
+
+    /// Reads a subgraph. Gives its tasks if it is an end of an edge.
+    fn subgraph(
+        &mut self,
+        parent: &mut Scope<'s>,
+        defaults: &Defaults<'s>,
+        depth: usize,
+        follows_arrow: bool,
+    ) -> Result<Vec<u32>, Diagnostic> {
+        let mut anonymous = Scope::default();
+        let scope = if self.accept("subgraph")? && !self.token.is("{") {
+            parent.subgraphs.entry(self.name()?).or_default()
+        } else {
+            &mut anonymous
+        };
+        let known = scope.members.len();
+        self.block(scope, defaults, depth + 1)?;
+        if depth > 0 {
+            parent.members.extend(&scope.members[known..]);
+        }
+        if !follows_arrow && !self.token.is("->") {
+            return Ok(Vec::new());
+        }
+        scope.members.sort_unstable();
+        scope.members.dedup();
+        Ok(scope.members.clone())
+    }
+
+    /// A list of nodes, of which the first name has been read.
+    fn nodes(
+        &mut self,
+        mut id: Cow<'s, str>,
+        defaults: &Attributes<'s>,
+    ) -> Result<Vec<u32>, Diagnostic> {
+        let mut tasks = Vec::new();
+        loop {
+            tasks.push(match self.builder.find(&id) {
+                Some(task) => task,
+                None => {
+                    self.nodes.push(defaults.inherited());
+                    self.builder.add_task(id)?
+                }
+            });
+            // Ports only say where a drawn edge ends.
+            while self.accept(":")? {
+                self.name()?;
+            }
+            if !self.accept(",")? {
+                return Ok(tasks);
+            }
+            id = self.name()?;
+        }
+    }
+
+    /// Joins each task of each of `ends` to each task of the next.
+    fn link(
+        &mut self,
+        ends: &[Vec<u32>],
+        defaults: &Attributes<'s>,
+        own: &Attributes<'s>,
+    ) -> Result<(), Diagnostic> {
+        let mut all = defaults.clone();
+        all.update(own);
+        self.unused_number = self.unused_number.take().or_else(|| all.unused_number.clone());
+        let key = if self.is_strict { Some("".into()) } else { own.key.clone() };
+        let bytes = if key.is_some() { 0.0 } else { self.bytes(&all)? };
         for pair in ends.windows(2) {
-            let bytes = match size.or(defaults.edge) {
-                Some(size) => self.builder.checked_size(size, self.builder.number(size)?)?,
-                None => 0.0,
-            };
-            for &from in &pair[0] {
-                pair[1].iter().try_for_each(|&to| self.builder.add_edge(from, to, bytes))?;
+            for (&from, &to) in pair[0].iter().flat_map(|a| pair[1].iter().map(move |b| (a, b))) {
+                self.builder.add_edge(from, to, bytes)?;
+                if let Some(key) = key.clone() {
+                    let edge = self.named_edges.entry((from, to, key));
+                    edge.or_insert_with(|| defaults.clone()).update(own);
+                }
             }
         }
         Ok(())
     }
 
-    /// The tasks of a subgraph, or of a list of nodes, which also go to `named`.
-    fn operand(
-        &mut self,
-        defaults: Defaults<'s>,
-        depth: usize,
-        named: &mut Vec<(u32, &'s str)>,
-    ) -> Result<Vec<u32>, Diagnostic> {
-        let first = self.mentions.len();
-        if self.accept("subgraph")? || self.token.is("{") {
-            self.block(defaults, depth + 1)?;
-        } else {
-            loop {
-                let id = self.name()?;
-                let task = match self.builder.find(id) {
-                    Some(task) => task,
-                    None => {
-                        self.fallbacks.push(defaults.node.map(|size| (id, size)));
-                        self.builder.add_task(id)?
-                    }
-                };
-                self.mentions.push(task);
-                named.push((task, id));
-                // Ports only say where a drawn edge ends.
-                while self.accept(":")? {
-                    self.name()?;
-                }
-                if !self.accept(",")? {
-                    break;
-                }
-            }
-        }
-        let mut tasks = self.mentions[first..].to_vec();
-        tasks.sort_unstable();
-        tasks.dedup();
-        Ok(tasks)
+    /// SimGrid marks an edge that carries no data with a negative size.
+    fn bytes(&mut self, edge: &Attributes<'s>) -> Result<f64, Diagnostic> {
+        let Some(size) = edge.amount() else { return Ok(0.0) };
+        self.has_edge_sizes = true;
+        self.builder.checked_size(size, self.builder.number(size)?.max(0.0))
     }
 
-    /// Reads any lists of attributes, and gives the size among them.
-    fn size(&mut self) -> Result<Option<&'s str>, Diagnostic> {
-        let (mut size, mut weight) = (None, None);
+    /// Any number of lists in brackets.
+    fn attributes(&mut self) -> Result<Attributes<'s>, Diagnostic> {
+        let mut attributes = Attributes::default();
         while self.accept("[")? {
             while !self.accept("]")? {
                 let key = self.name()?;
-                let value = if self.accept("=")? { Some(self.name()?) } else { None };
-                while self.accept("+")? {
-                    self.name()?;
-                }
-                if key.eq_ignore_ascii_case("size") {
-                    size = value;
-                } else if key.eq_ignore_ascii_case("weight") {
-                    weight = value;
+                if self.accept("=")? {
+                    let is_html = self.token.kind == Kind::Html;
+                    attributes.set(key, self.name()?, is_html);
                 }
                 let _ = self.accept(",")? || self.accept(";")?;
             }
         }
-        Ok(size.or(weight))
+        Ok(attributes)
     }
 }

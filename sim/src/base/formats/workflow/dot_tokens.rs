@@ -1,13 +1,17 @@
 //! Splits DOT into names and marks.
 
+use std::borrow::Cow;
+
 use crate::{Diagnostic, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     /// A bare name, number or keyword.
     Word,
-    /// The inside of `"…"` or `<…>`.
+    /// The inside of `"…"`.
     Quoted,
+    /// The inside of `<…>`.
+    Html,
     /// Punctuation, such as `->`.
     Mark,
     End,
@@ -19,10 +23,21 @@ pub(super) struct Token<'s> {
     pub(super) text: &'s str,
 }
 
-impl Token<'_> {
+impl<'s> Token<'s> {
     /// Whether it is this mark or keyword.
     pub(super) fn is(&self, text: &str) -> bool {
-        self.kind != Kind::Quoted && self.text.eq_ignore_ascii_case(text)
+        matches!(self.kind, Kind::Word | Kind::Mark) && self.text.eq_ignore_ascii_case(text)
+    }
+
+    /// In quotes, `\"` is a quote, and a backslash at the end of a line joins it to the next.
+    /// Other escapes are left for labels.
+    pub(super) fn value(&self) -> Cow<'s, str> {
+        if self.kind != Kind::Quoted || !self.text.contains('\\') {
+            return self.text.into();
+        }
+        let unescape =
+            |part: &str| part.replace("\\\r\n", "").replace("\\\n", "").replace("\\\"", "\"");
+        self.text.split(r"\\").map(unescape).collect::<Vec<_>>().join(r"\\").into()
     }
 }
 
@@ -44,16 +59,14 @@ pub(super) fn next<'s>(source: &Source, rest: &mut &'s str) -> Result<Token<'s>,
     let (kind, length) = match text.chars().next() {
         None => (Kind::End, 0),
         Some('"') => (Kind::Quoted, string_length(text).ok_or_else(|| unclosed(text, "a quote"))?),
-        Some('<') => (Kind::Quoted, html_length(text).ok_or_else(|| unclosed(text, "a `<`"))?),
+        Some('<') => (Kind::Html, html_length(text).ok_or_else(|| unclosed(text, "a `<`"))?),
         Some(_) if text.starts_with("->") || text.starts_with("--") => (Kind::Mark, 2),
         Some(first) if is_in_word(first) || first == '-' => (Kind::Word, word_length(text)),
         Some(first) => (Kind::Mark, first.len_utf8()),
     };
     *rest = &text[length..];
-    Ok(Token {
-        kind,
-        text: if kind == Kind::Quoted { &text[1..length - 1] } else { &text[..length] },
-    })
+    let is_enclosed = matches!(kind, Kind::Quoted | Kind::Html);
+    Ok(Token { kind, text: if is_enclosed { &text[1..length - 1] } else { &text[..length] } })
 }
 
 fn is_in_word(c: char) -> bool {

@@ -4,14 +4,20 @@ mod builder;
 pub(crate) mod costs;
 mod dax;
 mod dot;
+mod dot_attributes;
 mod dot_tokens;
+mod files;
 pub(crate) mod given;
+pub(crate) mod needs;
+pub(crate) mod recording;
 mod stg;
 mod wfformat;
 
 use gridsched_kernel::dag::Edge;
 
 pub(crate) use self::builder::Builder;
+use self::needs::TaskNeeds;
+use self::recording::Recording;
 use super::log;
 use crate::{Diagnostic, Source};
 
@@ -22,8 +28,22 @@ pub(crate) const MAX_EDGES: usize = 20_000_000;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Workflow {
     pub(crate) ids: Vec<String>,
+    /// By task, like the fields below: its label, if that differs from its id.
+    names: Vec<Option<String>>,
+    /// Its rule, process or program; or else its id without the number at the end.
+    pub(crate) types: Vec<String>,
     pub(crate) work: Vec<f64>,
+    pub(crate) needs: Vec<TaskNeeds>,
+    /// Its outside inputs: the files that it reads and no other task writes.
+    pub(crate) input_bytes: Vec<f64>,
+    /// Its final outputs: the files that it writes and no other task reads.
+    pub(crate) output_bytes: Vec<f64>,
+    /// All the files that it reads.
+    pub(crate) read_bytes: Vec<f64>,
+    /// All the files that it writes.
+    pub(crate) written_bytes: Vec<f64>,
     pub(crate) edges: Vec<Edge>,
+    pub(crate) recorded: Option<Recording>,
     /// Whether work is in operations, where most formats give seconds.
     is_in_flops: bool,
     /// The warning about tasks for which the file gives no work.
@@ -32,7 +52,7 @@ pub struct Workflow {
 }
 
 impl Workflow {
-    /// Reads WfFormat 1.0 to 1.5, Pegasus DAX, DOT or STG, whichever the text starts like.
+    /// Reads WfFormat 1.0 to 1.6, Pegasus DAX, DOT or STG, whichever the text starts like.
     ///
     /// # Errors
     /// Bad syntax, a cycle, an unknown parent, a repeated id, or a value out of range.
@@ -47,13 +67,16 @@ impl Workflow {
             (Some('<'), _) => dax::read(source),
             (Some('0'..='9'), _) => stg::read(source, text),
             (Some('/'), _) | (_, "digraph" | "strict" | "graph") => dot::read(source, text),
-            _ => Err(source
-                .error_in(first, "this is not a workflow file")
-                .help("give WfFormat JSON, Pegasus DAX, a DOT `digraph` or an STG file")),
+            _ => Err(unknown_format(source, first)),
         }
     }
 
-    /// The name of each task, in the order of the file.
+    /// What to call `task` in print: its label, or else its id.
+    pub(crate) fn name(&self, task: usize) -> &str {
+        self.names[task].as_ref().unwrap_or(&self.ids[task])
+    }
+
+    /// The id of each task, in the order of the file.
     pub fn ids(&self) -> &[String] {
         &self.ids
     }
@@ -77,5 +100,30 @@ impl Workflow {
     /// What the file left out or got wrong, and what was assumed in its place.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         self.unmeasured.iter().chain(&self.warnings).map(String::as_str)
+    }
+}
+
+/// Workflow languages that are not read: how one of their lines starts, their name, and how to get
+/// a file that is.
+const OTHER_FORMATS: [(&str, &str, &str); 5] = [
+    ("pegasus:", "Pegasus 5 YAML", "the DOT that `pegasus-graphviz` makes of it"),
+    ("cwlVersion:", "CWL", "the DOT that `cwltool --print-dot` prints"),
+    ("rule ", "a Snakefile", "the DOT that `snakemake --dag` prints"),
+    ("process ", "a Nextflow script", "the DOT that `nextflow run -with-dag dag.dot` writes"),
+    ("JOB ", "a DAGMan file", "the DOT that its `DOT` command writes"),
+];
+
+fn unknown_format(source: &Source, first_line: &str) -> Diagnostic {
+    let mut lines = source.text().trim_start_matches('\u{feff}').lines();
+    let other = lines.find_map(|line| {
+        OTHER_FORMATS.iter().find(|format| line.starts_with(format.0)).map(|format| (line, format))
+    });
+    match other {
+        Some((line, (_, name, remedy))) => source
+            .error_in(line, format!("this is {name}, which cannot be read"))
+            .help(format!("give {remedy}, with a table of run times; or WfFormat JSON, or a DAX")),
+        None => source
+            .error_in(first_line, "this is not a workflow file")
+            .help("give WfFormat JSON, Pegasus DAX, a DOT `digraph` or an STG file"),
     }
 }

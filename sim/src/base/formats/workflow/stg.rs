@@ -24,7 +24,7 @@ pub(super) fn read<'s>(source: &'s Source, text: &'s str) -> Result<Workflow, Di
         let [id, time, expected, parents @ ..] = &cells[..] else {
             return Err(source.error_in(line, "this row is too short").help(ROW));
         };
-        let task = builder.add_task(id)?;
+        let task = builder.add_task(*id)?;
         builder.set_work(task, id, builder.number(time)?)?;
         let (expected, before) = (count(expected)?, links.len());
         links.extend(parents.iter().map(|&parent| (parent, task, "0")));

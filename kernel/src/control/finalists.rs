@@ -1,0 +1,82 @@
+//! Plans among which to choose when transfers contend for the network.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::{Method, Plan, Planner};
+use crate::dag::{Heuristic, Problem, Recipe, Search, Variant};
+use crate::error::Error;
+
+impl Planner {
+    /// A few plans that differ in how much data they send, the plan of [`Heuristic::Best`] first.
+    ///
+    /// The planner assumes that transfers do not slow each other down. Where they do, simulate
+    /// each of these with [`Method::given`], and take the one that ends first. There are at most
+    /// six, and only one if no data crosses the network.
+    ///
+    /// # Errors
+    /// As [`Planner::plan`].
+    pub fn finalists(&mut self, search: Search) -> Result<Vec<Plan>, Error> {
+        let mut finalists = vec![self.plan(&Heuristic::Best(search).into())?];
+        if Load::of(&self.problem(), &finalists[0]).total == 0.0 {
+            return Ok(finalists);
+        }
+        finalists.push(self.plan(&Heuristic::Heft.into())?);
+        // What a plan might take if each host has its own link, and if all share one.
+        let guesses: [fn(f64, Load) -> f64; 3] = [
+            |makespan, load| makespan.max(load.busiest) + makespan.min(load.busiest) / 4.0,
+            |makespan, load| makespan + load.busiest,
+            |makespan, load| makespan + load.total,
+        ];
+        let mut leaders: [Option<(f64, Plan)>; 3] = Default::default();
+        for variant in Variant::all(&self.problem()) {
+            let mut plan = self.plan_by(Recipe::Variant(variant))?;
+            if let Variant::OnePort = variant {
+                // Its waits for ports are no part of the planner's model.
+                let Plan { outcome, schedule } = self.plan(&Method::given(&plan.schedule))?;
+                (plan.outcome.makespan, plan.schedule) = (outcome.makespan, schedule);
+                plan.outcome.winner_makespan = outcome.makespan;
+                finalists.push(plan);
+                continue;
+            }
+            let load = Load::of(&self.problem(), &plan);
+            for (leader, guess) in leaders.iter_mut().zip(guesses) {
+                let guess = guess(plan.outcome.makespan, load);
+                if leader.as_ref().is_none_or(|leader| guess < leader.0) {
+                    *leader = Some((guess, plan.clone()));
+                }
+            }
+        }
+        let mut distinct: Vec<Plan> = Vec::new();
+        for plan in finalists.into_iter().chain(leaders.into_iter().flatten().map(|it| it.1)) {
+            if distinct.iter().all(|other| other.schedule != plan.schedule) {
+                distinct.push(plan);
+            }
+        }
+        Ok(distinct)
+    }
+}
+
+/// The seconds that a plan's transfers would take one after another, latency apart.
+#[derive(Clone, Copy)]
+struct Load {
+    total: f64,
+    /// Of those that one host sends, or that one host receives.
+    busiest: f64,
+}
+
+impl Load {
+    fn of(problem: &Problem, plan: &Plan) -> Self {
+        let (mut ports, mut total) = (vec![[0.0; 2]; problem.hosts()], 0.0);
+        for edge in problem.graph().edges() {
+            let [from, to] =
+                [edge.from, edge.to].map(|task| plan.schedule[task as usize].processor);
+            let time = |bytes| problem.network().seconds(bytes, from, to).unwrap_or(0.0);
+            let busy = time(edge.bytes) - time(0.0);
+            ports[problem.host_of(from) as usize][0] += busy;
+            ports[problem.host_of(to) as usize][1] += busy;
+            total += busy;
+        }
+        Self { total, busiest: ports.into_iter().flatten().fold(0.0, f64::max) }
+    }
+}
