@@ -8,5 +8,6 @@ mod needs;
 mod owning;
 mod papers;
 mod plan;
+mod processes;
 mod properties;
 mod simulation;
