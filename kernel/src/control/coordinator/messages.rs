@@ -71,7 +71,8 @@ impl ErrorClass {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// The time given by [`wake_at`](super::Coordinator::wake_at) has come.
+    /// The time given by [`wake_at`](super::Coordinator::wake_at) has come. Before that, it only
+    /// tells the time.
     Wake,
     /// The attempt has begun to run.
     Started(Attempt),

@@ -223,6 +223,10 @@ impl<'a> Simulation<'a> for Run<'a> {
     }
 
     fn dispatch(&mut self) {
+        // Not every step is an event for the coordinator, which must still know the time.
+        if self.coordinator.wake_at().is_none_or(|time| time > self.world.now()) {
+            self.tell(Event::Wake);
+        }
         self.take_actions();
         let wake_at = self.coordinator.wake_at();
         if wake_at != self.alarm.map(|alarm| alarm.0) {
