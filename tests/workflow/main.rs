@@ -1,6 +1,8 @@
 //! Workflows: the planner, the file readers, the command line and the simulator.
 
 mod case;
+mod clusters;
+mod coordinator;
 mod files;
 mod fuzz;
 mod naive;

@@ -234,6 +234,25 @@ fn each_way_to_recover_has_its_cost() {
 }
 
 #[test]
+fn a_retry_does_not_wait_for_the_rest_of_its_queue() {
+    let changes = "platform.clusters.0.speed=[1];workflow.tasks=[{id='a',work=10},{id='b',work=8},{id='c',work=6}];\
+        faults.forced=[{task='a'}];recovery.action='retry';monitor.period=1";
+    let trace = load(CHAIN, changes).unwrap().trace(0).unwrap();
+    // `b` takes the processor before the monitor has seen the error.
+    let starts = trace.spans().map(|span| (span.label, span.start_s));
+    assert!(starts.eq([("a", 0.0), ("b", 5.0), ("a", 13.0), ("c", 23.0)]));
+}
+
+#[test]
+fn a_task_that_has_succeeded_has_not_failed_on_every_processor() {
+    // `a` crashes on the fast host, and ends on the slow one at 14. That loses its output, and it
+    // crashes there too at 21. From the poll at 22 both tasks run on the fast host.
+    let changes = "recovery.action='alternate';monitor.period=2;platform.outages=[{hosts=['n-0'],from=14.5,until=15}];\
+        faults.forced=[{task='a'},{task='a',class='byzantine'},{task='a'}]";
+    assert_eq!(metrics(&run(CHAIN, changes), ["makespan_s", "errors"]), [37.0, 2.0]);
+}
+
+#[test]
 fn a_run_that_cannot_finish_says_why() {
     for (changes, reason) in [
         ("faults.probability=1", "2 of 2 tasks are unfinished: task `a` used up its 10 attempts"),
@@ -341,7 +360,7 @@ fn check_inputs_were_good(trace: &Trace) {
 }
 
 /// A task starts only once each parent has finished, and its record is in order.
-fn check_history(trace: &Trace) {
+fn check_history(trace: &Trace, is_planned: bool) {
     let graph = trace.graph.as_ref().unwrap();
     let first = |task: u32, state| {
         let mut changes = graph.history[task as usize].iter();
@@ -354,7 +373,8 @@ fn check_history(trace: &Trace) {
         assert!(history.is_sorted_by_key(|change| change.time_s));
         assert!(history.windows(2).all(|pair| pair[0].state != pair[1].state));
         assert!(history.iter().all(|change| change.state != "error" || change.cause.is_some()));
-        assert_eq!((decisions[0].reason, decisions[0].time_s), ("plan", 0.0));
+        assert!(decisions.is_sorted_by_key(|decision| decision.time_s));
+        assert!(!is_planned || (decisions[0].reason, decisions[0].time_s) == ("plan", 0.0));
     }
 }
 
@@ -376,7 +396,7 @@ proptest! {
     #[test]
     fn under_random_faults_work_stays_in_order_and_gets_done(
         seed in 0..1000,
-        policy in select(&["heft", "cpop", "peft", "mcp", "etf", "ccf", "hybrid-remapper", "sufferage", "olb"][..]),
+        policy in select(&["heft", "cpop", "peft", "mcp", "etf", "ccf", "hybrid-remapper", "sufferage", "olb", "fcfs", "critical-path"][..]),
         shape in select(&["layered", "fork-join", "montage"][..]),
         classes in subsequence(&CLASSES[..], 1..=9),
         action in select(&["reschedule", "retry", "alternate", "rescue"][..]),
@@ -388,6 +408,12 @@ proptest! {
             "platform.failures=[{mtbf=150,mttr=10}]",
         ][..], 0..=6),
     ) {
+        let is_planned = !["fcfs", "critical-path"].contains(&policy);
+        // Without a plan, each copy needs a host of its own.
+        let mut extras = extras;
+        if !is_planned && extras.iter().any(|it| it.contains("vote")) {
+            extras.retain(|it| !it.contains("redundancy"));
+        }
         let changes = format!(
             "seed={seed};policies=['{policy}'];platform.lan.bandwidth=1e6;\
             platform.clusters=[{{name='n',speed=[1,2,1,3],cores=2}}];workflow={{generate={{shape='{shape}',tasks=24}}}};\
@@ -396,7 +422,7 @@ proptest! {
         let scenario = load(CHAIN, &changes).unwrap();
         let (report, trace) = (scenario.run(&|_, _| {}), scenario.trace(0).unwrap());
         check_order(&trace);
-        check_history(&trace);
+        check_history(&trace, is_planned);
         if let [warning] = &report.warnings[..] {
             // Six copies of each task on four hosts take them down faster than results can be used.
             let is_overrun = ["physical", "vote", "redundancy"].iter().all(|it| changes.contains(it));

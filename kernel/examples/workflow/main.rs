@@ -1,7 +1,7 @@
 //! Runs a graph of shell commands on this machine, and runs again any that fails or is killed.
 //!
 //! ```text
-//! cargo run --features alloc --example workflow kernel/examples/workflow/sort.txt 2
+//! cargo run -p gridsched-kernel --features alloc --example workflow kernel/examples/workflow/sort.txt 2
 //! ```
 //!
 //! The arguments are a file of tasks and the number of commands to run at once. A command finds

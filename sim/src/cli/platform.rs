@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::{Failure, io};
 use crate::base::document::Document;
 use crate::platform::simgrid;
-use crate::platform::{Cluster, Platform, PlatformSpec};
+use crate::platform::{Cluster, Platform, PlatformSpec, read_recorded};
 use crate::{Diagnostic, Estimate};
 
 /// Describe a platform, and the route between two of its hosts
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gridsched platform load-sharing --route a-1 b-3")]
 pub(super) struct Arguments {
-    /// A SimGrid .xml file, a scenario, or the name of a preset
+    /// A SimGrid .xml file, a WfFormat file that records its machines, a scenario, or the name of a preset
     file: PathBuf,
     /// The hosts at the two ends
     #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set)]
@@ -24,11 +24,14 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-/// The platform of a SimGrid file, a scenario or a preset.
+/// The platform of a SimGrid file, a recorded run, a scenario or a preset.
 pub(super) fn read(path: &Path) -> Result<Platform, Diagnostic> {
     let (source, folder) = io::read_scenario(path)?;
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
         return simgrid::read(source, "", &folder);
+    }
+    if let Some(platform) = read_recorded(&source) {
+        return platform;
     }
     let document = Document::new(&source, &[], &folder)?;
     let spec: Option<PlatformSpec> = document.get("platform")?;

@@ -2,6 +2,7 @@
 
 mod names;
 mod profile;
+mod recorded;
 mod routes;
 pub(crate) mod simgrid;
 mod sites;
@@ -13,10 +14,13 @@ use std::fmt;
 use names::Names;
 pub(crate) use profile::{Aspect, Failures, Profile, SHORTEST_PERIOD_S, Variation};
 pub(crate) use routes::{Route, Routes};
-pub(crate) use spec::PlatformSpec;
+#[cfg(feature = "cli")]
+pub(crate) use spec::read_recorded;
+pub(crate) use spec::{PlatformSpec, Resources};
 
 use crate::Diagnostic;
 use crate::base::diagnostic::suggest;
+use crate::base::formats::workflow::needs::HostLimits;
 use crate::base::random::Streams;
 
 /// The most cores in a platform, and so the most hosts.
@@ -70,6 +74,8 @@ pub(crate) struct Cluster {
     pub(crate) hosts: Vec<HostId>,
     /// The cluster that its uplink leads to; that one comes earlier in the list.
     pub(crate) parent: Option<u32>,
+    /// What each of its hosts has beside cores.
+    limits: HostLimits,
     /// The range from which each run draws each host's speed.
     speed_range: Option<(f64, f64)>,
     /// The links up and down from its front-end, in a platform written inline.
@@ -113,7 +119,8 @@ impl Default for Platform {
 impl Platform {
     pub(crate) fn add_cluster(&mut self, name: impl Into<String>) -> u32 {
         let (name, hosts) = (name.into(), Vec::new());
-        self.clusters.push(Cluster { name, hosts, parent: None, speed_range: None, uplink: None });
+        let (parent, limits, speed_range, uplink) = Default::default();
+        self.clusters.push(Cluster { name, hosts, parent, limits, speed_range, uplink });
         self.clusters.len() as u32 - 1
     }
 
@@ -168,6 +175,11 @@ impl Platform {
 
     pub(crate) fn cores(&self) -> u64 {
         self.hosts.iter().map(|host| u64::from(host.cores)).sum()
+    }
+
+    /// The memory and named resources of each host.
+    pub(crate) fn limits(&self) -> Vec<HostLimits> {
+        self.host_ids().map(|host| self.cluster_of(host).limits.clone()).collect()
     }
 
     /// The speed that task times refer to unless a scenario says otherwise: 1, or in a SimGrid file

@@ -130,7 +130,7 @@ impl Execution {
             catalog: Catalog::new(tasks),
             tasks: vec![Task::default(); tasks],
             workers: split.iter().map(worker).collect(),
-            pools: workers.pools(planner),
+            pools: workers.pools(&problem),
             jobs: 0,
             queued: 0,
             dirty: Vec::new(),

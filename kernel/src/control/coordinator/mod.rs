@@ -189,7 +189,7 @@ impl Coordinator {
     /// # Errors
     /// As [`Planner::check`]; `OutOfRange` for a setting, such as more copies than processors.
     pub fn new(mut planner: Planner, settings: Settings) -> Result<Self, Error> {
-        let workers = Workers::new(&planner, settings.method().is_some());
+        let workers = Workers::new(&planner.problem(), settings.method().is_some());
         let tasks = planner.problem().tasks();
         settings.check(tasks, workers.all().len())?;
         if let Some(method) = settings.method() {

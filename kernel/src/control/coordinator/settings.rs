@@ -141,7 +141,8 @@ pub struct Settings {
     /// The most attempts at once in an execution; by default there is no limit.
     pub max_jobs: Option<u32>,
     /// Whether tasks read and write a storage that all hosts share. Then there are no transfers,
-    /// and no output is lost with a host. By default false.
+    /// and no output is lost with a host; give the planner a network that costs nothing. By default
+    /// false.
     pub has_shared_storage: bool,
     /// Whether to give [`Action::Log`](super::Action::Log); by default false.
     pub records: bool,

@@ -7,8 +7,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::control::Planner;
 use crate::control::backfill::{Demands, Pool};
+use crate::dag::Problem;
 
 #[derive(Debug, Clone)]
 pub(super) struct Workers {
@@ -24,12 +24,11 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub(super) fn new(planner: &Planner, is_planned: bool) -> Self {
-        let (problem, data) = (planner.problem(), planner.data());
-        let are_hosts = !is_planned;
+    pub(super) fn new(problem: &Problem, is_planned: bool) -> Self {
+        let are_hosts = !is_planned || problem.needs().is_some();
         let (mut hosts, mut starts, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for processor in 0..problem.processors() as u32 {
-            let host = data.host_of.get(processor as usize).copied().unwrap_or(processor);
+            let host = problem.host_of(processor);
             if !are_hosts || hosts.last() != Some(&host) {
                 hosts.push(host);
                 starts.push(processor);
@@ -37,18 +36,26 @@ impl Workers {
             owners.push(hosts.len() as u32 - 1);
         }
         starts.push(owners.len() as u32);
-        Self {
-            are_hosts,
-            hosts,
-            starts,
-            owners,
-            demands: Demands { kinds: 1, amounts: Vec::new() },
+        let mut demands = Demands { kinds: 1, amounts: Vec::new() };
+        if let Some(needs) = problem.needs() {
+            demands.kinds += needs.kinds();
+            for task in 0..problem.tasks() as u32 {
+                demands.amounts.push(needs.cores(task).into());
+                demands.amounts.extend(needs.amounts(task));
+            }
         }
+        Self { are_hosts, hosts, starts, owners, demands }
     }
 
     /// An empty pool of resources for each worker.
-    pub(super) fn pools(&self, _planner: &Planner) -> Vec<Pool> {
-        self.all().map(|worker| Pool::new([self.processors(worker).len() as f64])).collect()
+    pub(super) fn pools(&self, problem: &Problem) -> Vec<Pool> {
+        let pool = |worker| {
+            let others = problem.needs().map_or(&[][..], |it| it.capacities(self.host(worker)));
+            Pool::new(
+                [self.processors(worker).len() as f64].into_iter().chain(others.iter().copied()),
+            )
+        };
+        self.all().map(pool).collect()
     }
 
     pub(super) fn all(&self) -> Range<u32> {

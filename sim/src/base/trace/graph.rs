@@ -40,7 +40,7 @@ pub struct Change {
 pub struct Decision {
     /// When it decided, in seconds.
     pub time_s: f64,
-    /// Why it was asked: `plan`, `adapt`, `reschedule`, `retry`, `alternate` or `rescue`.
+    /// Why it was asked: `plan`, `adapt`, `dispatch`, `reschedule`, `retry`, `alternate` or `rescue`.
     pub reason: &'static str,
     /// The processor that it chose, as a position among the trace's lanes.
     pub lane: u32,

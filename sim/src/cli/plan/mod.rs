@@ -14,7 +14,7 @@ use crate::base::diagnostic::suggest;
 use crate::base::formats::units::{Bandwidth, Seconds, Speed};
 use crate::base::formats::workflow::costs::CostTable;
 use crate::base::formats::workflow::given;
-use crate::base::formats::workflow::needs::{self, HostLimits};
+use crate::base::formats::workflow::needs;
 use crate::base::trace::write_svg;
 use crate::model::workflow::machines::Machines;
 use crate::{Diagnostic, Workflow};
@@ -124,8 +124,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
             .map_or_else(|| workflow.reference_speed(platform.reference_speed()), |speed| speed.0);
         data.speeds = machines.per_processor(|host| platform.host(host).speed / reference);
         machines.connect(&mut data);
-        let hosts = vec![HostLimits::default(); platform.hosts.len()];
-        needs::fill(&mut data, &workflow.ids, &workflow.needs, &hosts)?;
+        needs::fill(&mut data, &workflow.ids, &workflow.needs, &platform.limits())?;
         lanes =
             machines.names(&platform).map(|(cluster, name)| (cluster.to_owned(), name)).collect();
     } else {

@@ -1,6 +1,7 @@
 //! The `workflow` kind: the kernel's coordinator runs a task graph, which meets noise, contention
 //! and faults.
 
+pub(crate) mod contention;
 mod faults;
 mod generate;
 pub(crate) mod machines;
@@ -29,7 +30,7 @@ use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
 use crate::model::preset::preset_list;
 use crate::platform::{HostId, Platform};
-use crate::{Diagnostic, Registry};
+use crate::{Diagnostic, Estimate, Registry, Workflow};
 
 pub(crate) const KIND: Kind = Kind {
     name: "workflow",
@@ -78,7 +79,10 @@ fn load(
     own: &Registry,
 ) -> Result<Box<dyn Model>, Diagnostic> {
     let spec: Spec = document.spec()?;
-    let mut platform = spec.platform.build(document)?;
+    let name = spec.workflow.file.as_deref();
+    let file =
+        name.map(|name| Workflow::read(&document.file("workflow.file", name)?)).transpose()?;
+    let mut platform = spec.platform.build_beside(document, name.zip(file.as_ref()))?;
     let mut machines =
         Machines::new(&platform).map_err(|fault| document.locate("platform", fault))?;
     let overheads = Overheads::new(document, spec.engine, spec.storage, &mut platform)?;
@@ -86,19 +90,26 @@ fn load(
     if has_shared_storage {
         machines.make_transfers_free();
     }
-    let tasks = Tasks::new(document, &spec.workflow, &platform)?;
+    let tasks = Tasks::new(document, &spec.workflow, file, &platform, &machines)?;
     let faults = Faults::new(document, spec.faults, &Ids::new(&tasks.ids))?;
     document.within("monitor.timeout_factor", spec.monitor.timeout_factor, 1.0..=1e6)?;
-    let warnings = [&platform.warnings[..], &tasks.warnings].concat();
+    let mut warnings = [&platform.warnings[..], &tasks.warnings].concat();
+    if overheads.storage.is_none() && tasks.outside_bytes() > 0.0 {
+        let megabytes = Estimate::new(&[tasks.outside_bytes() / 1e6]);
+        warnings.push(format!(
+            "{megabytes} MB of outside inputs and final outputs take no time without a [storage]"
+        ));
+    }
     let mut model =
         WorkflowModel { platform, machines, tasks, overheads, faults, policies: vec![], warnings };
 
     let (ids, processors) = (Ids::new(&model.tasks.ids), model.machines.processors());
     let common =
         Recovery::default().with(document, "recovery", &spec.recovery, &ids, processors)?;
-    let instance = model
-        .instance(Streams { seed: 0, run: 0 })
-        .map_err(|error| document.error("workflow", error).help("use smaller units of work"))?;
+    let instance = model.instance(Streams { seed: 0, run: 0 }).map_err(|error| {
+        let help = "use smaller units of work; with needs, give all cores of a host the same times";
+        document.error("workflow", error).help(help)
+    })?;
     let inputs = policy::Inputs { document, ids: &model.tasks.ids, planner: &instance.estimates };
     for choice in choices {
         let (strategy, options) = policy::choose(&inputs, choice, own)?;
@@ -110,40 +121,39 @@ fn load(
         settings.timeout_factor = spec.monitor.timeout_factor;
         settings.max_jobs = spec.engine.max_jobs;
         settings.has_shared_storage = has_shared_storage;
-        let warning = check_copies(&settings, &instance.problem, &model.platform, &choice.label)
+        let warnings = check_hosts(&settings, &instance.problem)
             .map_err(|fault| document.locate(&path, fault))?;
-        model.warnings.extend(warning);
+        model.warnings.extend(warnings.map(|warning| format!("{}: {warning}", choice.label)));
         let (checkpoint, has_faults) = (recovery.checkpoint, options.faults.unwrap_or(true));
         model.policies.push(Policy { settings, checkpoint, has_faults });
     }
     Ok(Box::new(model))
 }
 
-/// Copies go to different hosts. Where tasks queue for single cores, they can share one if they
-/// must, which gives a warning. The error has no place.
-fn check_copies(
-    settings: &Settings,
-    _problem: &Planner,
-    platform: &Platform,
-    label: &str,
-) -> Result<Option<String>, Diagnostic> {
-    let (recovery, hosts) = (&settings.recovery, platform.hosts.len());
-    let all = recovery.copies * recovery.redundancy;
-    if !matches!(settings.strategy, Strategy::Plan(_)) && all as usize > hosts {
+/// Refuses or warns of what a policy cannot do on these hosts. The error has no place.
+fn check_hosts(settings: &Settings, planner: &Planner) -> Result<Option<&'static str>, Diagnostic> {
+    let (recovery, problem, data) = (&settings.recovery, planner.problem(), planner.data());
+    let (all, hosts) = (recovery.copies * recovery.redundancy, problem.hosts());
+    if matches!(settings.strategy, Strategy::Plan(_)) && problem.needs().is_none() {
+        let warning = "there are fewer hosts than copies, so some copies of a task share a host";
+        return Ok((recovery.copies as usize > hosts).then_some(warning));
+    }
+    if all as usize > hosts {
         let message = format!("{all} copies need as many hosts, and there are {hosts}");
         return Err(Diagnostic::new(message).help("lower `copies` or `redundancy`"));
     }
-    Ok((recovery.copies as usize > hosts).then(|| {
-        format!("{label}: there are fewer hosts than copies, so some copies of a task share a host")
-    }))
+    let cores_differ = data.table.chunks(problem.processors()).any(|row| {
+        data.host_of.windows(2).zip(row.windows(2)).any(|(at, it)| at[0] == at[1] && it[0] != it[1])
+    });
+    Ok(cores_differ
+        .then_some("it chooses hosts, not cores, so only each host's first run time is used"))
 }
 
 impl WorkflowModel {
     fn instance(&self, streams: Streams) -> Result<Instance, Error> {
         let speeds = self.platform.draw_speeds(streams);
         let speed = |host: HostId| speeds[host.index()] / self.tasks.reference_speed;
-        let mut data = self.tasks.problem(streams, self.machines.per_processor(speed));
-        self.machines.connect(&mut data);
+        let data = self.tasks.problem(streams, self.machines.per_processor(speed));
         let files = self.overheads.storage.map_or(vec![], |it| self.tasks.files(&data, it));
         let with_overheads = self.overheads.add_to(&data, &files);
         let problem = Planner::new(data)?;
@@ -155,7 +165,7 @@ impl WorkflowModel {
 impl Model for WorkflowModel {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
         let Policy { settings, checkpoint, has_faults } = &self.policies[policy];
-        let Instance { problem, estimates, files } =
+        let Instance { problem, mut estimates, files } =
             self.instance(streams).expect("the costs were checked");
         let conditions = Conditions {
             platform: &self.platform,
@@ -168,15 +178,25 @@ impl Model for WorkflowModel {
             faults: has_faults.then_some(&self.faults),
             checkpoint: *checkpoint,
         };
-        let run = run::run(conditions, estimates, settings.clone(), trace);
+        let mut settings = settings.clone();
+        let is_planned = matches!(settings.strategy, Strategy::Plan(_));
+        settings.first_plan = contention::best_plan(conditions, &mut estimates, &settings);
+        let run = run::run(conditions, estimates, settings, trace);
 
         let bound_s = dag::lower_bound(&problem.problem(), &mut vec![0.0; self.tasks.ids.len()]);
         let bound_s = bound_s.expect("there is room for each task");
         let ratio = |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / bound_s };
         let makespan_s = run.failure.is_none().then_some(run.makespan_s);
-        let is_planned = matches!(settings.strategy, Strategy::Plan(_));
-        Outcome { warnings: run.failure.into_iter().collect(), ..Outcome::default() }
-            .with("makespan_s", "makespan (s)", makespan_s)
+        let mut outcome =
+            Outcome { warnings: run.failure.into_iter().collect(), ..Outcome::default() }.with(
+                "makespan_s",
+                "makespan (s)",
+                makespan_s,
+            );
+        if let Some(recorded_s) = self.tasks.recorded_s {
+            outcome = outcome.with("recorded_s", "recorded (s)", recorded_s);
+        }
+        outcome
             .with("planned_s", "planned (s)", is_planned.then(|| run.planned_s.unwrap_or(0.0)))
             .with("ratio", "over bound", makespan_s.map(ratio))
             .with("submissions", "submissions", run.submissions as f64)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::overheads::{EngineSpec, StorageSpec};
 use crate::base::formats::units::{Bytes, Fraction, Seconds, Speed, Work};
-use crate::platform::PlatformSpec;
+use crate::platform::{PlatformSpec, Resources};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -37,7 +37,10 @@ pub(super) struct WorkflowSpec {
     pub(super) generate: Option<Generator>,
     /// The tasks, one by one.
     pub(super) tasks: Option<Vec<TaskSpec>>,
-    /// A CSV file of run times, with a row for each task and a column for each core.
+    /// What tasks hold while they run, in place of what a file says. Later entries win.
+    #[serde(default)]
+    pub(super) needs: Vec<NeedsSpec>,
+    /// A CSV file of run times, by task or by type: one column, or a column for each core.
     pub(super) costs: Option<String>,
     /// The speed at which a unit of work takes a second: 1, or for seconds on a SimGrid platform
     /// that of the median core.
@@ -59,6 +62,35 @@ pub(super) struct TaskSpec {
     /// Its parents, and how much data each one sends.
     #[serde(default)]
     pub(super) inputs: BTreeMap<String, Bytes>,
+    /// The cores that it holds; by default 1. Its run time is that with all of them.
+    #[schemars(range(min = 1))]
+    pub(super) cores: Option<u32>,
+    /// The memory that it holds.
+    pub(super) memory: Option<Bytes>,
+    /// What else it holds, such as { gpu = 1 }.
+    pub(super) resources: Option<Resources>,
+    /// What it reads from the storage that no task has made.
+    #[serde(default)]
+    pub(super) outside_input: Bytes,
+    /// What it writes to the storage that no task reads.
+    #[serde(default)]
+    pub(super) final_output: Bytes,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NeedsSpec {
+    /// The id of the task; by default any.
+    pub(super) task: Option<String>,
+    /// The type of the tasks, such as their rule or program; by default any.
+    pub(super) r#type: Option<String>,
+    /// The cores that each holds.
+    #[schemars(range(min = 1))]
+    pub(super) cores: Option<u32>,
+    /// The memory that each holds.
+    pub(super) memory: Option<Bytes>,
+    /// What else each holds, such as { gpu = 1 }.
+    pub(super) resources: Option<Resources>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize, Serialize, JsonSchema)]

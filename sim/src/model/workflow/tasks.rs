@@ -3,63 +3,63 @@
 use std::collections::HashMap;
 
 use gridsched_kernel::control::ProblemData;
-use gridsched_kernel::dag::Edge;
 
 use super::generate::{self, MONTAGE_LEAST};
+use super::machines::Machines;
 use super::overheads::{Files, Storage};
-use super::spec::{Generator, Shape, TaskSpec, WorkflowSpec};
+use super::spec::{Generator, NeedsSpec, Shape, TaskSpec, WorkflowSpec};
 use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
+use crate::base::formats::units::Bytes;
 use crate::base::formats::workflow::costs::CostTable;
+use crate::base::formats::workflow::needs::{self, TaskNeeds};
 use crate::base::formats::workflow::{Builder, Workflow};
 use crate::base::random::Streams;
-use crate::platform::Platform;
+use crate::platform::{Platform, Resources};
 use crate::{Diagnostic, Source};
 
 const MAX_GENERATED: u32 = 1_000_000;
 const MAX_PARENTS: u32 = 20;
 
+#[derive(Default)]
 pub(super) struct Tasks {
     pub(super) ids: Vec<String>,
-    origin: Origin,
-    /// Seconds by task, then by processor, in place of work and speeds.
-    table: Option<Vec<f64>>,
+    /// All but the speeds, and but the work and edges if there is a generator.
+    data: ProblemData,
+    generator: Option<Generator>,
+    /// By task, unless there is a generator: its outside inputs and final outputs.
+    outside: Vec<Files>,
+    /// Likewise all its files, each counted once, if the workflow lists them.
+    listed: Vec<Files>,
+    pub(super) recorded_s: Option<f64>,
     pub(super) reference_speed: f64,
     pub(super) noise: f64,
     pub(super) warnings: Vec<String>,
 }
 
-enum Origin {
-    Fixed { work: Vec<f64>, edges: Vec<Edge> },
-    Drawn(Generator),
-}
-
 impl Tasks {
+    /// `file` is what `spec.file` holds.
     pub(super) fn new(
         document: &Document,
         spec: &WorkflowSpec,
+        file: Option<Workflow>,
         platform: &Platform,
+        machines: &Machines,
     ) -> Result<Self, Diagnostic> {
-        let (cores, noise) = (platform.cores() as usize, spec.noise.0);
-        let given_speed = spec.reference_speed.map(|speed| speed.0);
-        let (mut workflow, mut table) = match (&spec.file, &spec.tasks, spec.generate) {
-            (Some(name), None, None) => {
-                (Workflow::read(&document.file("workflow.file", name)?)?, None)
+        let mut tasks = Self { noise: spec.noise.0, ..Self::default() };
+        let (cores, mut speed) = (machines.processors(), platform.reference_speed());
+        let workflow = match (file, &spec.tasks, spec.generate) {
+            (Some(workflow), None, None) => Some(workflow),
+            (None, Some(listed), None) => {
+                let (workflow, table) = read_listed(document, listed, cores)?;
+                tasks.data.table = table.unwrap_or_default();
+                Some(workflow)
             }
-            (None, Some(tasks), None) => read_listed(document, tasks, cores)?,
             (None, None, Some(generator)) => {
                 check_generator(document, &generator)?;
-                let ids = (0..generator.tasks).map(|task| format!("t{task}")).collect();
-                let reference_speed = given_speed.unwrap_or_else(|| platform.reference_speed());
-                let origin = Origin::Drawn(generator);
-                return Ok(Self {
-                    ids,
-                    origin,
-                    table: None,
-                    reference_speed,
-                    noise,
-                    warnings: vec![],
-                });
+                tasks.ids = (0..generator.tasks).map(|task| format!("t{task}")).collect();
+                tasks.generator = Some(generator);
+                None
             }
             _ => {
                 let message = "the workflow needs exactly one of `file`, `generate` and `tasks`";
@@ -67,38 +67,116 @@ impl Tasks {
                 return Err(document.error("workflow", message).help(help));
             }
         };
-        if let Some(name) = &spec.costs {
-            let costs = CostTable::read(&document.file("workflow.costs", name)?, &mut workflow)?;
-            costs.check_width(cores).map_err(|fault| document.locate("workflow.costs", fault))?;
-            table = Some(costs.seconds);
+        let (mut needs, mut types) = (Vec::new(), Vec::new());
+        if let Some(mut workflow) = workflow {
+            if let Some(name) = &spec.costs {
+                let source = document.file("workflow.costs", name)?;
+                let costs = CostTable::join(&source, &mut workflow, Some(cores))
+                    .map_err(|fault| document.locate("workflow.costs", fault))?;
+                tasks.data.table = costs.map_or_else(Vec::new, |costs| costs.seconds);
+            }
+            let pair = |(&read, &written)| Files { read, written };
+            tasks.outside =
+                workflow.input_bytes.iter().zip(&workflow.output_bytes).map(pair).collect();
+            tasks.listed =
+                workflow.read_bytes.iter().zip(&workflow.written_bytes).map(pair).collect();
+            tasks.recorded_s = workflow.recorded.as_ref().and_then(|recorded| recorded.makespan_s);
+            tasks.warnings = workflow.warnings().map(str::to_owned).collect();
+            speed = workflow.reference_speed(speed);
+            (tasks.ids, tasks.data.work, tasks.data.edges) =
+                (workflow.ids, workflow.work, workflow.edges);
+            (needs, types) = (workflow.needs, workflow.types);
         }
-        let reference_speed =
-            given_speed.unwrap_or_else(|| workflow.reference_speed(platform.reference_speed()));
-        let warnings = workflow.warnings().map(str::to_owned).collect();
-        let origin = Origin::Fixed { work: workflow.work, edges: workflow.edges };
-        Ok(Self { ids: workflow.ids, origin, table, reference_speed, noise, warnings })
+        tasks.reference_speed = spec.reference_speed.map_or(speed, |speed| speed.0);
+        for (place, entry) in spec.needs.iter().enumerate() {
+            needs.resize(tasks.ids.len(), TaskNeeds::default());
+            let path = format!("workflow.needs.{place}");
+            for task in select(document, &path, entry, &tasks.ids, &types)? {
+                change_needs(
+                    document,
+                    &path,
+                    &mut needs[task],
+                    entry.cores,
+                    entry.memory,
+                    &entry.resources,
+                )?;
+            }
+        }
+        machines.connect(&mut tasks.data);
+        needs::fill(&mut tasks.data, &tasks.ids, &needs, &platform.limits()).map_err(|fault| {
+            document.locate(if spec.file.is_some() { "workflow.file" } else { "workflow" }, fault)
+        })?;
+        Ok(tasks)
     }
 
     /// The tasks of one run, on processors of these speeds.
     pub(super) fn problem(&self, streams: Streams, speeds: Vec<f64>) -> ProblemData {
-        let (work, edges) = match &self.origin {
-            Origin::Fixed { work, edges } => (work.clone(), edges.clone()),
-            Origin::Drawn(generator) => generate::draw(generator, streams),
-        };
-        let mut data = ProblemData::from_speeds(edges, work, speeds);
-        data.table = self.table.clone().unwrap_or_default();
+        let mut data = self.data.clone();
+        if let Some(generator) = &self.generator {
+            (data.work, data.edges) = generate::draw(generator, streams);
+        }
+        data.speeds = speeds;
         data
+    }
+
+    /// The size of all outside inputs and final outputs.
+    pub(super) fn outside_bytes(&self) -> f64 {
+        self.outside.iter().map(|files| files.read + files.written).sum()
     }
 
     /// What each task of `data` reads from the storage and writes to it.
     pub(super) fn files(&self, data: &ProblemData, storage: Storage) -> Vec<Files> {
-        let mut files = vec![Files::default(); self.ids.len()];
+        if storage.holds_all_files() && self.listed.iter().any(|it| it.read + it.written > 0.0) {
+            return self.listed.clone();
+        }
+        let mut files = self.outside.clone();
+        files.resize(self.ids.len(), Files::default());
         for edge in data.edges.iter().filter(|_| storage.holds_all_files()) {
             files[edge.from as usize].written += edge.bytes;
             files[edge.to as usize].read += edge.bytes;
         }
         files
     }
+}
+
+/// The tasks that the `entry` at `path` applies to.
+fn select(
+    document: &Document,
+    path: &str,
+    entry: &NeedsSpec,
+    ids: &[String],
+    types: &[String],
+) -> Result<Vec<usize>, Diagnostic> {
+    let mut chosen: Vec<_> = (0..ids.len()).collect();
+    for (key, wanted, names) in [("task", &entry.task, ids), ("type", &entry.r#type, types)] {
+        let Some(wanted) = wanted else { continue };
+        chosen.retain(|&task| names.get(task) == Some(wanted));
+        if chosen.is_empty() {
+            let help = suggest(wanted, names.iter().map(String::as_str));
+            let message = format!("the workflow has no {key} `{wanted}`");
+            return Err(document.error(&format!("{path}.{key}"), message).help(help));
+        }
+    }
+    Ok(chosen)
+}
+
+/// Applies the keys of the table at `path`.
+fn change_needs(
+    document: &Document,
+    path: &str,
+    needs: &mut TaskNeeds,
+    cores: Option<u32>,
+    memory: Option<Bytes>,
+    resources: &Option<Resources>,
+) -> Result<(), Diagnostic> {
+    if let Some(cores) = cores {
+        needs.cores = document.within(&format!("{path}.cores"), cores, 1..=u32::MAX)?;
+    }
+    needs.memory = memory.map_or(needs.memory, |memory| memory.0);
+    if let Some(resources) = resources {
+        needs.resources = resources.check(document, &format!("{path}.resources"))?;
+    }
+    Ok(())
 }
 
 fn check_generator(document: &Document, generator: &Generator) -> Result<(), Diagnostic> {
@@ -144,6 +222,8 @@ fn read_listed(
         let added =
             builder.add_task(&task.id).and_then(|number| builder.set_work(number, &task.id, work));
         added.map_err(|fault| document.locate(&path, fault))?;
+        let needs = builder.needs(place as u32);
+        change_needs(document, &path, needs, task.cores, task.memory, &task.resources)?;
     }
     for (child, task) in (0..).zip(tasks) {
         for (parent, bytes) in &task.inputs {
@@ -155,7 +235,11 @@ fn read_listed(
             })?;
         }
     }
-    Ok((builder.finish().map_err(|fault| document.locate("workflow.tasks", fault))?, table))
+    let mut workflow =
+        builder.finish().map_err(|fault| document.locate("workflow.tasks", fault))?;
+    workflow.input_bytes = tasks.iter().map(|task| task.outside_input.0).collect();
+    workflow.output_bytes = tasks.iter().map(|task| task.final_output.0).collect();
+    Ok((workflow, table))
 }
 
 /// Finds the tasks that a scenario names.

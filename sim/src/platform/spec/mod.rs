@@ -10,18 +10,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use speeds::Speeds;
 
-use super::{Link, MAX_CORES, Platform};
-use crate::Diagnostic;
+use super::{Link, MAX_CORES, Platform, recorded};
 use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
-use crate::base::formats::units::{Bandwidth, Seconds};
+use crate::base::formats::units::{Bandwidth, Bytes, Seconds};
+use crate::base::formats::workflow::needs::{HostLimits, MEMORY};
 use crate::platform::simgrid;
+use crate::{Diagnostic, Source, Workflow};
 
-/// The machines and the network: clusters written here, or a SimGrid file.
+/// The machines and the network: clusters written here, a SimGrid file, or the machines of a recorded run.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PlatformSpec {
-    /// A SimGrid platform file, in place of `clusters`, `lan` and `wan`.
+    /// A SimGrid platform file, in place of `clusters`, `lan` and `wan`; or a WfFormat file, whose machines are put on `lan`.
     file: Option<String>,
     /// Each node's full-duplex port, with the latency from node to node. By default 1 ms and 100 Mb/s.
     lan: Option<LinkSpec>,
@@ -78,12 +79,44 @@ struct ClusterSpec {
     /// Work per second and core: one value, a list with one for each node, { repeat = [..] }, or { min, max } to draw from in each run.
     #[serde(default)]
     speed: Speeds,
+    /// The memory of each node; by default there is no limit.
+    memory: Option<Bytes>,
+    /// How much each node has of other things that tasks may need, such as { gpu = 2 }.
+    #[serde(default)]
+    resources: Resources,
     /// An earlier cluster that its uplink leads to.
     parent: Option<String>,
     /// Its own ports, in place of the platform's.
     lan: Option<LinkSpec>,
     /// Its own uplink, in place of the platform's.
     wan: Option<LinkSpec>,
+}
+
+/// Amounts by name.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct Resources(BTreeMap<String, f64>);
+
+impl Resources {
+    /// The table stands at `path`.
+    pub(crate) fn check(
+        &self,
+        document: &Document,
+        path: &str,
+    ) -> Result<Vec<(String, f64)>, Diagnostic> {
+        let check = |(name, &amount): (&String, &f64)| {
+            let path = format!("{path}.{name}");
+            if [MEMORY, "cores"].contains(&name.to_lowercase().as_str()) {
+                let help = format!("write `{}` as a key beside `resources`", name.to_lowercase());
+                return Err(document
+                    .error(&path, format!("`{name}` is not a named resource"))
+                    .help(help));
+            }
+            document.check_name(&path, name)?;
+            Ok((name.clone(), document.within(&path, amount, 0.0..=1e18)?))
+        };
+        self.0.iter().map(check).collect()
+    }
 }
 
 fn yes() -> bool {
@@ -94,23 +127,66 @@ fn one() -> u64 {
     1
 }
 
+fn is_json(source: &Source) -> bool {
+    source.text().trim_start_matches('\u{feff}').trim_start().starts_with('{')
+}
+
+/// The platform of a WfFormat file on the default LAN, unless `source` is not JSON.
+#[cfg(feature = "cli")]
+pub(crate) fn read_recorded(source: &Source) -> Option<Result<Platform, Diagnostic>> {
+    let build = |workflow| recorded::build(&workflow, source.name(), DEFAULT_LAN.one_of(2.0));
+    is_json(source).then(|| Workflow::read(source).and_then(build))
+}
+
+fn refuse_beside_file(document: &Document, keys: &[&str]) -> Result<(), Diagnostic> {
+    let mut paths = keys.iter().map(|key| format!("platform.{key}"));
+    paths.find(|path| document.has(path)).map_or(Ok(()), |path| {
+        let message = format!("`{path}` cannot be used with `platform.file`");
+        Err(document.error(&path, message).help("remove one of the two"))
+    })
+}
+
 impl PlatformSpec {
     /// Builds the platform that stands under `platform` in `document`.
     pub(crate) fn build(&self, document: &Document) -> Result<Platform, Diagnostic> {
-        let mut platform = match &self.file {
-            Some(name) => {
-                let inline = ["platform.clusters", "platform.lan", "platform.wan"];
-                if let Some(path) = inline.into_iter().find(|path| document.has(path)) {
-                    let message = format!("`{path}` cannot be used with `platform.file`");
-                    return Err(document.error(path, message).help("remove one of the two"));
-                }
-                simgrid::read(document.file("platform.file", name)?, name, document.files())?
+        self.build_beside(document, None)
+    }
+
+    /// The same, given the name and content of a workflow file that need not be read again.
+    pub(crate) fn build_beside(
+        &self,
+        document: &Document,
+        workflow: Option<(&str, &Workflow)>,
+    ) -> Result<Platform, Diagnostic> {
+        let mut platform = match (&self.file, workflow) {
+            (None, _) => self.build_inline(document)?,
+            (Some(name), Some((read, workflow))) if name == read => {
+                self.build_recorded(document, name, workflow)?
             }
-            None => self.build_inline(document)?,
+            (Some(name), _) => match document.file("platform.file", name)? {
+                source if is_json(&source) => {
+                    self.build_recorded(document, name, &Workflow::read(&source)?)?
+                }
+                source => {
+                    refuse_beside_file(document, &["clusters", "lan", "wan"])?;
+                    simgrid::read(source, name, document.files())?
+                }
+            },
         };
         platform.contention = self.contention;
         changes::add(self, document, &mut platform)?;
         Ok(platform)
+    }
+
+    fn build_recorded(
+        &self,
+        document: &Document,
+        name: &str,
+        workflow: &Workflow,
+    ) -> Result<Platform, Diagnostic> {
+        refuse_beside_file(document, &["clusters", "wan"])?;
+        recorded::build(workflow, name, self.lan.unwrap_or(DEFAULT_LAN).one_of(2.0))
+            .map_err(|fault| document.locate("platform.file", fault))
     }
 
     fn build_inline(&self, document: &Document) -> Result<Platform, Diagnostic> {
@@ -130,6 +206,10 @@ impl PlatformSpec {
             let cluster = platform.add_cluster(&name);
             platform.clusters[position].parent = parent.transpose()?;
             platform.clusters[position].speed_range = spec.speed.range();
+            platform.clusters[position].limits = HostLimits {
+                memory: spec.memory.map(|memory| memory.0),
+                resources: spec.resources.check(document, &path("resources"))?,
+            };
             if numbers.insert(name.clone(), cluster).is_some() {
                 let message = format!("two clusters are called `{name}`");
                 return Err(document.error(&path("name"), message).help("rename one"));

@@ -147,7 +147,7 @@ impl Run<'_> {
         self.world.measure(SUBMISSIONS, 1.0);
         let (Conditions { problem, overheads, .. }, now) = (self.conditions, self.world.now());
         let nominal_s = problem.problem().costs().seconds(attempt.task, processor);
-        let cores = 1;
+        let cores = problem.data().cores.get(attempt.task as usize).copied().unwrap_or(1);
         let is_tainted = |source: &Attempt| self.tainted.contains(source);
         let is_tainted =
             !self.tainted.is_empty() && self.coordinator.sources(attempt).iter().any(is_tainted);

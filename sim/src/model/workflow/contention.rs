@@ -1,0 +1,72 @@
+//! What plans take when their transfers slow each other down, which the planner does not model.
+
+use std::borrow::Cow;
+
+use gridsched_kernel::control::coordinator::{Settings, Strategy};
+use gridsched_kernel::control::{Method, Plan, Planner};
+use gridsched_kernel::dag::{Heuristic, Placement};
+
+use super::run::{self, Conditions};
+use crate::platform::Platform;
+
+/// Under `best` on a platform with contention, the finalist whose simulated run ends first. These
+/// runs meet no noise, faults or changes, of which a real scheduler would know nothing yet.
+pub(super) fn best_plan(
+    conditions: Conditions,
+    estimates: &mut Planner,
+    settings: &Settings,
+) -> Option<Vec<Placement>> {
+    let Strategy::Plan(Method::BuiltIn(Heuristic::Best(search))) = settings.strategy else {
+        return None;
+    };
+    // Redundant executions each plan for their own share of the hosts.
+    if !conditions.platform.contention || settings.recovery.redundancy > 1 {
+        return None;
+    }
+    let mut finalists = estimates.finalists(search).ok()?;
+    if finalists.len() == 1 {
+        return finalists.pop().map(|plan| plan.schedule);
+    }
+    let platform = &steady(conditions.platform);
+    let conditions = Conditions { platform, noise: 0.0, faults: None, ..conditions };
+    let timed =
+        finalists.into_iter().map(|it| (simulate(conditions, estimates, settings, &it), it));
+    timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule)
+}
+
+/// The simulated makespan of each of the `plans`, for a `planner` that was connected to the
+/// platform's machines.
+#[cfg(feature = "cli")]
+#[expect(dead_code, reason = "for `plan`")]
+pub(crate) fn makespans(platform: &Platform, planner: &Planner, plans: &[Plan]) -> Vec<f64> {
+    let conditions = Conditions {
+        platform: &steady(platform),
+        streams: crate::base::random::Streams { seed: 0, run: 0 },
+        problem: planner,
+        ids: &[],
+        files: &[],
+        overheads: &super::overheads::Overheads::default(),
+        noise: 0.0,
+        faults: None,
+        checkpoint: None,
+    };
+    let settings = Settings::new(Strategy::Plan(Heuristic::Heft.into()));
+    plans.iter().map(|plan| simulate(conditions, planner, &settings, plan)).collect()
+}
+
+fn simulate(conditions: Conditions, estimates: &Planner, settings: &Settings, plan: &Plan) -> f64 {
+    let mut settings = settings.clone();
+    settings.strategy = Strategy::Plan(Method::given(&plan.schedule));
+    let run = run::run(conditions, estimates.clone(), settings, None);
+    if run.failure.is_none() { run.makespan_s } else { f64::INFINITY }
+}
+
+/// The platform without its failures and profiles.
+fn steady(platform: &Platform) -> Cow<'_, Platform> {
+    let mut platform = Cow::Borrowed(platform);
+    if !(platform.failures.is_empty() && platform.variations.is_empty()) {
+        let platform = platform.to_mut();
+        (platform.failures, platform.variations) = (Vec::new(), Vec::new());
+    }
+    platform
+}
