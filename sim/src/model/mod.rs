@@ -7,6 +7,7 @@ pub(crate) mod load_sharing;
 pub(crate) mod preset;
 pub(crate) mod registry;
 pub(crate) mod replication;
+mod runs;
 mod stream;
 pub(crate) mod workflow;
 
@@ -16,6 +17,7 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 pub use self::deadline::unit;
+pub(crate) use self::runs::Runs;
 use crate::base::document::Document;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
@@ -83,8 +85,8 @@ pub(crate) trait Model: Send + Sync {
         Vec::new()
     }
 
-    /// Charts over all runs, given each policy's label and outcomes.
-    fn charts(&self, _results: &[(&str, &[Outcome])]) -> Vec<Chart> {
+    /// Charts over all runs, given each policy's label and runs.
+    fn charts(&self, _results: &[(&str, &Runs)]) -> Vec<Chart> {
         Vec::new()
     }
 }
@@ -134,9 +136,5 @@ impl Outcome {
         let (name, title) = (name.into(), title.into());
         self.metrics.push(Metric { name, title, value: None, is_lacking: true });
         self
-    }
-
-    pub(crate) fn value(&self, name: &str) -> Option<f64> {
-        self.metrics.iter().find(|metric| metric.name == name)?.value
     }
 }

@@ -48,12 +48,15 @@ pub(crate) struct Candidate<'a> {
 impl Comparison {
     /// There is none unless there are two candidates, and one of them has a mean.
     pub(crate) fn new(metric: &str, candidates: &[Candidate]) -> Option<Self> {
+        if candidates.len() < 2 {
+            return None;
+        }
         let means = || candidates.iter().filter_map(|it| Some((it, it.estimate.mean?)));
         let least = means().map(|(_, mean)| mean).reduce(f64::min)?;
         let (best, _) = means().find(|&(_, mean)| minus(mean, least) == 0.0)?;
         let differences: Vec<_> = candidates.iter().map(|it| it.difference_from(best)).collect();
         let contenders = differences.iter().filter(|it| !it.clearly_worse).count();
-        (candidates.len() > 1).then(|| Self {
+        Some(Self {
             metric: metric.to_owned(),
             best: best.label.clone(),
             clear_winner: contenders == 1,

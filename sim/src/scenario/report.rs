@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::comparison::{Candidate, Comparison};
 use crate::base::ordered;
 use crate::base::trace::inert;
-use crate::model::Outcome;
+use crate::model::Runs;
 use crate::model::choice::PolicyChoice;
 use crate::{Chart, Diagnostic, Estimate, Kind, Scenario, Source, kinds};
 
@@ -94,11 +94,11 @@ fn known_name<'de, D: Deserializer<'de>>(
 }
 
 impl Report {
-    /// Takes the outcomes by policy, then by run.
-    pub(crate) fn new(scenario: &Scenario, outcomes: &[Outcome]) -> Self {
-        let by_policy: Vec<_> = scenario.labels().zip(outcomes.chunks(scenario.runs)).collect();
+    /// Takes each policy's runs, and keeps the values of the metrics that `keeps` names.
+    pub(crate) fn new(scenario: &Scenario, runs: &[Runs], keeps: &dyn Fn(&str) -> bool) -> Self {
+        let by_policy: Vec<_> = scenario.labels().zip(runs).collect();
         let mut titles: Vec<(String, String)> = Vec::new();
-        for metric in by_policy.iter().flat_map(|(_, runs)| &runs[0].metrics) {
+        for metric in by_policy.iter().flat_map(|(_, runs)| &runs.columns) {
             if titles.iter().all(|(name, _)| *name != metric.name) {
                 titles.push((metric.name.to_string(), metric.title.to_string()));
             }
@@ -110,7 +110,9 @@ impl Report {
             version: FORMAT_VERSION,
             kind: scenario.kind.name,
             seed: scenario.seed,
-            results: results.map(|(choice, (_, runs))| PolicyResult::new(choice, runs)).collect(),
+            results: results
+                .map(|(choice, (_, runs))| PolicyResult::new(choice, runs, keeps))
+                .collect(),
             headline: scenario.kind.headline,
             comparison: None,
             titles,
@@ -176,34 +178,28 @@ impl Report {
 }
 
 /// The warnings of the first run that has any, and how many runs have.
-fn run_warnings(label: &str, runs: &[Outcome]) -> Vec<String> {
-    let mut troubled = runs.iter().enumerate().filter(|(_, run)| !run.warnings.is_empty());
-    let Some((number, first)) = troubled.next() else { return Vec::new() };
-    let which = match troubled.count() {
-        _ if runs.len() == 1 => String::new(),
-        0 => format!(", run {number}"),
-        more => format!(", run {number} (the first of {} with a warning)", more + 1),
+fn run_warnings(label: &str, runs: &Runs) -> Vec<String> {
+    let Some((number, warnings)) = &runs.first_warned else { return Vec::new() };
+    let which = match runs.warned {
+        _ if runs.count == 1 => String::new(),
+        1 => format!(", run {number}"),
+        warned => format!(", run {number} (the first of {warned} with a warning)"),
     };
-    first.warnings.iter().map(|warning| format!("{label}{which}: {warning}")).collect()
+    warnings.iter().map(|warning| format!("{label}{which}: {warning}")).collect()
 }
 
 impl PolicyResult {
-    fn new(choice: &PolicyChoice, runs: &[Outcome]) -> Self {
-        let metrics = runs[0].metrics.iter().enumerate().map(|(position, metric)| {
-            let counted = runs.iter().map(|run| &run.metrics[position]).filter(|it| !it.is_lacking);
-            let values: Option<Vec<_>> = counted.map(|it| it.value).collect();
-            (metric.name.to_string(), Estimate::new(&values.unwrap_or_default()))
-        });
-        let values = runs[0].metrics.iter().enumerate().map(|(position, metric)| {
-            (metric.name.to_string(), runs.iter().map(|run| run.metrics[position].value).collect())
-        });
+    fn new(choice: &PolicyChoice, runs: &Runs, keeps: &dyn Fn(&str) -> bool) -> Self {
+        let metrics = runs.columns.iter().map(|it| (it.name.to_string(), it.estimate()));
+        let kept = runs.columns.iter().filter(|it| keeps(&it.name));
+        let values = kept.map(|it| (it.name.to_string(), it.values().collect()));
         Self {
             policy: choice.name.clone(),
             label: choice.label.clone(),
             params: choice.params.clone(),
-            runs: runs.len(),
+            runs: runs.count,
             metrics: metrics.collect(),
-            details: runs.iter().filter_map(|run| run.details.clone()).collect(),
+            details: runs.details.clone(),
             values: values.collect(),
         }
     }

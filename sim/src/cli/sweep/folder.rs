@@ -121,10 +121,7 @@ impl SweepFolder {
         shard.points(self.manifest.points()).filter(|&point| self.point(point).is_none())
     }
 
-    pub(super) fn store(&self, point: usize, mut report: Report) -> Result<(), Failure> {
-        for result in &mut report.results {
-            result.values.retain(|(metric, _)| metric == report.headline);
-        }
+    pub(super) fn store(&self, point: usize, report: &Report) -> Result<(), Failure> {
         let (sweep, set) = (self.fingerprint.clone(), self.manifest.settings(point));
         let file = PointFile { version: FORMAT_VERSION, sweep, point, set, report };
         io::write(&self.point_path(point), |out| Ok(serde_json::to_writer(out, &file)?))

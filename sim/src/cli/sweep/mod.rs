@@ -98,7 +98,7 @@ fn run(plan: &Plan, folder: &SweepFolder, shard: Shard) -> Result<(), Failure> {
     }
     let bar = io::progress_bar("{spinner} {bar:40} {pos}/{len} points, {eta} left", missing.len());
     missing.into_iter().par_bridge().try_for_each(|point| {
-        folder.store(point, plan.scenario(point)?.run_with_values(&|_, _| {}))?;
+        folder.store(point, &plan.scenario(point)?.run_with_headline_values(&|_, _| {}))?;
         bar.inc(1);
         Ok(())
     })

@@ -18,7 +18,7 @@ use gridsched_kernel::datagrid::{Job, Placement, Site};
 use gridsched_kernel::{Args, Param};
 use workload::Workload;
 
-use super::{Kind, Model, Outcome};
+use super::{Kind, Model, Outcome, Runs};
 use crate::base::chart::{self, Cell};
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
@@ -83,12 +83,12 @@ impl Model for DataGrid {
         )
     }
 
-    fn charts(&self, results: &[(&str, &[Outcome])]) -> Vec<Chart> {
+    fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {
         let columns = self.workload.classes.iter().map(|class| {
             // The classes differ a hundredfold, so each is shown against its own fastest time.
             let least_s = class.work.mean() / self.grid.fastest_speed();
             let cells = results.iter().map(|&(label, runs)| {
-                let slowdowns = runs.iter().filter_map(|run| run.value(&class.metric));
+                let slowdowns = runs.values(&class.metric).flatten();
                 let slowdowns = slowdowns.map(|seconds| seconds / least_s);
                 let slowdowns: Vec<_> = slowdowns.filter(|it| it.is_finite()).collect();
                 Cell { policy: label, label, estimate: Estimate::new(&slowdowns) }

@@ -20,7 +20,7 @@ use jobs::Workload;
 use server::Sharing;
 use unit::Parts;
 
-use super::{Kind, Model, Outcome};
+use super::{Kind, Model, Outcome, Runs};
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::choice::describe;
@@ -65,14 +65,14 @@ impl Model for Deadline {
         self.warnings.clone()
     }
 
-    fn charts(&self, results: &[(&str, &[Outcome])]) -> Vec<Chart> {
+    fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {
         let labels = results.iter().map(|(label, _)| *label);
         let mut chart =
             Chart::new("Cost against miss rate", ["miss rate", "cost"], Style::Points, labels);
         for (series, (_, runs)) in results.iter().enumerate() {
-            let sum = |name| runs.iter().map(|run| run.value(name)).sum::<Option<f64>>();
+            let sum = |name| runs.values(name).sum::<Option<f64>>();
             if let (Some(misses), Some(cost)) = (sum("miss_rate"), sum("cost")) {
-                chart.push(series, misses / runs.len() as f64, cost / runs.len() as f64);
+                chart.push(series, misses / runs.count as f64, cost / runs.count as f64);
             }
         }
         vec![chart]

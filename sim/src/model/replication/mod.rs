@@ -19,7 +19,7 @@ use prediction::{Prediction, Predictor};
 use serde_json::{Value, json};
 use workload::{SUBTASK_STREAM, Workload};
 
-use super::{Kind, Model, Outcome};
+use super::{Kind, Model, Outcome, Runs};
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::choice::describe;
@@ -135,10 +135,9 @@ impl Model for Replication {
         self.warnings.clone()
     }
 
-    fn charts(&self, results: &[(&str, &[Outcome])]) -> Vec<Chart> {
-        let sorted_times = |(_, runs): &(&str, &[Outcome])| {
-            let mut times: Vec<_> =
-                runs.iter().filter_map(|run| run.value("completion_s")).collect();
+    fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {
+        let sorted_times = |(_, runs): &(&str, &Runs)| {
+            let mut times: Vec<_> = runs.values("completion_s").flatten().collect();
             times.sort_by(f64::total_cmp);
             times
         };
@@ -154,7 +153,7 @@ impl Model for Replication {
         let mut curves = Vec::new();
         for (((label, runs), times), policy) in results.iter().zip(&times).zip(&self.policies) {
             let share =
-                |&x: &f64| times.partition_point(|&time| time <= x) as f64 / runs.len() as f64;
+                |&x: &f64| times.partition_point(|&time| time <= x) as f64 / runs.count as f64;
             curves.push((format!("{label}, simulated"), x.iter().map(share).collect()));
             let predictor = self.predictor_for(policy);
             let predicted = predictor.and_then(|it| it.curve(policy.strategy, &self.workload, &x));

@@ -1,0 +1,69 @@
+//! What is kept of a policy's runs: 8 bytes for each metric of each run.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::Outcome;
+use crate::Estimate;
+
+/// The runs of one policy, in order.
+#[derive(Default)]
+pub(crate) struct Runs {
+    pub(crate) count: usize,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) details: Vec<Value>,
+    /// The number and the warnings of the first run that has any.
+    pub(crate) first_warned: Option<(usize, Vec<String>)>,
+    /// How many runs have a warning.
+    pub(crate) warned: usize,
+}
+
+/// One metric over the runs.
+pub(crate) struct Column {
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) title: Cow<'static, str>,
+    /// NaN where a run has no value.
+    values: Vec<f64>,
+    /// Whether a run that should have had a value has none, which leaves no mean.
+    is_incomplete: bool,
+}
+
+impl Runs {
+    pub(crate) fn add(&mut self, Outcome { metrics, warnings, details }: Outcome) {
+        for (position, metric) in metrics.into_iter().enumerate() {
+            if self.count == 0 {
+                let (name, title) = (metric.name, metric.title);
+                self.columns.push(Column { name, title, values: Vec::new(), is_incomplete: false });
+            }
+            let column = &mut self.columns[position];
+            column.values.push(metric.value.unwrap_or(f64::NAN));
+            column.is_incomplete |= metric.value.is_none() && !metric.is_lacking;
+        }
+        self.details.extend(details);
+        if !warnings.is_empty() {
+            self.first_warned.get_or_insert((self.count, warnings));
+            self.warned += 1;
+        }
+        self.count += 1;
+    }
+
+    /// Each run's value of the metric called `name`.
+    pub(crate) fn values(&self, name: &str) -> impl Iterator<Item = Option<f64>> {
+        let column = self.columns.iter().find(|column| column.name == name);
+        column.into_iter().flat_map(Column::values)
+    }
+}
+
+impl Column {
+    pub(crate) fn values(&self) -> impl Iterator<Item = Option<f64>> {
+        self.values.iter().map(|&value| value.is_finite().then_some(value))
+    }
+
+    pub(crate) fn estimate(&self) -> Estimate {
+        if self.is_incomplete {
+            return Estimate::default();
+        }
+        Estimate::new(&self.values().flatten().collect::<Vec<_>>())
+    }
+}
