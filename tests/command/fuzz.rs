@@ -1,10 +1,14 @@
-//! Damaged scenarios, quantities and profiles: each is read or refused with a place, never a panic.
+//! Damaged scenarios, quantities and profiles: each runs or is refused with a place, never a panic.
 
+use std::cell::Cell;
+
+use gridsched::{Report, Source};
 use gridsched_tests::{load, mean, seeded};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
 
-use crate::PLAIN;
+use crate::{PLAIN, bash};
 
 const ODD_VALUES: &[&str] = &[
     "0",
@@ -52,19 +56,48 @@ fn a_profile_may_have_any_line_ends_but_not_be_empty() {
     assert!(with_profile("# nothing").unwrap_err().to_string().contains("empty"));
 }
 
-proptest! {
-    #![proptest_config(seeded(1500))]
-
-    #[test]
-    fn a_preset_with_odd_values(preset: Index, changes in prop::collection::vec((any::<Index>(), select(ODD_VALUES)), 1..3)) {
+/// The text of a preset with one or two odd values.
+fn damaged_preset() -> impl Strategy<Value = String> {
+    let changes = prop::collection::vec((any::<Index>(), select(ODD_VALUES)), 1..3);
+    (any::<Index>(), changes).prop_map(|(preset, changes)| {
         let mut text = preset.get(&gridsched::presets().collect::<Vec<_>>()).text.to_owned();
         for (place, value) in changes {
             text.replace_range(place.get(&values(&text)).clone(), value);
         }
+        text
+    })
+}
+
+/// An odd value can also ask for hours of valid work, so each run gets a process and a CPU limit.
+#[test]
+fn a_preset_with_odd_values_runs_or_is_refused_at_its_place() {
+    const OUT_OF_TIME: Option<i32> = Some(128 + 24);
+    let script = "ulimit -c 0 -S -t 2; $GRIDSCHED run s.toml --set runs=1 --threads 1 --json; exit";
+    let (folder, finished, stopped) = (tempfile::tempdir().unwrap(), Cell::new(0), Cell::new(0));
+    let outcome = TestRunner::new(seeded(1500)).run(&damaged_preset(), |text| {
         if let Err(fault) = load(&text, &[], &[]) {
             prop_assert!(fault.place.is_some() && !fault.render(false).is_empty(), "{fault}");
+            return Ok(());
         }
-    }
+        std::fs::write(folder.path().join("s.toml"), &text).unwrap();
+        let output = bash(&folder, script);
+        if output.code == OUT_OF_TIME {
+            stopped.update(|count| count + 1);
+            return Ok(());
+        }
+        prop_assert_eq!(output.code, Some(0), "{}", output.stderr);
+        let report = Report::from_json(&Source::new("r.json", output.stdout)).unwrap();
+        let is_judged = report.results.iter().all(|it| it.mean(report.headline).is_some());
+        prop_assert!(is_judged || !report.warnings.is_empty(), "no result, and no reason");
+        finished.update(|count| count + 1);
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(finished.get() > 100.max(5 * stopped.get()), "{finished:?} ended, {stopped:?} did not");
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
 
     #[test]
     fn a_time_is_refused_or_delays_by_a_sane_amount(time in "[-+ ]?[0-9.,]{0,4}(e-?[0-9]{1,3})? ?[µmnuksdhywin/%é]{0,3}") {
