@@ -1,7 +1,7 @@
 //! Delayed replicas, against playing out every combination of run times.
 
 use gridsched_kernel::Error;
-use gridsched_kernel::replica::{Measured, Sample, best_hedge, evaluate_hedge};
+use gridsched_kernel::replica::{Measured, Sample, best_hedge, best_hedge_within, evaluate_hedge};
 use gridsched_tests::assert_close;
 use proptest::prelude::*;
 
@@ -55,11 +55,29 @@ fn copies_reach_a_quantile_that_unfinished_runs_hide() {
     assert_close(hedge.extra_work, 4.0 * (1.0 + 49.0 / 16.0) / 25.5 - 1.0, 1e-12);
 }
 
+#[test]
+fn with_many_runs_no_delay_on_a_grid_beats_the_best() {
+    // Near-exponential times, whose work barely depends on the delay, and times with two modes.
+    let tails = || (0..5000).map(|run| (f64::from(run) + 0.5) / 5000.0);
+    let weibull: Vec<_> = tails().map(|tail| libm::pow(-libm::log(tail), 0.9)).collect();
+    let two_modes: Vec<_> = tails().map(|tail| tail + if tail < 0.2 { 3.0 } else { 1.0 }).collect();
+    for (times, budget) in [(weibull, 0.05), (two_modes, 0.25)] {
+        let mut runs = finished(&times);
+        let runs = Measured::new(&mut runs).unwrap();
+        let best = best_hedge(&runs, 0.99, budget, 3).unwrap();
+        assert_close(best.extra_work, budget, 1e-9);
+        for (late, step) in (1..=3).flat_map(|late| (0..200).map(move |step| (late, step))) {
+            let other = evaluate_hedge(&runs, 0.99, late, f64::from(step) * 0.02).unwrap();
+            assert!(other.extra_work > budget || other.quantile_s >= best.quantile_s, "{other:?}");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(gridsched_tests::seeded(60))]
 
     #[test]
-    fn no_delay_on_a_fine_grid_beats_the_best(logs in prop::collection::vec(0.0..4.0f64, 2..7), quantile in 0.5..0.999, budget in 0.0..1.0) {
+    fn no_delay_on_a_fine_grid_beats_the_best(logs in prop::collection::vec(0.0..4.0f64, 2..7), quantile in 0.5..0.999, budget in 0.0..1.0, requests in 0.0..1.5) {
         let times: Vec<f64> = logs.into_iter().map(libm::exp).collect();
         let mut runs = finished(&times);
         let runs = Measured::new(&mut runs).unwrap();
@@ -67,6 +85,12 @@ proptest! {
         let (reached, extra) = play_out(&times, quantile, best.late_copies, best.delay_s);
         assert_close(best.quantile_s, reached, 1e-12);
         prop_assert!(extra <= budget + 1e-12);
+        let requests_of = |late: u32, delay: f64| {
+            f64::from(late) * times.iter().filter(|&&time| time > delay).count() as f64 / times.len() as f64
+        };
+        let limited = best_hedge_within(&runs, quantile, budget, requests, 2).unwrap();
+        prop_assert!(requests_of(limited.late_copies, limited.delay_s) <= requests + 1e-9);
+        prop_assert!(limited.extra_work <= budget + 1e-12);
         for (late, step) in (1..=2).flat_map(|late| (0..300).map(move |step| (late, step))) {
             let delay = f64::from(step) * 0.19;
             let (reached, extra) = play_out(&times, quantile, late, delay);
@@ -74,6 +98,9 @@ proptest! {
             assert_close(hedge.quantile_s, reached, 1e-12);
             assert_close(1.0 + hedge.extra_work, 1.0 + extra, 1e-12);
             prop_assert!(extra > budget || reached >= best.quantile_s * (1.0 - 1e-8));
+            assert_close(hedge.extra_requests, requests_of(late, delay), 1e-12);
+            let is_allowed = extra <= budget && hedge.extra_requests <= requests;
+            prop_assert!(!is_allowed || reached >= limited.quantile_s * (1.0 - 1e-8));
         }
     }
 }

@@ -5,5 +5,6 @@ mod counts;
 mod hedging;
 mod laws;
 mod race;
+mod restart;
 mod simulation;
 mod solve;

@@ -133,6 +133,62 @@ fn a_hedge_spends_its_budget() {
     assert!(text.starts_with("Start 1 more copy if not done after 6.585 s"), "{text}");
 }
 
+/// Nine requests in ten take 10 ms, and the tenth 200 ms.
+fn latencies() -> String {
+    format!("queued,latency\n{}1,200\n", "1,10\n".repeat(9))
+}
+
+const LATENCY: &str = "hedge --samples FILE --column latency --unit ms";
+
+#[test]
+fn a_budget_of_work_says_how_many_requests_it_sends() {
+    // Two copies at once take 2 (10 + 0.01 * 190) = 23.8 ms of node time, against 29 ms for one.
+    let output = solve_with(&latencies(), &format!("{LATENCY} --quantile 95% --budget 5%"));
+    let want = "Start 1 more copy at once: 95% of tasks are then done by 10 ms, not 200 ms.\n\
+                That sends 100% more requests.";
+    assert!(output.stdout.starts_with(want) && output.stdout.contains("losers stop at once"));
+    assert!(output.stderr.contains("give --extra-requests"), "{output:?}");
+}
+
+#[test]
+fn a_limit_on_requests_is_kept() {
+    let ask = |more: &str| solve_with(&latencies(), &format!("{LATENCY} {more} --json")).json();
+    // Backups after 10 ms go to one request in ten. Each cuts the chance of 200 ms tenfold.
+    for (limits, copies, quantile_s) in [
+        ("--quantile p99 --extra-requests 10%", 1, 0.02),
+        ("--quantile p999 --extra-requests 20% --max-copies 8", 2, 0.02),
+        ("--quantile p99.9 --extra-requests 19%", 0, 0.2),
+        ("--quantile p99 --extra-requests 0", 0, 0.2),
+    ] {
+        let hedge = ask(limits);
+        assert_eq!(hedge["late_copies"], copies, "{limits}");
+        assert_field(&hedge, "quantile_s", quantile_s);
+        assert_field(&hedge, "extra_requests", 0.1 * f64::from(copies));
+    }
+    let notes = ask("--quantile p999 --extra-requests 20%")["notes"].to_string();
+    assert!(notes.contains("2 late copies would reach 20 ms"), "{notes}");
+    for (given, quantile_s, requests) in [
+        ("--delay 40ms", 0.05, 0.1),
+        ("--delay 5ms --late-copies 3", 0.015, 3.0),
+        ("--delay p50", 0.02, 0.1),
+    ] {
+        let hedge = ask(given);
+        assert_field(&hedge, "quantile_s", quantile_s);
+        assert_field(&hedge, "extra_requests", requests);
+    }
+}
+
+#[test]
+#[ignore = "needs GRIDSCHED_DATA"]
+fn five_percent_more_requests_cut_a_long_tail() {
+    let file = gridsched_tests::data("cases/logs/latency_ms.csv");
+    let limits = ["--quantile=p99.9", "--extra-requests=5%"];
+    let text = gridsched!("solve", "hedge", "--samples", file, limits[0], limits[1]).stdout;
+    let want =
+        "Start 1 more copy if not done after 11.89 ms: 99.9% of tasks are then done by 23.78 ms";
+    assert!(text.starts_with(want), "{text}");
+}
+
 #[test]
 fn unreachable_goals_and_bad_questions_are_explained() {
     for (line, phrase) in [
@@ -158,6 +214,12 @@ fn unreachable_goals_and_bad_questions_are_explained() {
         ("m --n 5 --m 4 --p 0.5", "cannot give the 5 needed"),
         ("hedge --samples FILE --budget 10", "\"10%\""),
         ("hedge --samples FILE --quantile 1", "100% cannot be reached"),
+        ("hedge --samples FILE --quantile p200", "not a percentile"),
+        ("hedge --samples FILE --delay 1 --budget 5%", "exclude each other"),
+        ("hedge --samples FILE --late-copies 2", "goes with --delay"),
+        ("replicas --p 0.5 --restart", "--restart has no effect"),
+        ("replicas --fixed-time 1 --deadline 2 --restart", "--mtbf"),
+        ("replicas --p 0.5 --unit ms", "give --samples"),
         ("hedge --samples missing.csv", "cannot read"),
     ] {
         solve_with(RUNS, line).assert_refused(&[phrase]);
@@ -178,4 +240,21 @@ fn the_library_takes_the_same_question_as_json() {
     let got = gridsched::solve::m(&serde_json::from_value(question).unwrap(), &gridsched::NoFiles);
     let want = answer("m --n 2 --mean-time 60,30,2 --deadline 90 --confidence 0.8");
     assert_eq!(serde_json::to_value(got.unwrap()).unwrap(), want);
+}
+
+#[test]
+fn the_library_builds_the_same_questions() -> Result<(), gridsched::Diagnostic> {
+    use gridsched::solve::{self, HedgeQuestion, Question};
+
+    let spot = Question::default().with_fixed_time(&[10.0])?.with_mtbf(5.0)?.with_restart();
+    let got = solve::replicas(&spot.with_deadline(15.0)?, &gridsched::NoFiles)?;
+    assert_eq!(json!(got), answer("replicas --fixed-time 10 --mtbf 5 --restart --deadline 15"));
+
+    let files = std::collections::BTreeMap::from([("runs.csv".to_owned(), RUNS.to_owned())]);
+    let got = solve::hedge(&HedgeQuestion::new("runs.csv").with_extra_requests(2.5)?, &files)?;
+    assert_eq!(json!(got.choices), answer("hedge --samples FILE --extra-requests 250%")["choices"]);
+
+    let fault = Question::default().with_p(&[0.5, f64::NAN]).unwrap_err();
+    assert!(fault.message.starts_with("p: "), "{fault}");
+    Ok(())
 }

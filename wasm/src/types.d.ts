@@ -178,6 +178,8 @@ export interface CountQuestion {
   m?: Quantity;
   p?: Quantity | Quantity[];
   samples?: string;
+  column?: string;
+  unit?: string;
   rate?: Quantity | Quantity[];
   mean_time?: Quantity | Quantity[];
   fixed_time?: Quantity | Quantity[];
@@ -185,6 +187,7 @@ export interface CountQuestion {
   repair_rate?: Quantity;
   mtbf?: Quantity;
   mttr?: Quantity;
+  restart?: boolean;
   stationary?: boolean;
   simple?: boolean;
   pool?: boolean;
@@ -210,15 +213,21 @@ export interface CountAnswer extends CountChoice {
   p: number | null;
   nodes: number[] | null;
   choices: CountChoice[];
+  assumptions: string[];
   notes: string[];
 }
 
 /** The options of `gridsched solve hedge`. */
 export interface HedgeQuestion {
   samples: string;
+  column?: string;
+  unit?: string;
   quantile?: Quantity;
+  extra_requests?: Quantity;
   budget?: Quantity;
   max_copies?: number;
+  delay?: Quantity;
+  late_copies?: number;
 }
 
 export interface HedgeChoice {
@@ -227,6 +236,7 @@ export interface HedgeChoice {
   delay_s: number | null;
   quantile_s: number;
   extra_work: number;
+  extra_requests: number;
 }
 
 export interface HedgeAnswer extends HedgeChoice {
@@ -234,6 +244,7 @@ export interface HedgeAnswer extends HedgeChoice {
   quantile: number;
   alone_s: number | null;
   choices: HedgeChoice[];
+  assumptions: string[];
   notes: string[];
 }
 

@@ -1,4 +1,4 @@
-//! The choice among forecasters by their record.
+//! Chooses among forecasters by their past errors.
 
 use super::{Basic, Forecaster, check_sample};
 use crate::error::Error;

@@ -1,7 +1,11 @@
 //! Forecasts of a resource's next measurement from its earlier ones.
 //!
-//! [`Basic`] holds the simple rules, and [`Adaptive`] answers with whichever of its members has
-//! erred least so far.
+//! [`Basic`] holds the simple rules. [`Adaptive`] runs several, and answers with the one whose
+//! squared error is the smallest so far.
+//!
+//! They are the predictors of Takefusa, "Bricks: A Performance Evaluation System for Scheduling
+//! Algorithms on the Grids". Those slides name the Network Weather Service but give no formulas, so
+//! the rules are our choice, in the style of that service.
 //!
 //! ```
 //! use gridsched_kernel::forecast::{Basic, Forecaster};

@@ -61,7 +61,7 @@ impl<L: Law + ?Sized> Law for &L {
 
 /// The least time up to `last` at which `holds` does, or else `last`. Bisecting the bit patterns
 /// finds it exactly in 63 steps, whatever the scale.
-fn first_time(last: f64, holds: impl Fn(f64) -> bool) -> f64 {
+pub(super) fn first_time(last: f64, holds: impl Fn(f64) -> bool) -> f64 {
     let (mut low, mut high) = (0, last.abs().to_bits());
     while low < high {
         let middle = low.midpoint(high);

@@ -49,6 +49,11 @@ impl Sample {
 #[derive(Debug, Clone, Copy)]
 pub struct Measured<'a>(&'a [Sample]);
 
+/// Times in rising order, each with the chance of outlasting it.
+pub(super) trait Steps: Iterator<Item = (f64, f64)> + Clone {}
+
+impl<I: Iterator<Item = (f64, f64)> + Clone> Steps for I {}
+
 impl<'a> Measured<'a> {
     /// Sorts `samples` by time and estimates the law in place.
     ///
@@ -86,8 +91,19 @@ impl<'a> Measured<'a> {
     }
 
     /// Each run's time, with the chance of outlasting it.
-    pub(super) fn steps(&self) -> impl Iterator<Item = (f64, f64)> + 'a {
+    pub(super) fn steps(&self) -> impl Steps + 'a {
         self.0.iter().map(|sample| (sample.seconds, sample.survival))
+    }
+
+    /// A few thousand steps that stand for all. Each merges 1/512 of the runs that are left, at
+    /// their median time, so the tail keeps every run.
+    pub(super) fn coarse_steps(&self) -> impl Steps + 'a {
+        let mut left = self.0;
+        core::iter::from_fn(move || {
+            let merged;
+            (merged, left) = left.split_at_checked((left.len() / 512).max(1))?;
+            Some((merged[merged.len() / 2].seconds, merged.last()?.survival))
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use super::chance::Chance;
 use super::law::Law;
 use super::mass;
+use super::restart::Restarts;
 use crate::error::{Error, require};
 
 /// Within these bounds no product or ratio of rates overflows.
@@ -18,7 +19,7 @@ enum Work {
 }
 
 /// One copy on a node that is up and down for exponential periods. The copy pauses while the node
-/// is down, and loses nothing.
+/// is down, and loses nothing unless it must [restart](Self::with_restart).
 ///
 /// Rates are per second, from 1e-100 to 1e100. Below, `θ` is the rate of finishing while up, `λ`
 /// of failing and `μ` of returning.
@@ -37,6 +38,7 @@ pub struct Node {
     failure_rate: f64,
     repair_rate: f64,
     starts_up: bool,
+    restarts: bool,
 }
 
 impl Node {
@@ -44,7 +46,7 @@ impl Node {
     pub const MAX_OUTAGES: f64 = 1e6;
 
     fn new(work: Work) -> Self {
-        Self { work, failure_rate: 0.0, repair_rate: 1.0, starts_up: true }
+        Self { work, failure_rate: 0.0, repair_rate: 1.0, starts_up: true, restarts: false }
     }
 
     /// The law `1 - exp(-a θ t)` of section 5.1, slowed by the [availability](Self::availability)
@@ -93,6 +95,25 @@ impl Node {
         Self { starts_up: false, ..self }
     }
 
+    /// A failure loses the copy's work, and it starts again when the node is back. For no wait, use
+    /// a repair rate of 1e100.
+    ///
+    /// This changes only [fixed work](Self::fixed_work), whose chances are then good to about 1e-13.
+    /// Exponential work is drawn anew, and so is as near its end as before.
+    ///
+    /// ```
+    /// use gridsched_kernel::replica::{Law, Node};
+    ///
+    /// // 10 hours of work, preempted every 5, is done within 15 with chance 2 / e².
+    /// let spot = Node::fixed_work(10.0)?.with_outages(0.2, 1e100)?.with_restart();
+    /// assert!((spot.done_by(15.0).hit - 0.270_670_566).abs() < 1e-9);
+    /// # Ok::<(), gridsched_kernel::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_restart(self) -> Self {
+        Self { restarts: true, ..self }
+    }
+
     /// The share of time `μ / (λ + μ)` for which the node is up.
     pub fn availability(&self) -> f64 {
         self.repair_rate / (self.failure_rate + self.repair_rate)
@@ -107,7 +128,7 @@ impl Node {
     }
 
     /// A mixture of two exponentials, whose rates are the eigenvalues of the chain.
-    fn absorbed_by(&self, theta: f64, time: f64) -> Chance {
+    fn exponential_work_done_by(&self, theta: f64, time: f64) -> Chance {
         let (lambda, mu) = (self.failure_rate, self.repair_rate);
         let spread =
             libm::sqrt((theta - mu) * (theta - mu) + lambda * (lambda + 2.0 * (theta + mu)));
@@ -120,7 +141,7 @@ impl Node {
         mix(slow_share.min(1.0), slow, fast)
     }
 
-    fn worked_off_by(&self, work: f64, time: f64) -> Chance {
+    fn paused_work_done_by(&self, work: f64, time: f64) -> Chance {
         if time < work {
             return Chance::NEVER;
         }
@@ -139,11 +160,18 @@ impl Law for Node {
             return Chance::NEVER;
         }
         match self.work {
-            Work::Memoryless { rate } if self.failure_rate > 0.0 => self.absorbed_by(rate, time_s),
+            Work::Memoryless { rate } if self.failure_rate > 0.0 => {
+                self.exponential_work_done_by(rate, time_s)
+            }
             Work::Simple { rate } | Work::Memoryless { rate } => {
                 Chance::of_log_miss(-self.availability() * rate * time_s)
             }
-            Work::Fixed { seconds } => self.worked_off_by(seconds, time_s),
+            Work::Fixed { seconds: work_s } if self.restarts && self.failure_rate > 0.0 => {
+                let (failure_rate, repair_rate) = (self.failure_rate, self.repair_rate);
+                let chance_to_start_down = self.chance_to_start_down();
+                Restarts { work_s, failure_rate, repair_rate, chance_to_start_down }.done_by(time_s)
+            }
+            Work::Fixed { seconds } => self.paused_work_done_by(seconds, time_s),
         }
     }
 }
@@ -156,20 +184,20 @@ fn mix(share: f64, first: Chance, second: Chance) -> Chance {
 /// The chance that a Poisson count of repairs reaches one of outages, or exceeds it if `one_more`.
 fn repairs_cover(repairs: f64, outages: f64, one_more: bool) -> Chance {
     if repairs + 0.5 < outages + f64::from(one_more) {
-        Chance::of_hit(poisson_upset(repairs, outages, one_more))
+        Chance::of_hit(poisson_at_least(repairs, outages, one_more))
     } else {
-        Chance::of_miss(poisson_upset(outages, repairs, !one_more))
+        Chance::of_miss(poisson_at_least(outages, repairs, !one_more))
     }
 }
 
 /// `P(A >= B)`, or `P(A > B)` if `strictly`, for Poisson counts with means `a` up to about `b`.
-fn poisson_upset(a: f64, b: f64, strictly: bool) -> f64 {
+fn poisson_at_least(a: f64, b: f64, strictly: bool) -> f64 {
     // Chernoff's bound is exp(-gap^2).
     let gap = libm::sqrt(b) - libm::sqrt(a);
     if gap * gap > 745.0 {
         return 0.0;
     }
-    // Given the upset, both counts lie near the geometric mean.
+    // Given that A reaches B, both counts lie near the geometric mean.
     let centre = libm::sqrt(a * b);
     let reach = 10.0 * libm::sqrt(centre) + 20.0;
     let mut k = libm::floor(centre - reach).max(0.0);
@@ -214,7 +242,7 @@ impl<L: Law> Law for Pool<'_, L> {
     }
 }
 
-/// An endless pool whose rates have a uniform density `φ`: `p(t) = 1 - ∫ exp(-θ t) φ(θ) dθ`.
+/// An infinite pool whose rates have a uniform density `φ`: `p(t) = 1 - ∫ exp(-θ t) φ(θ) dθ`.
 ///
 /// Section 5.1 prints this with a stray factor `1/S`, which would make `p(0)` positive.
 #[derive(Debug, Clone, Copy, PartialEq)]

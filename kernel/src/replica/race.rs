@@ -1,4 +1,4 @@
-//! The books of one replicated job while it runs.
+//! The state of one replicated job while it runs.
 
 use super::strategy::Strategy;
 use crate::error::{Error, finite, require};

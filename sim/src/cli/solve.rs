@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::Arg;
 
 use super::{Failure, io};
+pub(super) use crate::study::solve::text::figure;
+use crate::study::solve::text::{decimals, percentage, time, trimmed, unit_for};
 use crate::study::solve::{self, Answer, Choice, HedgeAnswer, HedgeQuestion, Question};
 
 /// Work out how many copies or spare subtasks meet a deadline
@@ -12,9 +14,11 @@ use crate::study::solve::{self, Answer, Choice, HedgeAnswer, HedgeQuestion, Ques
 #[command(after_help = "Examples:
   gridsched solve replicas --p 0.5 --confidence 99%
   gridsched solve replicas --deadline 100s --mean-time 100s --mtbf 200s --mttr 50s
+  gridsched solve replicas --deadline 15h --fixed-time 10h --mtbf 5h --restart
   gridsched solve m --n 10 --deadline 5s --samples runs.csv
   gridsched solve m --n 10 --m 20 --rate 1
-  gridsched solve hedge --samples runs.csv --quantile 99% --budget 10%")]
+  gridsched solve hedge --samples runs.csv --quantile p99 --extra-requests 5%
+  gridsched solve hedge --samples runs.csv --delay 40ms")]
 pub(super) struct Arguments {
     #[command(subcommand)]
     ask: Ask,
@@ -54,7 +58,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
             return if arguments.json {
                 io::print_json(&answer)
             } else {
-                io::print(hedges(&answer))
+                io::print(hedges(&answer, question.limits_work()))
             };
         }
     };
@@ -71,7 +75,8 @@ fn counts(answer: &Answer) -> String {
         None => ("subtasks", format!("Of {} subtasks, {n} are done", chosen.count)),
     };
     let when = answer.deadline_s.or(chosen.time_s);
-    let when = when.map_or("in time".to_owned(), |time| format!("by {} s", figure(time)));
+    let (unit, length) = unit_for(when.unwrap_or(1.0));
+    let when = when.map_or("in time".to_owned(), |seconds| format!("by {}", time(seconds)));
     text += &format!(" {when} with probability {}.\n", probability(chosen, *confidence));
     if let Some(nodes) = &answer.nodes {
         let nodes: Vec<_> = nodes.iter().map(usize::to_string).collect();
@@ -83,55 +88,70 @@ fn counts(answer: &Answer) -> String {
     let mut header = vec![heading.to_owned(), "spare".to_owned()];
     header.extend(has_chances.then(|| "probability".to_owned()));
     if has_times {
-        let sure_by = format!("{} done by (s)", as_asked(*confidence));
-        header.extend([sure_by, "mean (s)".to_owned(), "wasted (node s)".to_owned()]);
+        let sure_by = format!("{} done by ({unit})", as_asked(*confidence));
+        header.extend([sure_by, format!("mean ({unit})"), format!("wasted (node {unit})")]);
     }
     let row = |choice: &Choice| {
         let share = choice.spare as f64 / (*n).max(1) as f64;
         let mut row = vec![
             marked(choice.count, choice.count == chosen.count),
-            format!("{} (+{}%)", choice.spare, figure(100.0 * share)),
+            format!("{} (+{})", choice.spare, percentage(share)),
         ];
         row.extend(has_chances.then(|| probability(choice, *confidence)));
         let times = [choice.time_s, choice.mean_s, choice.wasted_s];
-        row.extend(times.into_iter().filter(|_| has_times).map(known));
+        row.extend(times.into_iter().filter(|_| has_times).map(|it| known(it, length)));
         row
     };
-    text + "\n" + &io::table(header, answer.choices.iter().map(row))
+    text + "\n" + &io::table(header, answer.choices.iter().map(row)) + &list(&answer.assumptions)
 }
 
-fn hedges(answer: &HedgeAnswer) -> String {
+fn hedges(answer: &HedgeAnswer, has_budget: bool) -> String {
     let HedgeAnswer { chosen, alone_s, .. } = answer;
-    let (quantile, time) = (as_asked(answer.quantile), figure(chosen.quantile_s));
-    let share = |share: f64| format!("{}%", figure(100.0 * share));
+    let (quantile, done_by) = (as_asked(answer.quantile), time(chosen.quantile_s));
     let text = match chosen.delay_s {
         Some(delay_s) => format!(
-            "Start {} more {} {}: {quantile} of tasks are then done by {time} s{}.",
+            "Start {} more {} {}: {quantile} of tasks are then done by {done_by}{}.\n\
+             That sends {} more requests.",
             chosen.late_copies,
             if chosen.late_copies == 1 { "copy" } else { "copies" },
             if delay_s > 0.0 {
-                format!("if not done after {} s", figure(delay_s))
+                format!("if not done after {}", time(delay_s))
             } else {
                 "at once".into()
             },
-            alone_s.map(|alone_s| format!(", not {} s", figure(alone_s))).unwrap_or_default(),
+            match *alone_s {
+                Some(alone_s) if alone_s > chosen.quantile_s => format!(", not {}", time(alone_s)),
+                Some(_) => ", no sooner than without".to_owned(),
+                None => String::new(),
+            },
+            percentage(chosen.extra_requests),
         ),
         None => {
-            format!("No copy helps within this budget: {quantile} of tasks are done by {time} s.")
+            format!("No copy helps within this limit: {quantile} of tasks are done by {done_by}.")
         }
     };
-    let header =
-        ["budget", "late copies", "delay (s)", &format!("{quantile} done by (s)"), "extra work"];
+    let (unit, length) = unit_for(chosen.quantile_s);
+    let (delay, done_by) = (format!("delay ({unit})"), format!("{quantile} done by ({unit})"));
+    let header = ["budget", "late copies", &delay, &done_by, "extra requests", "extra work"];
+    let first = usize::from(!has_budget);
     let rows = answer.choices.iter().map(|choice| {
-        vec![
-            marked(share(choice.budget), choice == chosen),
+        let mut cells = [
+            percentage(choice.budget),
             choice.late_copies.to_string(),
-            known(choice.delay_s),
-            figure(choice.quantile_s),
-            share(choice.extra_work),
-        ]
+            known(choice.delay_s, length),
+            figure(choice.quantile_s / length),
+            percentage(choice.extra_requests),
+            percentage(choice.extra_work),
+        ];
+        cells[first] = marked(&cells[first], choice == chosen);
+        cells[first..].to_vec()
     });
-    text + "\n\n" + &io::table(header.map(String::from).into(), rows)
+    let header = header[first..].iter().map(|&heading| heading.to_owned()).collect();
+    text + "\n\n" + &io::table(header, rows) + &list(&answer.assumptions)
+}
+
+fn list(assumptions: &[String]) -> String {
+    assumptions.iter().fold("\nThis assumes:\n".to_owned(), |text, it| text + "- " + it + "\n")
 }
 
 fn marked(value: impl std::fmt::Display, is_chosen: bool) -> String {
@@ -163,30 +183,11 @@ fn percent(hit: f64, miss: f64) -> String {
     } else if miss > 0.0 && miss < 0.01 {
         format!("{}%", trimmed(100.0 * hit, decimals(100.0 * miss) - 1))
     } else {
-        format!("{}%", figure(100.0 * hit))
+        percentage(hit)
     }
 }
 
-fn known(value: Option<f64>) -> String {
-    value.map_or("-".to_owned(), figure)
-}
-
-/// Four significant digits, or all whole ones.
-pub(super) fn figure(value: f64) -> String {
-    if value == 0.0 {
-        "0".to_owned()
-    } else if (1e-4..1e12).contains(&value.abs()) {
-        trimmed(value, decimals(value.abs()))
-    } else {
-        format!("{value:.3e}")
-    }
-}
-
-fn decimals(value: f64) -> usize {
-    (3.0 - libm::log10(value).floor()) as usize
-}
-
-fn trimmed(value: f64, decimals: usize) -> String {
-    let text = format!("{value:.decimals$}");
-    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
+/// A time in units of `length` seconds.
+fn known(seconds: Option<f64>, length: f64) -> String {
+    seconds.map_or("-".to_owned(), |seconds| figure(seconds / length))
 }

@@ -30,6 +30,7 @@ const KNOWLEDGE = {
   "its node's rates": ["deadline", "mean_time", "mtbf", "mttr"],
   "its chance of being in time": ["p"],
   "measured run times": ["deadline", "samples"],
+  "its length, on nodes that fail": ["deadline", "fixed_time", "mtbf", "mttr", "restart"],
 };
 
 /** @type {Record<string, [start: unknown, help: string, schema?: Schema]>} */
@@ -39,11 +40,14 @@ const INPUTS = {
   p: [0.5, "The chance that one copy finishes in time.", { type: "number", maximum: 1 }],
   deadline: ["120s", "The time by which to finish."],
   mean_time: ["100s", "The mean of exponential run times on a node that never fails."],
+  fixed_time: ["100s", "The run time on a node that never fails."],
+  restart: [true, "Whether a failure loses the work, as on spot machines.", { type: "boolean" }],
   mtbf: ["10min", "The mean time for which a node stays up."],
   mttr: ["2min", "The mean time for which a node stays down."],
-  samples: [EXAMPLE[0], "Drop a CSV file with a column `seconds` on the page to use your own."],
+  samples: [EXAMPLE[0], "Drop a CSV file of run times on the page to use your own."],
   quantile: ["99%", "The quantile of the completion time to minimise."],
-  budget: ["10%", "The extra work allowed, as a share of one copy's."],
+  extra_requests: ["10%", "The extra requests allowed; 100% doubles them."],
+  budget: [undefined, "The extra node time allowed, if losers stop at once."],
 };
 
 /** @param {number | null} seconds */
@@ -76,20 +80,22 @@ function describeCount({ count, m, choices }) {
 }
 
 /** @param {HedgeAnswer} answer @returns {Shown} */
-function describeHedge({ late_copies: copies, delay_s, quantile_s, alone_s, budget, choices }) {
+function describeHedge(answer) {
+  const { late_copies: copies, delay_s, quantile_s, alone_s, extra_requests, choices } = answer;
   const gain = `done by ${time(quantile_s)}, against ${time(alone_s)} alone`;
+  const cost = `That sends ${quantity("share", extra_requests)} more requests.`;
   return {
     answer: copies
-      ? `After ${time(delay_s)}, add ${copies} ${copies === 1 ? "copy" : "copies"}: ${gain}.`
-      : "Within this budget, no late copy helps.",
-    heads: ["Budget", "Copies", "Delay", "Done by", "Extra work"],
+      ? `After ${time(delay_s)}, add ${copies} ${copies === 1 ? "copy" : "copies"}: ${gain}. ${cost}`
+      : "Within this limit, no late copy helps.",
+    heads: ["Copies", "Delay", "Done by", "Extra requests", "Extra work"],
     rows: choices.map((choice) => ({
-      chosen: choice.budget === budget,
+      chosen: choice.quantile_s === quantile_s,
       cells: [
-        quantity("share", choice.budget),
         number(choice.late_copies),
         time(choice.delay_s),
         time(choice.quantile_s),
+        quantity("share", choice.extra_requests),
         quantity("share", choice.extra_work),
       ],
     })),
@@ -140,7 +146,7 @@ export class Calculator {
   }
 
   get #keys() {
-    if (this.#solver === "hedge") return ["quantile", "budget", "samples"];
+    if (this.#solver === "hedge") return ["quantile", "extra_requests", "budget", "samples"];
     return [
       ...(this.#solver === "m" ? ["n"] : []),
       "confidence",
@@ -196,7 +202,7 @@ export class Calculator {
         { class: "scroller", tabindex: 0, role: "group", "aria-label": "Choices" },
         table,
       ),
-      ...result.notes.map((note) => html("p", { class: "help" }, note)),
+      ...[...result.notes, ...result.assumptions].map((note) => html("p", { class: "help" }, note)),
     ];
   }
 }

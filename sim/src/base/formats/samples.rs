@@ -5,10 +5,6 @@ use gridsched_kernel::replica::Sample;
 use super::log::{Entry, Log, Outcome, ReadOptions};
 use crate::{Diagnostic, Source};
 
-pub(crate) fn read(source: &Source) -> Result<Vec<Sample>, Diagnostic> {
-    Ok(read_with(source, &ReadOptions::default())?.0)
-}
-
 /// The samples, and notes on how they were read.
 ///
 /// A run that was stopped is censored at its time. One that failed would never have finished, so

@@ -44,6 +44,11 @@ impl Predictor {
             _ if matches!(workload.distribution, Distribution::Measured { .. }) => {
                 return Err("the laws do not add failures to measured run times");
             }
+            _ if workload.restarts
+                && !matches!(workload.distribution, Distribution::Fixed { .. }) =>
+            {
+                return Err("the laws cover restarts of fixed work only");
+            }
             [rule] if hosts_in(&rule.resources) == hosts => {
                 let mttr_s = rule.mttr_s.ok_or("the laws need nodes that return")?;
                 (1.0 / rule.mtbf_s, 1.0 / mttr_s.max(1e-30))
@@ -124,7 +129,12 @@ impl Predictor {
                 job_on(&Pool::new(&nodes(&|speed| Node::memoryless(speed / mean))?).ok()?)
             }
             Distribution::Fixed { work } => {
-                job_on(&Pool::new(&nodes(&|speed| Node::fixed_work(work / speed))?).ok()?)
+                let restart =
+                    |node: Node| if workload.restarts { node.with_restart() } else { node };
+                job_on(
+                    &Pool::new(&nodes(&|speed| Node::fixed_work(work / speed).map(restart))?)
+                        .ok()?,
+                )
             }
             Distribution::Measured { runs, speed: reference, .. } => {
                 let mut runs = runs.clone();

@@ -7,8 +7,8 @@
 //!    +-------- the penalty ---- Moving
 //! ```
 //!
-//! Without rescheduling a copy stays placed, and stalls while its node is down. In any state, it
-//! is aborted when its subtask or the job is done.
+//! Without rescheduling a copy stays placed, and stalls while its node is down; with restarts, it
+//! then begins again. In any state, it is aborted when its subtask or the job is done.
 
 use std::collections::VecDeque;
 
@@ -180,10 +180,15 @@ impl<'a> Simulation<'a> for Run<'a> {
         let State::Placed { since, .. } = &mut self.copies[id as usize].state else { return };
         let Some(since) = since.take() else { return };
         let Some(rescheduling) = self.strategy.rescheduling else {
+            if self.workload.restarts {
+                self.restart(id, host);
+                return self.record(id, host, since, now, Activity::Lost);
+            }
             return self.record(id, host, since, now, Activity::Compute);
         };
         let (ran_s, left) = (now - since, self.stop(id, State::Moving));
-        let saved_s = rescheduling.saved_s(ran_s);
+        let loses_all = self.workload.restarts && rescheduling.checkpoint_s == 0.0;
+        let saved_s = if loses_all { 0.0 } else { rescheduling.saved_s(ran_s) };
         let copy = &mut self.copies[id as usize];
         let lost = if saved_s < ran_s { (copy.left - left) * (1.0 - saved_s / ran_s) } else { 0.0 };
         (copy.left, copy.moved_at) = (left + lost, Some(now));
@@ -247,6 +252,18 @@ impl Run<'_> {
             Some(moved_at) => self.record(id, host, moved_at, now, Activity::Transfer),
             None => self.world.measure(STARTS, 1.0),
         }
+    }
+
+    /// Gives a copy all of its work again, on the same host.
+    fn restart(&mut self, id: u32, host: HostId) {
+        let Replica { state: State::Placed { ticket, .. }, work, .. } =
+            &mut self.copies[id as usize]
+        else {
+            return;
+        };
+        let left = self.world.engine.cancel(*ticket).unwrap_or(0.0).min(*work);
+        *ticket = self.world.engine.compute(host, *work, Event::Finished(id));
+        self.world.record(Record::Wasted { attempt: None, work: *work - left });
     }
 
     fn on_finished(&mut self, id: u32) -> Outcome {

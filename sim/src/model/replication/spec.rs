@@ -51,6 +51,9 @@ struct WorkloadSpec {
     /// Whether a subtask's random sample sets its work, the same for all its copies. Keeping the first results is then biased.
     #[serde(default)]
     work_follows_sample: bool,
+    /// Whether a failure loses the copy's work, as on spot machines, back to its last checkpoint if it has any. By default it only pauses the copy.
+    #[serde(default)]
+    restart: bool,
     /// The time by which the job is on time. Without it, any job that finishes is.
     deadline: Option<Seconds>,
     /// The time at which an unfinished job is abandoned.
@@ -170,6 +173,7 @@ impl WorkloadSpec {
             distribution: self.distribution(document, platform, speed, notes)?,
             reference_speed: speed,
             work_follows_sample: self.work_follows_sample,
+            restarts: self.restart,
             deadline_s: self.deadline.map(|time| time.0),
             give_up_s: self.give_up_after.map(|time| time.0),
             rerun: self.rerun,

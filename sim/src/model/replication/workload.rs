@@ -62,6 +62,8 @@ pub(super) struct Workload {
     pub(super) reference_speed: f64,
     /// Whether a subtask's own stream sets its work, so that all its copies have the same.
     pub(super) work_follows_sample: bool,
+    /// Whether a failure loses the work that no checkpoint holds.
+    pub(super) restarts: bool,
     pub(super) deadline_s: Option<f64>,
     pub(super) give_up_s: Option<f64>,
     pub(super) rerun: Option<Rerun>,

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::question::Question;
 use super::supply::Supply;
+use super::{assumptions, text};
 use crate::{Diagnostic, Files};
 
 /// How many to start, and the choices around that.
@@ -35,6 +36,8 @@ pub struct Answer {
     pub nodes: Option<Vec<usize>>,
     /// The chosen number and its neighbours, in rising order.
     pub choices: Vec<Choice>,
+    /// What the answer takes for granted, a sentence or two each.
+    pub assumptions: Vec<String>,
     /// Cautions on how far the answer can be trusted.
     pub notes: Vec<String>,
 }
@@ -120,11 +123,11 @@ fn solve(
     let shared = |law, shortest: f64| {
         let chances = Vec::from_iter(in_time(law));
         if chances == [0.0] && given.is_none() && n > 0 && confidence > 0.0 {
-            return Err(too_soon(shortest));
+            return Err(too_soon(shortest, goal.deadline.unwrap_or(0.0)));
         }
         goal.answer(Offer { laws: Laws::Shared(law), chances, order: None }, given)
     };
-    match Supply::of(question, files)? {
+    let mut answer = match Supply::of(question, files)? {
         Supply::Chances(chances) if question.pool || chances.len() == 1 => {
             let chances = vec![chances.iter().sum::<f64>() / chances.len() as f64];
             goal.answer(Offer { laws: Laws::Unknown, chances, order: None }, given)
@@ -137,27 +140,31 @@ fn solve(
             let fixed = question.fixed_time.iter().map(|time| time.0).reduce(f64::min);
             let (order, nodes) = best_first(nodes.into_iter());
             if question.pool || nodes.len() == 1 {
-                return shared(&Pool::new(&nodes).map_err(Diagnostic::new)?, fixed.unwrap_or(0.0));
+                shared(&Pool::new(&nodes).map_err(Diagnostic::new)?, fixed.unwrap_or(0.0))
+            } else {
+                let chances = nodes.iter().filter_map(|node| in_time(node)).collect();
+                goal.answer(Offer { laws: Laws::Each(&nodes), chances, order: Some(order) }, given)
             }
-            let chances = nodes.iter().filter_map(|node| in_time(node)).collect();
-            goal.answer(Offer { laws: Laws::Each(&nodes), chances, order: Some(order) }, given)
         }
-        Supply::Runs(mut runs) => {
+        Supply::Runs(mut runs, notes) => {
             let runs = Measured::new(&mut runs).map_err(Diagnostic::new)?;
             let first = runs.samples().iter().find(|run| run.is_finished());
             let answer = shared(&runs, first.map_or(0.0, |run| run.seconds()))?;
             let time = goal.deadline.or(answer.chosen.time_s).unwrap_or(0.0);
-            Ok(Answer { notes: cautions(&runs, time), ..answer })
+            Ok(Answer { notes: [notes, cautions(&runs, time)].concat(), ..answer })
         }
-    }
+    }?;
+    answer.assumptions = assumptions::of(question);
+    answer.notes.extend(assumptions::restart_caution(question));
+    Ok(answer)
 }
 
-fn too_soon(shortest: f64) -> Diagnostic {
+fn too_soon(shortest: f64, deadline: f64) -> Diagnostic {
     let error = Diagnostic::new("no number of copies is enough: none can finish by the deadline");
-    if shortest > 0.0 {
-        error.help(format!("the quickest run takes {shortest} s, so allow at least that"))
+    if shortest > deadline {
+        error.help(format!("the quickest run takes {}, so allow that", text::time(shortest)))
     } else {
-        error.help("allow more time")
+        error.help("allow more time, or use nodes that fail less often")
     }
 }
 
@@ -178,15 +185,16 @@ pub(super) fn cautions(runs: &Measured, time: f64) -> Vec<String> {
         (sooner.count(), runs.samples().iter().filter(|run| run.seconds() > time));
     if sooner.min(later.count()) < ENOUGH {
         notes.push(format!(
-            "{sooner} of {all} runs finished within {time} s. With under {ENOUGH} seen on one side \
-             of that time, the chances are rough: measure more runs."
+            "{sooner} of {all} runs finished within {}. With under {ENOUGH} seen on one side \
+             of that time, the chances are rough: measure more runs.",
+            text::time(time)
         ));
     }
     if runs.horizon_s().is_finite() {
         notes.push(format!(
-            "The longest run, of {} s, is unfinished. Nothing counts as finishing later, and means \
+            "The longest run, of {}, is unfinished. Nothing counts as finishing later, and means \
              and costs stop there.",
-            runs.horizon_s()
+            text::time(runs.horizon_s())
         ));
     }
     notes
@@ -237,6 +245,7 @@ impl Goal {
             p,
             nodes: offer.order.map(|order| order[..count as usize].to_vec()),
             choices,
+            assumptions: Vec::new(),
             notes: Vec::new(),
         })
     }

@@ -1,18 +1,23 @@
 //! The replication calculator: how many copies or subtasks meet a deadline, and at what cost.
 //!
-//! Questions deserialise from the options of `gridsched solve`, with `_` for `-`, and answers
-//! serialise to what its `--json` prints.
+//! A question has a setter for each option of `gridsched solve`. It also deserialises from those
+//! options, with `_` for `-`, and answers serialise to what `--json` prints.
 //!
 //! ```
-//! let question = serde_json::from_str(r#"{"n": 10, "p": 0.5, "confidence": "99%"}"#)?;
-//! assert_eq!(gridsched::solve::m(&question, &gridsched::NoFiles)?.m, Some(33));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! use gridsched::{NoFiles, solve};
+//!
+//! let question = solve::Question::default().with_n(10)?.with_p(&[0.5])?.with_confidence(0.99)?;
+//! assert_eq!(solve::m(&question, &NoFiles)?.m, Some(33));
+//! # Ok::<(), gridsched::Diagnostic>(())
 //! ```
 
+mod assumptions;
+mod builder;
 mod count;
 mod hedge;
 mod question;
 mod supply;
+pub(crate) mod text;
 mod values;
 
 pub use count::{Answer, Choice, m, replicas};

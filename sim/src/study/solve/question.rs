@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{Count, Rate, list};
+use super::values::{Count, Quantile, Rate, list};
 use crate::base::formats::units::{Fraction, Seconds};
 
 /// A goal, and what is known of one copy: its chance `p`, a model of its node, or measured runs.
 ///
-/// A list of chances, rates or times describes particular nodes, one each.
+/// A list of chances, rates or times describes particular nodes, one each. In the setters, times are
+/// in seconds, rates per second, and chances are fractions.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
@@ -18,7 +19,7 @@ pub struct Question {
     pub(super) n: Option<Count>,
     /// The chance of finishing in time to reach, as 0.99 or 99% (the default)
     #[cfg_attr(feature = "cli", arg(long, value_name = "CHANCE"))]
-    pub(super) confidence: Option<Fraction>,
+    pub(super) confidence: Option<Quantile>,
     /// The time by which to finish
     #[cfg_attr(feature = "cli", arg(long, value_name = "TIME"))]
     pub(super) deadline: Option<Seconds>,
@@ -33,9 +34,15 @@ pub struct Question {
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "CHANCE"))]
     #[serde(deserialize_with = "list")]
     pub(super) p: Vec<Fraction>,
-    /// A CSV file of measured runs: a column `seconds`, and `finished` if some did not
+    /// A log or a table of measured runs
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub(super) samples: Option<String>,
+    /// The column of that file that holds the run times, if its headings leave doubt
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HEADING"))]
+    pub(super) column: Option<String>,
+    /// The unit of bare numbers in that column, such as ms
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub(super) unit: Option<String>,
     /// Run times are exponential: the rate at which a node that is up finishes, as 0.01 or 2/h
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ','))]
     #[serde(deserialize_with = "list")]
@@ -61,6 +68,9 @@ pub struct Question {
     /// The mean time for which a node stays down, in place of the repair rate
     #[cfg_attr(feature = "cli", arg(long, value_name = "TIME"))]
     pub(super) mttr: Option<Seconds>,
+    /// A failure loses the copy's work, as on spot machines; without --mttr it starts again at once
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub(super) restart: bool,
     /// A copy may be sent to a node that is down
     #[cfg_attr(feature = "cli", arg(long))]
     pub(super) stationary: bool,

@@ -4,6 +4,7 @@ use gridsched_kernel::replica::{Node, Sample};
 
 use super::question::Question;
 use super::values::Rate;
+use crate::base::formats::log::ReadOptions;
 use crate::base::formats::samples;
 use crate::base::formats::units::Seconds;
 use crate::{Diagnostic, Files};
@@ -11,13 +12,16 @@ use crate::{Diagnostic, Files};
 /// The longest list of chances, and of rates or times. Each answer integrates over all the latter.
 const MAX_CHANCES: usize = 10_000;
 const MAX_NODES: usize = 256;
+/// The repair rate of a node that is replaced at once.
+const INSTANT_REPAIR: f64 = 1e100;
 
 /// What is known of a copy. Lists are in the question's order.
 pub(super) enum Supply {
     Chances(Vec<f64>),
     /// Each with its mean run time.
     Nodes(Vec<(f64, Node)>),
-    Runs(Vec<Sample>),
+    /// With notes on how they were read.
+    Runs(Vec<Sample>, Vec<String>),
 }
 
 impl Supply {
@@ -42,6 +46,10 @@ impl Supply {
             let message = format!("{source} lists {values} nodes, and the limit is {most}");
             return Err(Diagnostic::new(message).help("list a sample of them, and add --pool"));
         }
+        if question.samples.is_none() && (question.column.is_some() || question.unit.is_some()) {
+            return Err(Diagnostic::new("--column and --unit describe a file of measured runs")
+                .help("give --samples, or remove them"));
+        }
         if question.p.is_empty() && question.samples.is_none() {
             return nodes(question, source).map(Self::Nodes);
         }
@@ -51,6 +59,7 @@ impl Supply {
             ("--repair-rate", question.repair_rate.is_some()),
             ("--mtbf", question.mtbf.is_some()),
             ("--mttr", question.mttr.is_some()),
+            ("--restart", question.restart),
             ("--stationary", question.stationary),
             ("--simple", question.simple),
             ("--deadline", question.deadline.is_some() && question.samples.is_none()),
@@ -61,18 +70,28 @@ impl Supply {
             ));
         }
         Ok(match &question.samples {
-            Some(path) => Self::Runs(runs(path, files)?),
+            Some(path) => {
+                let (runs, notes) = runs(path, &question.column, &question.unit, files)?;
+                Self::Runs(runs, notes)
+            }
             None => Self::Chances(question.p.iter().map(|p| p.0).collect()),
         })
     }
 }
 
-pub(super) fn runs(path: &str, files: &dyn Files) -> Result<Vec<Sample>, Diagnostic> {
+/// The measured runs in a file, and notes on how they were read.
+pub(super) fn runs(
+    path: &str,
+    column: &Option<String>,
+    unit: &Option<String>,
+    files: &dyn Files,
+) -> Result<(Vec<Sample>, Vec<String>), Diagnostic> {
     let unreadable = |cause| Diagnostic::new(format!("cannot read {path}: {cause}"));
-    samples::read(&files.read(path).map_err(unreadable)?)
+    let options = ReadOptions { column: column.clone(), unit: unit.clone() };
+    samples::read_with(&files.read(path).map_err(unreadable)?, &options)
 }
 
-fn either(one: &str, other: &str) -> Diagnostic {
+pub(super) fn either(one: &str, other: &str) -> Diagnostic {
     Diagnostic::new(format!("{one} and {other} exclude each other")).help("keep one of them")
 }
 
@@ -106,9 +125,14 @@ fn outages(question: &Question) -> Result<(f64, f64), Diagnostic> {
     let failure = rate_or_mean(["--failure-rate", "--mtbf"], question.failure_rate, question.mtbf)?;
     match (failure, repair) {
         (Some(failure), Some(repair)) => Ok((failure, repair)),
+        (Some(failure), None) if question.restart => Ok((failure, INSTANT_REPAIR)),
+        (None, None) if question.restart => {
+            Err(Diagnostic::new("--restart has no effect, as nothing says when nodes fail")
+                .help("add --mtbf or --failure-rate"))
+        }
         (None, None) => Ok((0.0, 1.0)),
         (Some(_), None) => Err(Diagnostic::new("nodes fail, but nothing says when they return")
-            .help("add --mttr or --repair-rate")),
+            .help("add --mttr or --repair-rate, or --restart if a failure loses the work")),
         (None, Some(_)) => Err(Diagnostic::new("nodes return, but nothing says when they fail")
             .help("add --mtbf or --failure-rate")),
     }
@@ -135,6 +159,7 @@ fn nodes(question: &Question, source: &str) -> Result<Vec<(f64, Node)>, Diagnost
             (false, false) => Node::memoryless(1.0 / time),
         };
         let node = node?.with_outages(failure_rate, repair_rate)?;
+        let node = if question.restart { node.with_restart() } else { node };
         Ok((time, if question.stationary { node.with_stationary_start() } else { node }))
     };
     times

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
-use crate::base::formats::units::Seconds;
+use crate::base::formats::units::{Fraction, Seconds};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, or a string with a unit")]
@@ -35,7 +35,7 @@ macro_rules! written {
     )*};
 }
 
-written!(Rate, Budget, Count);
+written!(Rate, Share, Count, Quantile, Delay);
 
 /// Events per second, or per another unit as in "2/h".
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -60,9 +60,9 @@ impl FromStr for Rate {
 /// A share that may be above 100%, if written with the sign.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
-pub(super) struct Budget(pub(super) f64);
+pub(super) struct Share(pub(super) f64);
 
-impl FromStr for Budget {
+impl FromStr for Share {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -74,7 +74,48 @@ impl FromStr for Budget {
                 "a bare {number} is ambiguous; write \"{number}%\" or \"{}%\"",
                 100.0 * number
             )),
-            _ => Err(format!("`{text}` is not a budget; try 0.1 or \"10%\"")),
+            _ => Err(format!("`{text}` is not a share; try 0.1 or \"10%\"")),
+        }
+    }
+}
+
+/// A chance, also as a percentile: "p99", "p99.9", or "p999" for the same.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Written")]
+pub(super) struct Quantile(pub(super) f64);
+
+impl FromStr for Quantile {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let fraction = match text.trim().strip_prefix(['p', 'P']) {
+            Some(digits) if digits.starts_with("99") && !digits.contains('.') => {
+                format!("0.{digits}")
+            }
+            Some(percent) => format!("{percent}%"),
+            None => return text.parse().map(|Fraction(chance)| Self(chance)),
+        };
+        let refusal = |_| format!("`{text}` is not a percentile; try p99 or p99.9");
+        fraction.parse().map(|Fraction(chance)| Self(chance)).map_err(refusal)
+    }
+}
+
+/// A time, or a percentile of the run times such as "p95".
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Written")]
+pub(super) enum Delay {
+    Time(Seconds),
+    Percentile(Quantile),
+}
+
+impl FromStr for Delay {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim().starts_with(['p', 'P']) {
+            text.parse().map(Self::Percentile)
+        } else {
+            text.parse().map(Self::Time)
         }
     }
 }
