@@ -2,7 +2,7 @@
 //! elsewhere.
 
 pub(super) struct Heap<'s> {
-    /// The length, then the items: so a heap can be put down and picked up again.
+    /// The length, then the items: so the slice alone holds the heap's whole state.
     cells: &'s mut [u32],
 }
 

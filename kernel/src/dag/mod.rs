@@ -2,7 +2,13 @@
 //!
 //! A [`Problem`] is a [`Graph`], the [`Costs`] of its tasks and a [`Network`]. [`plan`] gives every
 //! task a [`Placement`], and [`replan`] mends a plan that has partly run. A processor runs one task
-//! at a time, to its end, and transfers do not slow each other down.
+//! at a time, to its end, and transfers do not slow each other down. With [`Needs`], a task holds
+//! several cores, memory and other resources on one host.
+//!
+//! [`Heuristic`] lists the ways to plan, with their papers, and [`ListHeuristic`] lets you write
+//! your own. Mending follows "Re-scheduling and error recovering algorithm for distributed
+//! environments" (Olteanu, Pop, Dobre and Cristea). With the feature `alloc`, `control::Planner`
+//! owns all the memory that is lent here.
 //!
 //! ```
 //! use gridsched_kernel::dag::{self, Costs, Edge, Graph, Heuristic, Network, Placement, Problem};

@@ -36,7 +36,8 @@ pub fn top_levels(problem: &Problem, levels: &mut [f64]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Writes PEFT's optimistic cost table (Arabnejad and Barbosa, 2014), a row for each task:
+/// Writes PEFT's optimistic cost table, from "List scheduling algorithm for heterogeneous systems
+/// by an optimistic cost table" (Arabnejad and Barbosa, 2014). It has a row for each task:
 /// `OCT(t, p)` is the greatest, over the children `u`, of the least, over processors `q`, of
 /// `OCT(u, q) + w(u, q)`, plus `C` unless `q` is `p`.
 ///

@@ -1,8 +1,10 @@
 //! Simulated annealing over a plan's processors and order.
 //!
 //! A plan is a list of all tasks, parents first, and a processor for each; every task starts as
-//! early as the list allows. A move sends a task to another processor or place in the list, or
-//! swaps two tasks. Only the list from the first change on is timed again.
+//! early as the list allows. A move sends a task to another processor or place in the list, swaps
+//! two tasks, or swaps two processors' tasks over a stretch of the list. The last carries whole
+//! pipelines across, which single moves could do only through much longer plans. Only the list
+//! from the first change on is timed again.
 
 use core::cmp::Ordering;
 
@@ -14,11 +16,14 @@ use crate::dag::{Edge, Problem, Scratch};
 use crate::error::Error;
 
 /// The first and last temperature of a cycle, as fractions of the makespan.
-const HOT: f64 = 5e-3;
-const COLD: f64 = 2e-5;
+const HOT: f64 = 3e-3;
+const COLD: f64 = 1e-4;
 
 /// How often the search is heated again.
-const CYCLES: usize = 3;
+const CYCLES: usize = 2;
+
+/// The share of moves that swap two processors' tasks.
+const EXCHANGES: f64 = 0.3;
 
 /// Moves between sortings of the list by start time, which keep neighbours in time close in it.
 const SORT_EVERY: usize = 256;
@@ -46,6 +51,14 @@ struct Move {
     task: usize,
     processor: u32,
     place: usize,
+}
+
+/// Swaps the tasks of two processors between two places in the list. It is its own inverse.
+#[derive(Clone, Copy)]
+struct Exchange {
+    processors: [u32; 2],
+    first: usize,
+    last: usize,
 }
 
 pub(super) fn improve(
@@ -90,13 +103,18 @@ pub(super) fn improve(
         }
         temperature = if iteration % cycle == 0 { HOT * makespan } else { temperature * cooling };
         let limit = makespan - temperature * libm::log(1.0 - random.unit());
-        let (undo, first) = plan.shake(random);
+        let exchange = (random.unit() < EXCHANGES).then(|| plan.random_exchange(random));
+        let (undo, first) = match exchange {
+            Some(exchange) => ([None; 2], plan.exchange(exchange)),
+            None => plan.random_move(random),
+        };
         let reached = plan.time(first, limit);
         if reached == tasks {
             makespan = plan.makespan();
             record.submit(plan.draft, makespan);
         } else {
             plan.restore_times(first, reached);
+            exchange.into_iter().for_each(|exchange| _ = plan.exchange(exchange));
             undo.into_iter().rev().flatten().for_each(|change| _ = plan.apply(change));
         }
     }
@@ -105,12 +123,9 @@ pub(super) fn improve(
 
 impl Plan<'_, '_> {
     /// Makes a random change. Returns the moves that undo it, and the first place that it affects.
-    fn shake(&mut self, random: &mut Random) -> ([Option<Move>; 2], usize) {
+    fn random_move(&mut self, random: &mut Random) -> ([Option<Move>; 2], usize) {
         let tasks = self.list.len();
-        let task = match random.below(3) {
-            0 => self.chain[random.below(self.chain_len)] as usize,
-            _ => random.below(tasks),
-        };
+        let task = self.random_task(random);
         let (here, home) = (self.place[task] as usize, self.draft.processor[task]);
         let (earliest, latest) = self.freedom(task);
         let anywhere = earliest + random.below(latest - earliest + 1);
@@ -137,6 +152,39 @@ impl Plan<'_, '_> {
         };
         let place = if kind == 4 || random.below(2) == 0 { anywhere } else { here };
         ([Some(self.apply(Move { task, processor, place })), None], here.min(place))
+    }
+
+    /// One time in three, it is one of those that decide the makespan.
+    fn random_task(&self, random: &mut Random) -> usize {
+        match random.below(3) {
+            0 => self.chain[random.below(self.chain_len)] as usize,
+            _ => random.below(self.list.len()),
+        }
+    }
+
+    /// Around a task, between its processor and that of a neighbour or any other. Short stretches
+    /// are the likelier.
+    fn random_exchange(&self, random: &mut Random) -> Exchange {
+        let (tasks, task) = (self.list.len(), self.random_task(random));
+        let [before, after] =
+            [random.unit(), random.unit()].map(|x| (x * x * tasks as f64) as usize);
+        let (here, home) = (self.place[task] as usize, self.draft.processor[task]);
+        let near = self.neighbours_processor(task as u32, random);
+        let near = near.filter(|&other| other != home && random.below(2) == 0);
+        let other = near.unwrap_or_else(|| random.below(self.free.len()) as u32);
+        let (first, last) = (here.saturating_sub(before), (here + after).min(tasks - 1));
+        Exchange { processors: [home, other], first, last }
+    }
+
+    /// Returns the first place that it affects.
+    fn exchange(&mut self, Exchange { processors: [a, b], first, last }: Exchange) -> usize {
+        for &task in &self.list[first..=last] {
+            let processor = &mut self.draft.processor[task as usize];
+            if *processor == a || *processor == b {
+                *processor ^= a ^ b;
+            }
+        }
+        first
     }
 
     fn neighbours_processor(&self, task: u32, random: &mut Random) -> Option<u32> {

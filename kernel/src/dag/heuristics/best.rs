@@ -1,4 +1,7 @@
-//! The portfolio, then local search: first over HEFT's priorities, then over the plan itself.
+//! The portfolio, then local search: first over HEFT's priorities, then over the plan itself, by
+//! annealing or, with needs, by forward-backward improvement.
+
+use core::ops::RangeInclusive;
 
 use super::list::{bottom_levels, earliest_finish, schedule};
 use super::random::Random;
@@ -25,6 +28,10 @@ const DEFAULT_VISITS: usize = 25_000_000;
 
 /// Small graphs have few plans to try.
 const DEFAULT_ITERATIONS_PER_TASK: usize = 2_000;
+
+/// Between these numbers of tasks, annealing still gains from four times the default budget: a
+/// smaller graph is solved by then, and on a larger one single moves change little.
+const LONGER_ANNEALING: RangeInclusive<usize> = 60..=500;
 
 /// Steps of a profile that can be read in the time that annealing visits a task or an edge.
 const STEPS_PER_VISIT: u64 = 3;
@@ -109,7 +116,10 @@ pub(super) fn run(
             (Some(_), _) => {}
             (None, true) => justify::improve(board, effort, random, &mut record, scratch)?,
             (None, false) => {
-                anneal::improve(board, iterations - iterations / 8, random, &mut record, scratch)?;
+                let pays =
+                    search.iterations.is_none() && LONGER_ANNEALING.contains(&problem.tasks());
+                let moves = if pays { 4 * iterations } else { iterations - iterations / 8 };
+                anneal::improve(board, moves, random, &mut record, scratch)?;
             }
         }
     }
@@ -124,7 +134,7 @@ fn longest_transfers(problem: &Problem, times: &mut [f64]) -> f64 {
     times.iter().copied().fold(0.0, f64::max)
 }
 
-/// Climbs from HEFT's ranks: shakes some of them, and keeps the change unless the plan grows.
+/// Climbs from HEFT's ranks: changes some of them at random, and keeps the change unless the plan grows.
 fn vary_priorities(
     board: &mut Board,
     rounds: usize,

@@ -73,16 +73,12 @@ pub(super) fn run(
     }
 }
 
-/// Hosts that have processors are numbered below the count of processors, unless numbers are
-/// skipped; so a host is known here by its first processor.
-fn first_of_host(board: &Board, processor: usize) -> usize {
-    board.problem.processors_of(board.problem.host_of(processor as u32)).start as usize
-}
-
-/// By processor: the first processor of its host.
+/// By processor: the first processor of its host, which stands for the host in this module.
 fn hosts<'s>(board: &Board, scratch: &mut Scratch<'s>) -> Result<&'s [u32], Error> {
     let hosts = scratch.ints(board.ready.len())?;
-    hosts.iter_mut().enumerate().for_each(|(p, host)| *host = first_of_host(board, p) as u32);
+    for (processor, host) in (0..).zip(hosts.iter_mut()) {
+        *host = board.problem.processors_of(board.problem.host_of(processor)).start;
+    }
     Ok(hosts)
 }
 
@@ -201,13 +197,22 @@ fn in_clusters(
 }
 
 /// A transfer waits until its sender has sent, and its receiver has received, all earlier ones.
+///
+/// On a real network, transfers that overlap share it and arrive together. So a processor is also
+/// charged for its tasks whose inputs would still be on their way with those of the new task.
 fn with_one_port(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
     let problem = board.problem;
     let hosts = hosts(board, &mut scratch)?;
+    let mut zeros = || {
+        let times = scratch.reals(hosts.len())?;
+        times.fill(0.0);
+        Ok::<_, Error>(times)
+    };
     // By host: when each of its two ports is free.
-    let (sends, receives) = (scratch.reals(hosts.len())?, scratch.reals(hosts.len())?);
-    sends.fill(0.0);
-    receives.fill(0.0);
+    let (sends, receives) = (zeros()?, zeros()?);
+    // By processor: the run time of the tasks in its latest burst of transfers, and how much of
+    // that the new task would wait for.
+    let (bursts, charges) = (zeros()?, zeros()?);
     let ranks = bottom_levels(board, &mut scratch)?;
     let mut ready = ReadyList::new(board, ranks, &mut scratch)?;
     while let Some(task) = ready.next(board) {
@@ -223,21 +228,28 @@ fn with_one_port(board: &mut Board, mut scratch: Scratch) -> Result<(), Error> {
                 }
             }
         };
-        let mut arrival = 0.0_f64;
+        let (mut arrival, mut overlaps) = (0.0_f64, false);
         for processor in 0..hosts.len() {
             if hosts[processor] as usize == processor {
-                arrival = 0.0;
+                (arrival, overlaps) = (0.0, false);
                 transfers(board, processor, &mut |from, made, busy| {
                     arrival = arrival.max(receives[processor]).max(sends[from]).max(made) + busy;
+                    overlaps |= made < receives[processor];
                 });
             }
             board.ready[processor] = board.ready[processor].max(arrival);
+            charges[processor] = if overlaps { bursts[processor] } else { 0.0 };
         }
-        let placement = earliest_finish(board, task, Slot::Insert);
-        let to = hosts[placement.processor as usize] as usize;
-        transfers(board, to, &mut |from, made, busy| {
+        let placement = board.earliest_finish(task, Slot::Insert, |processor| charges[processor]);
+        let processor = placement.processor as usize;
+        let share = board.packing.as_ref().map_or(1.0, |packing| {
+            packing.profiles.demand(task)[0] / packing.profiles.capacity(processor)[0]
+        });
+        let to = hosts[processor] as usize;
+        transfers(board, processor, &mut |from, made, busy| {
             sends[from] = sends[from].max(made) + busy;
             receives[to] = (receives[to].max(made) + busy).max(sends[from]);
+            bursts[processor] = charges[processor] + share * (placement.end - placement.start);
         });
         ready.place(board, task, placement, Slot::Insert);
     }

@@ -119,7 +119,7 @@ impl Heuristic {
                 (tasks + 2 * window * processors, heap + window)
             }
             Self::Clustering | Self::FewerHosts | Self::OnePort => {
-                (3 * tasks + 3 * processors, 3 * heap + edges + processors)
+                (3 * tasks + 4 * processors, 3 * heap + edges + processors)
             }
             Self::Best(_) => {
                 let search = (5 * tasks + processors, 6 * heap);

@@ -40,7 +40,7 @@ pub(super) fn min_min(board: &mut Board, mut scratch: Scratch) -> Result<(), Err
     schedule(board, scratch, &Finish { credits })
 }
 
-/// Over the live processors. The board's survey row serves to sort in.
+/// Over the live processors. It sorts in [`Board::ready`], which it overwrites.
 fn median_time(board: &mut Board, task: usize) -> f64 {
     let mut count = 0;
     for processor in 0..board.ready.len() {
