@@ -17,7 +17,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 .PHONY: test test-rust test-programs test-web test-firmware
 .PHONY: test-data test-api test-slurm test-install
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-rust bench-simgrid bench-saga bench-scipy bench-web
+.PHONY: bench bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-web
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -91,6 +91,10 @@ bench-saga: release $(PYTHON)
 	$(PYTHON) tests/benches/plan_speed.py
 	$(PYTHON) tests/benches/plan_quality.py
 
+# It needs recorded runs in WfFormat, such as those of WfInstances.
+bench-cpsat: release $(PYTHON)
+	$(if $(GRIDSCHED_DATA),$(PYTHON) tests/benches/plan_cpsat.py target/release/gridsched "$(GRIDSCHED_DATA)/runs",@echo "skipped: set GRIDSCHED_DATA")
+
 bench-scipy: $(PYTHON)
 	$(PYTHON) tests/benches/least_m_scipy.py
 
@@ -110,7 +114,7 @@ $(PYTHON):
 	if python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then python3 -m venv target/python; \
 	else micromamba create --yes --quiet --prefix "$(CURDIR)/target/python" --override-channels \
 		-c conda-forge python=3.12 pip; fi
-	$@ -m pip install --quiet scipy 'anrg-saga>=2.1' || { rm -r target/python; false; }
+	$@ -m pip install --quiet scipy ortools 'anrg-saga>=2.1' || { rm -r target/python; false; }
 
 $(RUFF):
 	python3 -c 'import ensurepip' || scripts/need python3-venv python3-venv

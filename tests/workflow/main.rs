@@ -3,6 +3,7 @@
 mod case;
 mod clusters;
 mod coordinator;
+mod explain;
 mod files;
 mod fuzz;
 mod naive;

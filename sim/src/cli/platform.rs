@@ -24,23 +24,27 @@ pub(super) struct Arguments {
     json: bool,
 }
 
-/// The platform of a SimGrid file, a recorded run, a scenario or a preset.
-pub(super) fn read(path: &Path) -> Result<Platform, Diagnostic> {
+/// The platform of a SimGrid file, a recorded run, a scenario or a preset. `then` also gets the
+/// scenario, if it is one.
+pub(super) fn read<T>(
+    path: &Path,
+    then: impl FnOnce(Platform, Option<&Document>) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     let (source, folder) = io::read_scenario(path)?;
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
-        return simgrid::read(source, "", &folder);
+        return then(simgrid::read(source, "", &folder)?, None);
     }
     if let Some(platform) = read_recorded(&source) {
-        return platform;
+        return then(platform?, None);
     }
     let document = Document::new(&source, &[], &folder)?;
     let spec: Option<PlatformSpec> = document.get("platform")?;
     let missing = || document.error("", "there is no [platform] table").help("add one");
-    spec.ok_or_else(missing)?.build(&document)
+    then(spec.ok_or_else(missing)?.build(&document)?, Some(&document))
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
-    let platform = read(&arguments.file)?;
+    let platform = read(&arguments.file, |platform, _| Ok(platform))?;
     io::warn(&platform.warnings);
     let mut summary = totals(&platform, platform.host_ids().collect::<Vec<_>>().as_slice());
     let describe = |cluster: &Cluster| {

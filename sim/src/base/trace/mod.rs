@@ -1,5 +1,7 @@
 //! What happened where and when in one run, for Gantt charts and trace files.
 
+#[cfg(feature = "cli")]
+mod annotated;
 mod chrome;
 mod csv;
 pub mod gantt;
@@ -11,8 +13,9 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-pub use self::chrome::write_chrome;
 #[cfg(feature = "cli")]
+pub(crate) use self::annotated::{Annotations, write_annotated_svg};
+pub use self::chrome::write_chrome;
 pub(crate) use self::csv::inert;
 pub use self::csv::write_csv;
 pub use self::graph::{Change, Decision, TaskGraph};

@@ -9,14 +9,14 @@ use super::gantt::Index;
 use super::{Activity, Trace};
 use crate::base::drawing::{self, clipped, printable, round_step, text};
 
-const LEFT: f64 = 170.0;
-const WIDTH: f64 = 1000.0;
-const HEADING: f64 = 30.0;
+pub(super) const LEFT: f64 = 170.0;
+pub(super) const WIDTH: f64 = 1000.0;
+pub(super) const HEADING: f64 = 30.0;
 const AXIS: f64 = 26.0;
-const LEGEND: f64 = 30.0;
+pub(super) const LEGEND: f64 = 30.0;
 /// Lanes shrink to fit this height, down to a pixel each.
 const PANEL: f64 = 480.0;
-const LABEL_HEIGHT: f64 = 11.0;
+pub(super) const LABEL_HEIGHT: f64 = 11.0;
 const LABEL_CHARACTERS: usize = 26;
 /// With more bars than this, tooltips would be most of the file.
 const MOST_TOOLTIPS: usize = 5000;
@@ -38,13 +38,19 @@ const COMPUTE_ALTERNATE: &str = "#56b4e9";
 /// # Errors
 /// Those of `out`.
 pub fn write_svg(traces: &[Trace], out: impl io::Write) -> io::Result<()> {
+    let (drawing, height) = draw(traces);
+    drawing::write(drawing, [LEFT + WIDTH + 40.0, height], out)
+}
+
+/// The charts, and their height.
+pub(super) fn draw(traces: &[Trace]) -> (Group, f64) {
     let end_s = traces.iter().map(Trace::end_s).fold(0.0, f64::max);
     let end_s = if end_s > 0.0 { end_s } else { 1.0 };
     let mut drawing = legend(traces);
     let mut top = LEGEND;
     for trace in traces {
         let lanes = trace.lanes.len() as f64;
-        let lane_height = (PANEL / lanes).floor().clamp(1.0, 18.0);
+        let lane_height = lane_height(trace);
         let heading = text(&trace.label, 0.0, -8.0).set("font-size", 14).set("font-weight", "bold");
         let panel = Group::new()
             .set("transform", format!("translate({LEFT} {})", top + HEADING))
@@ -55,10 +61,14 @@ pub fn write_svg(traces: &[Trace], out: impl io::Write) -> io::Result<()> {
         drawing.append(panel);
         top += HEADING + lanes * lane_height + AXIS;
     }
-    drawing::write(drawing, [LEFT + WIDTH + 40.0, top], out)
+    (drawing, top)
 }
 
-fn rectangle(x: f64, y: f64, width: f64, height: f64, colour: &str) -> Rectangle {
+pub(super) fn lane_height(trace: &Trace) -> f64 {
+    (PANEL / trace.lanes.len() as f64).floor().clamp(1.0, 18.0)
+}
+
+pub(super) fn rectangle(x: f64, y: f64, width: f64, height: f64, colour: &str) -> Rectangle {
     let [x, y, width, height] = [x, y, width, height].map(|value| (value * 100.0).round() / 100.0);
     let placed = Rectangle::new().set("x", x).set("y", y);
     placed.set("width", width).set("height", height).set("fill", colour)

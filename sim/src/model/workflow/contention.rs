@@ -34,27 +34,13 @@ pub(super) fn best_plan(
     timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule)
 }
 
-/// The simulated makespan of each of the `plans`, for a `planner` that was connected to the
-/// platform's machines.
-#[cfg(feature = "cli")]
-#[expect(dead_code, reason = "for `plan`")]
-pub(crate) fn makespans(platform: &Platform, planner: &Planner, plans: &[Plan]) -> Vec<f64> {
-    let conditions = Conditions {
-        platform: &steady(platform),
-        streams: crate::base::random::Streams { seed: 0, run: 0 },
-        problem: planner,
-        ids: &[],
-        files: &[],
-        overheads: &super::overheads::Overheads::default(),
-        noise: 0.0,
-        faults: None,
-        checkpoint: None,
-    };
-    let settings = Settings::new(Strategy::Plan(Heuristic::Heft.into()));
-    plans.iter().map(|plan| simulate(conditions, planner, &settings, plan)).collect()
-}
-
-fn simulate(conditions: Conditions, estimates: &Planner, settings: &Settings, plan: &Plan) -> f64 {
+/// When `plan` ends, or infinity if its run fails.
+pub(super) fn simulate(
+    conditions: Conditions,
+    estimates: &Planner,
+    settings: &Settings,
+    plan: &Plan,
+) -> f64 {
     let mut settings = settings.clone();
     settings.strategy = Strategy::Plan(Method::given(&plan.schedule));
     let run = run::run(conditions, estimates.clone(), settings, None);
@@ -62,7 +48,7 @@ fn simulate(conditions: Conditions, estimates: &Planner, settings: &Settings, pl
 }
 
 /// The platform without its failures and profiles.
-fn steady(platform: &Platform) -> Cow<'_, Platform> {
+pub(super) fn steady(platform: &Platform) -> Cow<'_, Platform> {
     let mut platform = Cow::Borrowed(platform);
     if !(platform.failures.is_empty() && platform.variations.is_empty()) {
         let platform = platform.to_mut();

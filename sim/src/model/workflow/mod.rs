@@ -1,7 +1,7 @@
 //! The `workflow` kind: the kernel's coordinator runs a task graph, which meets noise, contention
 //! and faults.
 
-pub(crate) mod contention;
+mod contention;
 mod faults;
 mod generate;
 pub(crate) mod machines;
@@ -11,6 +11,8 @@ mod recovery;
 mod run;
 mod spec;
 mod tasks;
+#[cfg(feature = "cli")]
+pub(crate) mod testbed;
 
 use gridsched_kernel::control::Planner;
 use gridsched_kernel::control::coordinator::{Settings, Strategy};

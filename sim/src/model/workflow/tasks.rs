@@ -71,7 +71,7 @@ impl Tasks {
         if let Some(mut workflow) = workflow {
             if let Some(name) = &spec.costs {
                 let source = document.file("workflow.costs", name)?;
-                let costs = CostTable::join(&source, &mut workflow, Some(cores))
+                let costs = CostTable::join(&source, &mut workflow, cores)
                     .map_err(|fault| document.locate("workflow.costs", fault))?;
                 tasks.data.table = costs.map_or_else(Vec::new, |costs| costs.seconds);
             }

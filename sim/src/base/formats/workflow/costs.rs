@@ -29,28 +29,26 @@ pub(crate) struct CostTable {
 }
 
 impl CostTable {
-    /// Joins the table to `workflow`, whose own run times then no longer matter. Columns `cores`
-    /// and `memory` set the tasks' needs.
-    ///
-    /// With one column of times and more than one of `processors`, the times become the workflow's
-    /// work, and there is no table. Pass `None` to let the table say how many processors there are.
+    /// Reads the table for a platform with so many `cores`. If there are several and the table has
+    /// one column of times, those become the workflow's work, and no table is left.
     pub(crate) fn join(
         source: &Source,
         workflow: &mut Workflow,
-        processors: Option<usize>,
+        cores: usize,
     ) -> Result<Option<Self>, Diagnostic> {
         let costs = Self::read(source, workflow)?;
-        match processors {
-            Some(count) if costs.processors == 1 && count > 1 => {
-                costs.into_work(workflow);
-                Ok(None)
+        match costs.processors {
+            columns if columns == cores => return Ok(Some(costs)),
+            1 => costs.into_work(workflow),
+            columns => {
+                let message = format!(
+                    "the table has run times for {columns} processors, and the platform has {cores} cores"
+                );
+                let help = "give a column for each core, or one of times at speed 1";
+                return Err(source.error(0..0, message).help(help));
             }
-            Some(count) => costs
-                .check_width(count)
-                .map(|()| Some(costs))
-                .map_err(|fault| Diagnostic { place: source.error(0..0, "").place, ..fault }),
-            None => Ok(Some(costs)),
         }
+        Ok(None)
     }
 
     /// Makes a table of one column the work of `workflow`, in seconds at speed 1.
@@ -58,20 +56,8 @@ impl CostTable {
         (workflow.work, workflow.is_in_flops) = (self.seconds, false);
     }
 
-    /// Refuses a table that does not fit a platform. The error has no place.
-    pub(crate) fn check_width(&self, cores: usize) -> Result<(), Diagnostic> {
-        if self.processors == cores {
-            return Ok(());
-        }
-        let message = format!(
-            "the table has run times for {} processors, and the platform has {cores} cores",
-            self.processors
-        );
-        Err(Diagnostic::new(message)
-            .help("give a column for each core, or one of times at speed 1"))
-    }
-
-    /// Reads the table for `workflow`, as [`CostTable::join`] does with no count of processors.
+    /// Reads the table for `workflow`, whose own run times then no longer matter. Columns `cores`
+    /// and `memory` set the tasks' needs.
     pub(crate) fn read(source: &Source, workflow: &mut Workflow) -> Result<Self, Diagnostic> {
         let (table, key_column) = read_table(source, workflow)?;
         let mut notes = Vec::new();

@@ -35,6 +35,9 @@ pub(super) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
         }
         if let Some(name) = job.attribute("name") {
             builder.set_type(task, name);
+            if !id.contains(name) {
+                builder.set_name(task, format!("{name}_{id}"));
+            }
         }
         read_needs(&mut builder, job, task)?;
         for uses in elements(job, &["uses"]) {
