@@ -131,7 +131,7 @@ proptest! {
             &format!("dispatch={{mode='{mode}', groups={groups}, prefetch={prefetch}, detect_after={detect_after}}}"),
         ]);
         let report = scenario.run(&|_, _| {});
-        prop_assert_eq!(&report.warnings, &[""; 0]);
+        prop_assert!(report.warnings.iter().all(|it| it.contains("one task at a time")), "{:?}", report.warnings);
         for (policy, wasted) in means(&report, "wasted_work").into_iter().enumerate() {
             let trace = scenario.trace(policy).unwrap();
             let time = |wanted: &[Activity]| -> f64 {

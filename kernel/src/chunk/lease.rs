@@ -1,11 +1,13 @@
-//! A chunk of tasks in a worker's hands.
+//! A chunk of tasks that a worker holds, and its reports on it.
 
 use core::ops::Range;
 
 use super::WorkerId;
+use crate::error::{Error, non_negative};
 
 /// Names one lease. The id stops being valid when the lease ends, which is how a late or repeated
-/// report is recognised. Ids repeat only after one slot has held 2^32 leases.
+/// report is recognised. Ids repeat only after one slot has held 2^32 leases, or in another
+/// scheduler with the same [`epoch`](super::Options::epoch).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct LeaseId {
     pub(super) slot: u32,
@@ -40,11 +42,62 @@ pub struct Lease {
     pub stage: Option<i32>,
     /// When it was granted, in seconds.
     pub granted_at: f64,
+    /// The seconds after which the worker should start no further task, but report what it has
+    /// done. It always runs the first. Infinite unless it can watch the [clock](super::Ability).
+    pub budget_s: f64,
 }
 
 impl Lease {
     /// The tasks to run.
     pub fn tasks(&self) -> Range<u64> {
         self.first..self.first.saturating_add(self.size)
+    }
+}
+
+/// How far a worker has got with a lease. Counts and times are from the lease's beginning, so a
+/// repeated report does no harm.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// How many of its first tasks are done.
+    pub done: u64,
+    /// How many of its first tasks the worker keeps, those included.
+    pub keep: u64,
+    /// See [`busy`](Self::busy).
+    pub busy_s: Option<f64>,
+    /// See [`held`](Self::held).
+    pub held_s: Option<f64>,
+}
+
+impl Progress {
+    /// The lease is over, with its first `done` tasks done. The worker has not started the rest.
+    pub const fn ended(done: u64) -> Self {
+        Self::continuing(done, done)
+    }
+
+    /// The first `done` tasks are done, and the worker goes on until the first `keep` are. It will
+    /// never start the rest.
+    pub const fn continuing(done: u64, keep: u64) -> Self {
+        Self { done, keep, busy_s: None, held_s: None }
+    }
+
+    /// Adds the seconds spent computing the tasks that are done. Without them, a slow network
+    /// cannot be told from a slow worker.
+    #[must_use]
+    pub const fn busy(self, seconds: f64) -> Self {
+        Self { busy_s: Some(seconds), ..self }
+    }
+
+    /// Adds the seconds from the lease's arrival to this report. They show the round trip even for
+    /// a lease that had to wait for another.
+    #[must_use]
+    pub const fn held(self, seconds: f64) -> Self {
+        Self { held_s: Some(seconds), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn check_times(&self) -> Result<(), Error> {
+        non_negative("busy_s", self.busy_s.unwrap_or(0.0))?;
+        non_negative("held_s", self.held_s.unwrap_or(0.0)).map(drop)
     }
 }

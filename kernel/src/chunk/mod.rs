@@ -1,7 +1,8 @@
 //! Load sharing: how many independent tasks to hand to a worker that asks for work.
 //!
 //! A [`Policy`] sizes chunks, and the [`Scheduler`] keeps the books for all policies: which tasks
-//! are out, with whom, and how fast each worker has been.
+//! are out, with whom, and how fast each worker has been. With an allocator, start at
+//! `control::Dispatcher`, which also runs the loop around the scheduler.
 //!
 //! ```
 //! use gridsched_kernel::chunk::policies::FinishTime;
@@ -21,12 +22,14 @@
 //! # Ok::<(), gridsched_kernel::Error>(())
 //! ```
 //!
-//! Equation numbers in this module are those of the dissertation on implicit load sharing for
-//! grid computing that the manual names.
+//! Equation numbers in this module are those of Sanguandikul, "Implicit load sharing strategy for
+//! grid computing system" (Chulalongkorn University, 2009).
 
-mod any;
+#[cfg(feature = "alloc")]
+mod boxed;
 mod diffusion;
 pub mod formula;
+mod forward;
 mod lease;
 mod multi_round;
 pub mod policies;
@@ -37,13 +40,15 @@ pub mod registry;
 mod scheduler;
 mod worker;
 
+#[cfg(feature = "alloc")]
+pub use boxed::BoxedPolicy;
 pub use diffusion::Diffusion;
-pub use lease::{Lease, LeaseId};
+pub use lease::{Lease, LeaseId, Progress};
 pub use multi_round::{RoundPlan, Star};
-pub use policy::{Decision, Job, Outcome, Policy, Verdict};
+pub use policy::{Decision, Job, Needs, Outcome, Outlook, Policy, Verdict};
 pub use rate::{ConsumingRate, WeightedPerformance};
 pub use scheduler::{LeaseSlot, Options, Reply, Scheduler, WorkerSlot};
-pub use worker::{Worker, WorkerId};
+pub use worker::{Ability, Worker, WorkerId};
 
 /// The most tasks that one scheduler takes: every count up to this is exact as an `f64`.
 pub const MAX_TASKS: u64 = 1 << 53;

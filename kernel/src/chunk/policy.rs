@@ -1,6 +1,6 @@
 //! The interface between the scheduler's bookkeeping and a rule for chunk sizes.
 
-use super::{Lease, Worker};
+use super::{Ability, Lease, Worker};
 use crate::sum::RunningSum;
 
 /// A rule for chunk sizes.
@@ -32,6 +32,11 @@ pub trait Policy {
     /// Sizes the next chunk for `worker`. At least one task remains.
     fn decide(&mut self, job: &Job, worker: &Worker, memory: &mut Self::Memory) -> Decision;
 
+    /// What it needs from whoever drives it. The answer must not change.
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
     /// A job begins: the scheduler was made, or was given more tasks.
     fn started(&mut self, job: &Job) {}
 
@@ -42,7 +47,8 @@ pub trait Policy {
     fn left(&mut self, worker: &Worker, memory: &mut Self::Memory) {}
 
     /// `worker` has been given `lease`, which may be a copy. Returns the time at which to
-    /// [`review`](Self::review) it, if any.
+    /// [`review`](Self::review) it, if any. At `f64::MAX` it sets no timer, but the lease can be
+    /// copied, and is reviewed when the scheduler first times a chunk.
     fn granted(
         &mut self,
         job: &Job,
@@ -53,7 +59,8 @@ pub trait Policy {
         None
     }
 
-    /// `lease` is over.
+    /// The tasks of `lease` are no longer out with `worker`. After a partial report, this is called
+    /// for the part that is done and for the part that goes back.
     fn ended(
         &mut self,
         job: &Job,
@@ -86,6 +93,44 @@ pub trait Policy {
     ) -> f64 {
         0.0
     }
+
+    /// What it expects of `worker`, once it has measured anything. Supervision goes by this.
+    fn outlook(&self, job: &Job, worker: &Worker, memory: &Self::Memory) -> Option<Outlook> {
+        None
+    }
+}
+
+/// What a policy needs from its driver. By default, nothing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Needs {
+    /// Front-ends ask for their next chunk while their workers are still busy.
+    pub prefetch: bool,
+    /// Chunks leave one at a time, and a worker asks for the next as it starts one.
+    pub pipeline: bool,
+    /// The dispatcher compares workers that take messages with the policy's
+    /// [`outlook`](Policy::outlook). It takes unstarted tasks back from those that are late or hold
+    /// too many, and serves the fastest idle worker first.
+    pub supervision: bool,
+}
+
+/// What a policy expects of a worker.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Outlook {
+    /// Its tasks per second, over all slots.
+    pub rate: f64,
+    /// When it should have finished all that it holds.
+    pub free_at: f64,
+    /// When it is later than chance explains.
+    pub late_at: f64,
+}
+
+impl Outlook {
+    /// An outlook with these fields.
+    pub const fn new(rate: f64, free_at: f64, late_at: f64) -> Self {
+        Self { rate, free_at, late_at }
+    }
 }
 
 /// How a lease ended.
@@ -102,7 +147,7 @@ pub enum Outcome {
     },
     /// It failed or expired, or its worker left.
     Failed,
-    /// It was cancelled, or a copy finished first.
+    /// It was cancelled or given back unstarted, or a copy finished first.
     Cancelled,
 }
 
@@ -126,16 +171,30 @@ pub struct Decision {
     pub stage: Option<i32>,
     /// Whether the job would end sooner if this worker got nothing.
     pub refused: bool,
+    /// The bits of an `f64`, which keep the type `Eq`.
+    budget: u64,
 }
 
 impl Decision {
     /// The worker is told to wait. While no lease is running it gets the least chunk instead, so
-    /// that no policy can leave a job undone.
-    pub const REFUSE: Self = Self { size: 0, stage: None, refused: true };
+    /// that no policy can leave a job undone, unless it is [due to leave](Worker::leaves_at).
+    pub const REFUSE: Self = Self { refused: true, ..Self::new(0) };
 
     /// A chunk of `size` tasks.
     pub const fn new(size: u64) -> Self {
-        Self { size, stage: None, refused: false }
+        Self { size, stage: None, refused: false, budget: f64::INFINITY.to_bits() }
+    }
+
+    /// Gives the chunk a [budget](Lease::budget_s), if the worker can keep one.
+    #[must_use]
+    pub const fn with_budget(self, seconds: f64) -> Self {
+        Self { budget: seconds.to_bits(), ..self }
+    }
+
+    #[inline]
+    pub(super) fn budget_s(&self, worker: &Worker) -> f64 {
+        let seconds = f64::from_bits(self.budget);
+        if worker.ability >= Ability::Clock && seconds >= 0.0 { seconds } else { f64::INFINITY }
     }
 
     /// Says which stage the chunk belongs to.
@@ -162,6 +221,10 @@ pub struct Job {
     pub leases: u32,
     /// The tasks that are waiting or running.
     pub unfinished: u64,
+    /// Whether the options let tasks run twice.
+    pub may_copy: bool,
+    /// About how many more tasks a dispatcher expects to get, from above or back from its workers.
+    pub expected: u64,
     /// The least chunk that the scheduler's options allow.
     pub min_chunk: u64,
     /// The latest time that the scheduler has been told, in seconds.
@@ -172,8 +235,8 @@ pub struct Job {
 }
 
 impl Job {
-    pub(super) fn new(min_chunk: u64) -> Self {
-        Self { min_chunk, now: f64::MIN, ..Self::default() }
+    pub(super) fn new(min_chunk: u64, may_copy: bool) -> Self {
+        Self { min_chunk, may_copy, now: f64::MIN, ..Self::default() }
     }
 
     /// `b`: the batch that the next chunk falls in, where each `N` requests are one, from 0.

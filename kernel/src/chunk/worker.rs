@@ -7,6 +7,22 @@ use super::ConsumingRate;
 #[expect(clippy::exhaustive_structs, reason = "an index and nothing else")]
 pub struct WorkerId(pub u32);
 
+/// What a worker can do while it holds a chunk. Each ability includes those before it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Ability {
+    /// Only run the chunk to its end.
+    #[default]
+    Finish,
+    /// Watch the clock between tasks, and stop when the lease's budget is spent.
+    Clock,
+    /// Exchange messages while it computes, as with a second thread. It queues the leases that it
+    /// is sent, and gives up tasks that it has not started.
+    Messages,
+    /// Stop in the middle of a task.
+    Interrupt,
+}
+
 /// A worker: what it declared when it joined, and what has been seen of it since.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -25,6 +41,15 @@ pub struct Worker {
     pub last_chunk: u64,
     /// Its measured speed, over all jobs.
     pub rate: ConsumingRate,
+    /// What it can do while it holds a chunk.
+    pub ability: Ability,
+    /// When it is due to leave; infinite if that is not known.
+    pub leaves_at: f64,
+    /// Whether a dispatcher sends it chunks ahead of time, and takes back tasks that it has not
+    /// started. See [`Needs::supervision`](super::Needs::supervision).
+    pub is_supervised: bool,
+    /// If so, the seconds from a message to it until its answer is served, as last estimated.
+    pub round_trip_s: f64,
 }
 
 impl Worker {
@@ -39,6 +64,10 @@ impl Worker {
             chunks: 0,
             last_chunk: 0,
             rate,
+            ability: Ability::Finish,
+            leaves_at: f64::INFINITY,
+            is_supervised: false,
+            round_trip_s: 0.0,
         }
     }
 
@@ -59,6 +88,18 @@ impl Worker {
     #[must_use]
     pub const fn with_believed_speed(self, believed_speed: f64) -> Self {
         Self { believed_speed, ..self }
+    }
+
+    /// Declares what it can do while it holds a chunk.
+    #[must_use]
+    pub const fn with_ability(self, ability: Ability) -> Self {
+        Self { ability, ..self }
+    }
+
+    /// Declares when it will be stopped, as at the end of a batch job's allocation.
+    #[must_use]
+    pub const fn leaving_at(self, leaves_at: f64) -> Self {
+        Self { leaves_at, ..self }
     }
 
     /// The stage of its next chunk, where each worker counts stages for itself from 1.

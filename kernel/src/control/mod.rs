@@ -5,10 +5,12 @@
 
 pub mod backfill;
 pub mod coordinator;
+mod dispatcher;
 mod finalists;
 mod free_nodes;
 mod planner;
 
 pub use coordinator::Coordinator;
+pub use dispatcher::{Backlog, Dispatch, Dispatcher, LeaseReport, Recall, Summary};
 pub use free_nodes::FreeNodes;
 pub use planner::{Method, Plan, Planner, ProblemData};

@@ -80,6 +80,11 @@ pub(crate) trait Model: Send + Sync {
     /// One run of the policy at a position in the list. A trace must not change its outcome.
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome;
 
+    /// The parameters that the policy at a position is told in a run, beside those that it was given.
+    fn told(&self, _policy: usize, _streams: Streams) -> Vec<(&'static str, f64)> {
+        Vec::new()
+    }
+
     /// What the user should know about the scenario, whatever the runs give.
     fn warnings(&self) -> Vec<String> {
         Vec::new()

@@ -52,7 +52,7 @@ pub struct PolicyResult {
     pub policy: String,
     /// A name that no other result has.
     pub label: String,
-    /// The parameters that the scenario gave.
+    /// The parameters that the scenario gave, and the true values that it was told in the first run.
     pub params: Map<String, Value>,
     /// How many runs were made.
     pub runs: usize,
@@ -119,6 +119,10 @@ impl Report {
             charts: scenario.model.charts(&by_policy),
             warnings,
         };
+        for (position, result) in report.results.iter_mut().enumerate() {
+            let told = scenario.model.told(position, scenario.streams(0));
+            result.params.extend(told.into_iter().map(|(name, value)| (name.into(), value.into())));
+        }
         report.comparison = report.compare(report.headline);
         report
     }

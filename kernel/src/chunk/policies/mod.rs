@@ -7,6 +7,8 @@
 //! Except under stage warping, each worker counts stages for itself and a stage's size depends on
 //! `U` alone. Stages are not pools: a late worker gets its full share while tasks remain.
 //! Batches differ: each `N` requests are one batch `b`, whoever makes them.
+//!
+//! To add a policy, write its module here and its row in the registry.
 
 mod adaptive;
 mod adaptive_factoring;
@@ -26,30 +28,19 @@ mod rounds;
 mod statistical;
 mod warping;
 
-pub use adaptive::{Awf, AwfMemory, Timing};
-pub use adaptive_factoring::{Af, AfMemory};
-pub use batched::{Fac2, Viss, Wf2};
-pub use bold::Bold;
-pub use crss::Crss;
-pub use factoring::{Awfss, Fss, Wfss};
-pub use finish_time::{FinishTime, Pace};
-pub use fixed::{Css, Mfsc, Ss, Static};
-pub use guided::{Gss, Pls};
-pub use hetero::HeteroCrss;
-pub use linear::{Fiss, Tfss, Tss};
-pub use probe::ProbeMemory;
-pub use random::Rnd;
-pub use rounds::Umr;
-pub use statistical::{Fac, Fsc, Tap, TaskProfile};
-pub use warping::CrssSw;
-
-pub(super) use batched::DIVISOR;
-pub(super) use crss::STAGES;
-pub(super) use finish_time::{COPIES, PATIENCE, RISK};
-pub(super) use fixed::CHUNK;
-pub(super) use guided::STATIC_PART;
-pub(super) use linear::FISS_STAGES;
-pub(super) use probe::TOLERANCE;
-pub(super) use random::{LARGEST, SEED, SMALLEST};
-pub(super) use rounds::{COMPUTE_OVERHEAD, ERROR, LINK_RATE, MEAN_SPEED, SEND_OVERHEAD};
-pub(super) use statistical::{ALPHA, DEVIATION, MEAN, OVERHEAD};
+pub use adaptive::*;
+pub use adaptive_factoring::*;
+pub use batched::*;
+pub use bold::*;
+pub use crss::*;
+pub use factoring::*;
+pub use finish_time::*;
+pub use fixed::*;
+pub use guided::*;
+pub use hetero::*;
+pub use linear::*;
+pub use probe::*;
+pub use random::*;
+pub use rounds::*;
+pub use statistical::*;
+pub use warping::*;

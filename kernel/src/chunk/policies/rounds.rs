@@ -2,7 +2,7 @@
 
 use super::params::real;
 use crate::chunk::formula::{equal_chunk, factoring_stage, round_up, weighted_chunk};
-use crate::chunk::{Decision, Job, Policy, RoundPlan, Star, Worker};
+use crate::chunk::{Decision, Job, Needs, Policy, RoundPlan, Star, Worker};
 use crate::{Error, Param};
 
 pub(crate) const MEAN_SPEED: Param =
@@ -45,6 +45,10 @@ impl Umr {
 impl Policy for Umr {
     /// The worker's planned tasks so far. Rounding this total keeps errors from adding up.
     type Memory = f64;
+
+    fn needs(&self) -> Needs {
+        Needs { prefetch: true, pipeline: true, ..Needs::default() }
+    }
 
     fn started(&mut self, _: &Job) {
         self.plan = None;

@@ -16,7 +16,7 @@ where
     L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>,
 {
     /// Offers a worker that was told to wait a copy of a running lease, if the policy expects it
-    /// to finish first. Call this only if tasks are safe to run twice.
+    /// to finish first. Under [`at_most_once`](super::Options::at_most_once) there is none.
     ///
     /// One call looks at 16 leases, and successive calls go round all of them.
     ///
@@ -25,7 +25,7 @@ where
     pub fn request_copy(&mut self, now: f64, worker: WorkerId) -> Result<Option<Lease>, Error> {
         self.present(worker)?;
         self.advance(now)?;
-        if self.ledger.spare_slot().is_err() {
+        if self.options.at_most_once || self.ledger.spare_slot().is_err() {
             return Ok(None);
         }
         let (count, mut best) = (self.ledger.timed_count(), (0.0, None));
@@ -50,7 +50,7 @@ where
         let lease_slot = self.ledger.spare_slot()?;
         self.advance(now)?;
         self.ledger.take_copy(lease_slot, id);
-        Ok(self.open(lease_slot, worker, original.tasks(), original.stage))
+        Ok(self.open(lease_slot, worker, original.tasks(), original.stage, f64::INFINITY))
     }
 
     /// The other leases on the same tasks as `id`. Ask before completing it, to know whom to stop.

@@ -15,25 +15,31 @@ use super::slots::{LeaseSlot, NONE, Ring, Stack};
 use crate::Error;
 use crate::chunk::{Lease, LeaseId};
 
+/// How far from the front of the waiting tasks a place is looked for.
+const SEARCH_DEPTH: usize = 64;
+
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Ledger<L> {
-    storage: L,
+    pub(super) storage: L,
     /// Tasks never handed out.
     pub(super) fresh: Range<u64>,
-    returned: Ring,
-    free: Stack,
+    pub(super) returned: Ring,
+    pub(super) free: Stack,
+    pub(super) first_generation: u32,
     expiry: ExpiryHeap,
 }
 
 impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
-    pub(super) fn new(mut storage: L) -> Result<Self, Error> {
+    pub(super) fn new(mut storage: L, epoch: u32) -> Result<Self, Error> {
+        // Multiples of 2^32 over the golden ratio lie as far apart as multiples can.
+        let first_generation = epoch.wrapping_mul(0x9E37_79B9);
         let slots = storage.as_mut();
         if slots.is_empty() {
             return Err(Error::TooFewSlots { need: 1, have: 0 });
         }
         let mut free = Stack::EMPTY;
         for slot in (0..u32::try_from(slots.len()).unwrap_or(NONE)).rev() {
-            slots[slot as usize] = LeaseSlot::vacant(slot);
+            slots[slot as usize] = LeaseSlot::vacant(slot, first_generation);
             free.push(slots, slot);
         }
         Ok(Self {
@@ -41,6 +47,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
             fresh: 0..0,
             returned: Ring::EMPTY,
             free,
+            first_generation,
             expiry: ExpiryHeap::default(),
         })
     }
@@ -51,6 +58,11 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
             Some(slot) if slot.running && slot.lease.id == id => Ok(slot.lease),
             _ => Err(Error::StaleLease(id)),
         }
+    }
+
+    #[inline]
+    pub(super) fn slot(&mut self, id: LeaseId) -> &mut LeaseSlot {
+        &mut self.storage.as_mut()[id.slot as usize]
     }
 
     pub(super) fn oldest(&self, ring: Ring) -> Option<Lease> {
@@ -134,6 +146,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         let lease =
             describe(LeaseId { slot, generation: entry.lease.id.generation.wrapping_add(1) });
         (entry.lease, entry.running) = (lease, true);
+        (entry.counted, entry.counted_s) = (0, 0.0);
         (entry.expires_at, entry.review_at) = (f64::INFINITY, f64::INFINITY);
         holder.push(slots, slot);
         lease
@@ -156,6 +169,30 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
             slots[before].next_copy = after;
         }
         if returns { self.returned.push(slots, slot) } else { self.free.push(slots, slot) }
+    }
+
+    /// Makes `tasks` wait again, in a spare slot that there must be. They keep their place in the
+    /// caller's order, if that is at the back or near the front.
+    pub(super) fn give_back(&mut self, tasks: Range<u64>) {
+        let (slots, Some(slot)) = (self.storage.as_mut(), self.free.top()) else { return };
+        self.free.pop(slots);
+        let run = &mut slots[slot as usize].lease;
+        (run.first, run.size) = (tasks.start, tasks.end - tasks.start);
+        let is_later = |other: u32| slots[other as usize].lease.first > tasks.start;
+        let before = self.returned.last(slots).filter(|&last| is_later(last)).and_then(|_| {
+            let mut runs = self.returned.iter(slots).enumerate();
+            runs.find(|&(passed, run)| is_later(run) || passed == SEARCH_DEPTH).map(|(_, run)| run)
+        });
+        match before {
+            Some(next) => self.returned.insert(slots, slot, next),
+            None => self.returned.push(slots, slot),
+        }
+    }
+
+    /// The task that goes out next, if any is waiting.
+    #[inline]
+    pub(super) fn next_task(&self) -> u64 {
+        self.oldest(self.returned).map_or(self.fresh.start, |run| run.first)
     }
 
     /// Drops each run of waiting tasks that lies wholly `within` a range, and counts them.
@@ -188,6 +225,17 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
     pub(super) fn set_review(&mut self, id: LeaseId, at: f64) {
         self.storage.as_mut()[id.slot as usize].review_at = at;
         self.expiry.update(self.storage.as_mut(), id.slot);
+    }
+
+    /// Brings forward to `now` the reviews that were set for `f64::MAX`.
+    #[cold]
+    pub(super) fn review_untimed(&mut self, now: f64) {
+        for slot in 0..self.storage.as_ref().len() {
+            let LeaseSlot { running, review_at, lease, .. } = self.storage.as_ref()[slot];
+            if running && review_at == f64::MAX {
+                self.set_review(lease.id, now);
+            }
+        }
     }
 
     /// How many leases have an expiry or a review ahead.

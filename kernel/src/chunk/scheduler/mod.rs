@@ -4,6 +4,9 @@ mod copies;
 mod expiry;
 mod ledger;
 mod options;
+#[cfg(feature = "alloc")]
+mod owned;
+mod reports;
 mod slots;
 mod timers;
 
@@ -14,7 +17,7 @@ pub use options::Options;
 pub use slots::{LeaseSlot, WorkerSlot};
 
 use super::{Job, Lease, LeaseId, MAX_TASKS, Outcome, Policy, Worker, WorkerId};
-use crate::error::{Error, finite, non_negative, require};
+use crate::error::{Error, finite, require};
 
 /// The answer to a request for work.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,6 +51,7 @@ pub struct Scheduler<P, W, L> {
     job_number: u64,
     /// Where the search for a lease to copy goes on.
     copy_cursor: usize,
+    has_timed_a_chunk: bool,
 }
 
 impl<P, W, L> Scheduler<P, W, L>
@@ -81,10 +85,11 @@ where
             policy,
             options,
             workers,
-            ledger: Ledger::new(leases)?,
-            job: Job::new(options.min_chunk),
+            ledger: Ledger::new(leases, options.epoch)?,
+            job: Job::new(options.min_chunk, !options.at_most_once),
             job_number: 0,
             copy_cursor: 0,
+            has_timed_a_chunk: false,
         };
         scheduler.add_tasks(tasks)?;
         Ok(scheduler)
@@ -99,12 +104,16 @@ where
         let first = self.ledger.fresh.end;
         require(count <= MAX_TASKS - first, "tasks", count as f64)?;
         self.ledger.fresh.end += count;
+        self.start_job(count);
+        Ok(first..first + count)
+    }
+
+    fn start_job(&mut self, count: u64) {
         self.job.unfinished += count;
         self.job.remaining += count;
         (self.job.tasks, self.job.chunks) = (self.job.remaining, 0);
         self.job_number += 1;
         self.policy.started(&self.job);
-        Ok(first..first + count)
     }
 
     /// Gives up every waiting task, and returns how many there were. Running leases carry on.
@@ -125,10 +134,11 @@ where
     /// Admits a worker. One that comes back under its old id keeps its stage and measured rate.
     ///
     /// # Errors
-    /// `TooFewSlots` if the id is past the worker slots; `AlreadyJoined`; `OutOfRange` for no slots
-    /// or a believed speed outside 1e-100 to 1e100.
+    /// `TooFewSlots` if the id is past the worker slots; `AlreadyJoined`; `OutOfRange` for no slots,
+    /// a believed speed outside 1e-100 to 1e100, or a time of leaving that is NaN.
     pub fn join(&mut self, worker: Worker) -> Result<(), Error> {
-        let Worker { id, slots, asks_early, believed_speed, .. } = worker;
+        let Worker { id, slots, believed_speed, leaves_at, .. } = worker;
+        require(!leaves_at.is_nan(), "leaves_at", leaves_at)?;
         require(slots > 0, "slots", slots.into())?;
         require((1e-100..=1e100).contains(&believed_speed), "believed_speed", believed_speed)?;
         let have = u32::try_from(self.workers.as_ref().len()).unwrap_or(u32::MAX);
@@ -141,7 +151,8 @@ where
         }
         slot.enter_job(self.job_number);
         slot.present = true;
-        slot.worker = Worker { id, slots, asks_early, believed_speed, ..slot.worker };
+        let Worker { chunks, last_chunk, rate, .. } = slot.worker;
+        slot.worker = Worker { chunks, last_chunk, rate, ..worker };
         self.job.add_worker(&slot.worker);
         self.policy.joined(&slot.worker, &mut slot.memory);
         Ok(())
@@ -173,6 +184,17 @@ where
     /// takes a time, `OutOfRange` if it is not finite.
     #[inline]
     pub fn request(&mut self, now: f64, worker: WorkerId) -> Result<Reply, Error> {
+        self.request_fitted(now, worker, |_, size| size)
+    }
+
+    /// Like `request`, where `fit` may change the size, given the first task and the policy's size.
+    #[inline]
+    pub(crate) fn request_fitted(
+        &mut self,
+        now: f64,
+        worker: WorkerId,
+        fit: impl FnOnce(u64, u64) -> u64,
+    ) -> Result<Reply, Error> {
         let index = self.present(worker)?;
         if self.job.remaining == 0 {
             self.advance(now)?;
@@ -184,65 +206,22 @@ where
         let slot = &mut self.workers.as_mut()[index];
         slot.enter_job(self.job_number);
         let decision = self.policy.decide(&self.job, &slot.worker, &mut slot.memory);
-        if decision.refused && self.job.leases > 0 {
+        let is_leaving =
+            slot.worker.leaves_at < f64::INFINITY && slot.worker.leaves_at > self.job.now;
+        if decision.refused && (self.job.leases > 0 || is_leaving) {
             return Ok(Reply::Wait);
         }
         let Options { min_chunk, max_chunk, .. } = self.options;
-        let tasks =
-            self.ledger.take(lease_slot, decision.size.max(min_chunk).min(max_chunk), min_chunk);
+        let size = fit(self.ledger.next_task(), decision.size).max(min_chunk).min(max_chunk);
+        let tasks = self.ledger.take(lease_slot, size, min_chunk);
 
         let size = tasks.end - tasks.start;
         slot.worker.chunks = slot.worker.chunks.saturating_add(1);
         slot.worker.last_chunk = size;
         self.job.remaining -= size;
         self.job.chunks += 1;
-        Ok(Reply::Run(self.open(lease_slot, worker, tasks, decision.stage)))
-    }
-
-    /// Counts a lease's tasks as done, ends any copies of it, and returns it.
-    ///
-    /// The worker is timed from the grant or from its previous report, whichever is later. A chunk
-    /// that took no time on this clock leaves its rate as it was.
-    ///
-    /// # Errors
-    /// `StaleLease` if the report is late or repeated: its result must not be counted.
-    #[inline]
-    pub fn complete(&mut self, now: f64, id: LeaseId) -> Result<Lease, Error> {
-        self.finish(now, id, None)
-    }
-
-    /// Like [`complete`](Self::complete), with the seconds that the worker says it computed for.
-    /// AWF, AWF-B, AWF-C and AF measure by these, which leave out the cost of the assignment.
-    ///
-    /// # Errors
-    /// Also `OutOfRange` if `busy_s` is negative or not finite.
-    #[inline]
-    pub fn complete_timed(&mut self, now: f64, id: LeaseId, busy_s: f64) -> Result<Lease, Error> {
-        self.finish(now, id, Some(non_negative("busy_s", busy_s)?))
-    }
-
-    #[inline]
-    fn finish(&mut self, now: f64, id: LeaseId, busy_s: Option<f64>) -> Result<Lease, Error> {
-        let lease = self.ledger.running(id)?;
-        self.advance(now)?;
-        while let Some(copy) = self.ledger.next_copy(id) {
-            self.withdraw(&copy, Outcome::Cancelled);
-        }
-        let slot = &mut self.workers.as_mut()[lease.worker.0 as usize];
-        self.ledger.close(id, &mut slot.leases, false);
-        self.job.unfinished -= lease.size;
-        self.job.leases -= 1;
-
-        let interval_s = self.job.now - lease.granted_at.max(slot.last_report_at);
-        slot.last_report_at = self.job.now;
-        slot.enter_job(self.job_number);
-        let old_rate = slot.worker.rate.average();
-        if slot.worker.rate.record(lease.size, interval_s).is_ok() {
-            self.job.replace_rate(old_rate, slot.worker.rate.average());
-        }
-        let outcome = Outcome::Completed { interval_s, busy_s: busy_s.unwrap_or(interval_s) };
-        self.policy.ended(&self.job, &slot.worker, &mut slot.memory, &lease, outcome);
-        Ok(lease)
+        let budget_s = if min_chunk == 1 { decision.budget_s(&slot.worker) } else { f64::INFINITY };
+        Ok(Reply::Run(self.open(lease_slot, worker, tasks, decision.stage, budget_s)))
     }
 
     /// Ends a lease that went wrong, and returns it. Its tasks wait again unless a copy is running.
@@ -297,7 +276,7 @@ where
 
     /// Every call makes this its last check, so that an error leaves the clock unchanged too.
     #[inline]
-    fn advance(&mut self, now: f64) -> Result<(), Error> {
+    pub(crate) fn advance(&mut self, now: f64) -> Result<(), Error> {
         if finite("now", now)? > self.job.now {
             self.job.now = now;
         }
@@ -319,6 +298,7 @@ where
         worker: WorkerId,
         tasks: Range<u64>,
         stage: Option<i32>,
+        budget_s: f64,
     ) -> Lease {
         let (first, size, granted_at) = (tasks.start, tasks.end - tasks.start, self.job.now);
         let holder = &mut self.workers.as_mut()[worker.0 as usize];
@@ -329,6 +309,7 @@ where
             size,
             stage,
             granted_at,
+            budget_s,
         });
         self.job.leases += 1;
         if let Some(at) = self.policy.granted(&self.job, &holder.worker, &mut holder.memory, &lease)
@@ -343,12 +324,23 @@ where
 
     fn withdraw(&mut self, lease: &Lease, outcome: Outcome) {
         let returns = self.ledger.next_copy(lease.id).is_none();
-        let slot = &mut self.workers.as_mut()[lease.worker.0 as usize];
-        self.ledger.close(lease.id, &mut slot.leases, returns);
-        self.job.leases -= 1;
+        self.close(lease, returns);
         if returns {
             self.job.remaining += lease.size;
         }
+        self.tell_ended(lease, outcome);
+    }
+
+    #[inline]
+    fn close(&mut self, lease: &Lease, returns: bool) {
+        let holder = &mut self.workers.as_mut()[lease.worker.0 as usize];
+        self.ledger.close(lease.id, &mut holder.leases, returns);
+        self.job.leases -= 1;
+    }
+
+    #[inline]
+    fn tell_ended(&mut self, lease: &Lease, outcome: Outcome) {
+        let slot = &mut self.workers.as_mut()[lease.worker.0 as usize];
         slot.enter_job(self.job_number);
         self.policy.ended(&self.job, &slot.worker, &mut slot.memory, lease, outcome);
     }

@@ -9,19 +9,30 @@ use crate::error::{Error, positive, require};
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Options {
-    pub(super) min_chunk: u64,
-    pub(super) max_chunk: u64,
+    pub(crate) min_chunk: u64,
+    pub(crate) max_chunk: u64,
     pub(super) lease_timeout_s: Option<f64>,
+    pub(crate) at_most_once: bool,
+    pub(super) epoch: u32,
+    pub(crate) prefetch: Option<bool>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { min_chunk: 1, max_chunk: u64::MAX, lease_timeout_s: None }
+        Self {
+            min_chunk: 1,
+            max_chunk: u64::MAX,
+            lease_timeout_s: None,
+            at_most_once: false,
+            epoch: 0,
+            prefetch: None,
+        }
     }
 }
 
 impl Options {
-    /// No chunk is smaller than `tasks`, except the one that holds a job's last task.
+    /// No chunk is smaller than `tasks`, except the one that holds a job's last task. Above 1,
+    /// chunks stay whole: they get no budget, and a dispatcher recalls no part of one.
     #[must_use]
     pub fn min_chunk(self, tasks: u64) -> Self {
         Self { min_chunk: tasks, ..self }
@@ -37,6 +48,31 @@ impl Options {
     #[must_use]
     pub fn lease_timeout(self, seconds: f64) -> Self {
         Self { lease_timeout_s: Some(seconds), ..self }
+    }
+
+    /// For tasks with side effects: a policy may neither copy a lease nor expire it. A task then
+    /// starts a second time only on the caller's word that the first is dead: `leave`, `fail`,
+    /// `cancel`, `duplicate`, or an expiry that the caller has set.
+    #[must_use]
+    pub fn at_most_once(self) -> Self {
+        Self { at_most_once: true, ..self }
+    }
+
+    /// Sets lease ids apart from those of earlier schedulers, so that a report from before a
+    /// restart is stale. Count the restarts, or take the time of day in seconds.
+    ///
+    /// The ids of two epochs that differ by `k` stay apart for at least `2^30 / k` leases in each
+    /// lease slot, if `k` is below 10,000. Beyond that, a clash is as rare as with random ids.
+    #[must_use]
+    pub fn epoch(self, epoch: u32) -> Self {
+        Self { epoch, ..self }
+    }
+
+    /// Whether a dispatcher lets workers and front-ends have their next chunk before they run out,
+    /// in place of what the policy [needs](crate::chunk::Needs::prefetch).
+    #[must_use]
+    pub fn prefetch(self, prefetch: bool) -> Self {
+        Self { prefetch: Some(prefetch), ..self }
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {

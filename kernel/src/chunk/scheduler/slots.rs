@@ -45,6 +45,9 @@ impl<M> WorkerSlot<M> {
 pub struct LeaseSlot {
     pub(super) lease: Lease,
     pub(super) running: bool,
+    /// The tasks that partial reports have taken off the front of `lease`, and their seconds.
+    pub(super) counted: u64,
+    pub(super) counted_s: f64,
     // Neighbours in whichever list holds the slot: its worker's, the returned or the free.
     previous: u32,
     next: u32,
@@ -67,8 +70,8 @@ impl LeaseSlot {
         self.expires_at.min(self.review_at)
     }
 
-    pub(super) const fn vacant(slot: u32) -> Self {
-        let id = LeaseId { slot, generation: 0 };
+    pub(super) const fn vacant(slot: u32, generation: u32) -> Self {
+        let id = LeaseId { slot, generation };
         Self {
             lease: Lease {
                 id,
@@ -77,8 +80,11 @@ impl LeaseSlot {
                 size: 0,
                 stage: None,
                 granted_at: 0.0,
+                budget_s: f64::INFINITY,
             },
             running: false,
+            counted: 0,
+            counted_s: 0.0,
             previous: NONE,
             next: NONE,
             next_copy: slot,
@@ -93,7 +99,7 @@ impl LeaseSlot {
 
 impl Default for LeaseSlot {
     fn default() -> Self {
-        Self::vacant(0)
+        Self::vacant(0, 0)
     }
 }
 
@@ -127,6 +133,18 @@ impl Ring {
         (slots[slot as usize].previous, slots[slot as usize].next) = (previous, next);
         slots[previous as usize].next = slot;
         slots[next as usize].previous = slot;
+    }
+
+    pub(super) fn last(self, slots: &[LeaseSlot]) -> Option<u32> {
+        self.first().map(|first| slots[first as usize].previous)
+    }
+
+    /// Puts `slot` before `next`, which is in the ring.
+    pub(super) fn insert(&mut self, slots: &mut [LeaseSlot], slot: u32, next: u32) {
+        Self { first: next }.push(slots, slot);
+        if self.first == next {
+            self.first = slot;
+        }
     }
 
     #[inline]

@@ -23,11 +23,15 @@ where
 
     /// When a lease may next expire, which is when to call [`expire`](Self::expire).
     pub fn wake_at(&self) -> Option<f64> {
-        self.ledger.timed(0).map(LeaseSlot::due_at)
+        self.ledger.timed(0).map(LeaseSlot::due_at).filter(|&at| at < f64::MAX)
     }
 
     /// Fails one lease whose time is up or that the policy gives up on, and returns it. Call until
     /// there is none. No lease expires in any other call.
+    ///
+    /// **Tasks can run twice after this.** The worker may only be slow, and go on with the tasks
+    /// while they go out again. Its report is then refused, so each task still counts once. If a
+    /// task has side effects, see [`Options::at_most_once`](super::Options::at_most_once).
     ///
     /// # Errors
     /// `OutOfRange` if the time is not finite.
@@ -37,6 +41,8 @@ where
             let lease = due.lease;
             let verdict = if due.expires_at <= self.job.now {
                 Verdict::Expire
+            } else if self.options.at_most_once {
+                Verdict::ReviewAt(f64::INFINITY)
             } else {
                 let slot = &mut self.workers.as_mut()[lease.worker.0 as usize];
                 slot.enter_job(self.job_number);

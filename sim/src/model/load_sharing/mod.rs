@@ -4,12 +4,13 @@ mod own;
 mod record;
 mod ring;
 mod spec;
+mod tasks;
 mod tree;
+mod utilization;
 mod workers;
 mod workload;
 
-use gridsched_kernel::chunk::{Diffusion, registry};
-use record::Recorder;
+use gridsched_kernel::chunk::{Ability, Diffusion, registry};
 use ring::Ring;
 use tree::Tree;
 use workers::Workers;
@@ -63,7 +64,13 @@ struct Setting {
     /// For each host, its believed speed over its true speed.
     beliefs: Vec<f64>,
     service_time_s: f64,
+    /// What a worker loses on each chunk before it starts.
+    chunk_cost_s: f64,
     detect_after_s: f64,
+    ability: Ability,
+    /// How long a worker is told that it has; infinite if it is not told.
+    lifetime_s: f64,
+    at_most_once: bool,
 }
 
 /// How one policy gets tasks to workers.
@@ -80,11 +87,16 @@ struct LoadSharing {
 
 impl Model for LoadSharing {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
-        let tasks = self.setting.workload.draw(streams);
-        let recorder = Recorder::new(&self.setting, trace);
         match &self.dispatches[policy] {
-            Dispatch::Tree(tree) => tree.run(&self.setting, &tasks, streams, recorder),
-            Dispatch::Ring(ring) => ring.run(&self.setting, &tasks, streams, recorder),
+            Dispatch::Tree(tree) => tree.run(&self.setting, streams, trace),
+            Dispatch::Ring(ring) => ring.run(&self.setting, streams, trace),
+        }
+    }
+
+    fn told(&self, policy: usize, streams: Streams) -> Vec<(&'static str, f64)> {
+        match &self.dispatches[policy] {
+            Dispatch::Tree(tree) => tree.told(&self.setting, streams),
+            Dispatch::Ring(_) => Vec::new(),
         }
     }
 

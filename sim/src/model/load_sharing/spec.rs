@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gridsched_kernel::chunk::registry;
-use gridsched_kernel::chunk::{Diffusion, Options};
+use gridsched_kernel::chunk::{Ability, BoxedPolicy, Diffusion, Options};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::own::Boxed;
 use super::tree::{Layout, Level, Recipe, Tree};
 use super::workload::WorkloadSpec;
 use super::{DIFFUSION, Dispatch, LoadSharing, Ring, Setting, Workers, policies};
@@ -43,13 +42,13 @@ struct DispatchSpec {
     coordinator: Option<String>,
     /// Whether the coordinator's host runs tasks too. By default it does.
     coordinator_computes: Option<bool>,
-    /// The policy at front-ends, or a list with one for each level. By default the policy under test, or `ss` under `finish-time`.
+    /// The policy at front-ends, or a list with one for each level. By default the policy under test.
     #[schemars(with = "Option<String>")]
     local_policy: Option<serde_json::Value>,
     /// Splits each cluster into groups of this many nodes; each further number splits the groups.
     #[serde(default)]
     groups: Vec<u64>,
-    /// Whether front-ends ask for more as soon as their queue is empty, with nodes still busy. By default only under `finish-time`, `umr` and `rumr`.
+    /// Whether front-ends, and workers under `finish-time`, get their next chunk while still busy. By default as the policy needs: `finish-time`, `umr` and `rumr` do.
     prefetch: Option<bool>,
     /// How long a coordinator or front-end takes over each request.
     #[serde(default)]
@@ -57,6 +56,31 @@ struct DispatchSpec {
     /// How long until a worker's death is known.
     #[serde(default)]
     detect_after: Seconds,
+    /// The time that a worker loses on each chunk before it starts, as in a batch queue. Workers pay it in parallel.
+    #[serde(default)]
+    cost: Seconds,
+    /// What workers can do while they hold a chunk.
+    #[serde(default)]
+    workers: WorkerAbility,
+    /// How long a worker is told that it has, each time that its host comes up. It stops nothing.
+    lifetime: Option<Seconds>,
+    /// Whether tasks have side effects, so that none starts twice unless its worker is known to be dead.
+    #[serde(default)]
+    at_most_once: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, serde::Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum WorkerAbility {
+    /// Only run a chunk to its end.
+    Finish,
+    /// Also watch the clock between tasks.
+    Clock,
+    /// Also exchange messages while computing.
+    #[default]
+    Messages,
+    /// Also stop in the middle of a task.
+    Interrupt,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -91,6 +115,15 @@ pub(super) fn check(
         beliefs: beliefs(document, &spec.gaps, &platform)?,
         service_time_s: spec.dispatch.service_time.0,
         detect_after_s: spec.dispatch.detect_after.0,
+        chunk_cost_s: spec.dispatch.cost.0,
+        ability: match spec.dispatch.workers {
+            WorkerAbility::Finish => Ability::Finish,
+            WorkerAbility::Clock => Ability::Clock,
+            WorkerAbility::Messages => Ability::Messages,
+            WorkerAbility::Interrupt => Ability::Interrupt,
+        },
+        lifetime_s: spec.dispatch.lifetime.map_or(f64::INFINITY, |seconds| seconds.0),
+        at_most_once: spec.dispatch.at_most_once,
         platform,
     };
     let mut planner = Planner {
@@ -193,7 +226,8 @@ fn chunk_policy(
                 choice.build(document, entry.params, |params| Recipe::built_in(entry, params))?
             }
             (None, None) => {
-                let known = policies().into_iter().map(|it| it.name).chain(own.names::<Boxed>());
+                let known =
+                    policies().into_iter().map(|it| it.name).chain(own.names::<BoxedPolicy>());
                 return Err(choice.unknown_among(document, "policy", known));
             }
         };
@@ -220,11 +254,11 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn dispatch(&mut self, choice: &PolicyChoice) -> Result<Dispatch, Diagnostic> {
         if choice.name == DIFFUSION.name
-            && self.own.names::<Boxed>().all(|name| name != choice.name)
+            && self.own.names::<BoxedPolicy>().all(|name| name != choice.name)
         {
             let (rule, NoOptions {}) =
                 choice.build(self.document, Diffusion::PARAMS, Diffusion::new)?;
-            return Ring::new(self.setting, rule).map(Dispatch::Ring);
+            return self.ring(choice, rule);
         }
         let (level, mode) = chunk_policy(self.document, choice, self.own)?;
         let is_hierarchical = match mode.or(self.spec.mode) {
@@ -237,7 +271,7 @@ impl Planner<'_> {
                     "{label}: no chunks are sized among neighbours, so this runs as `lm`"
                 ));
                 let rule = Diffusion::new(&[]).expect("the defaults are valid");
-                return Ring::new(self.setting, rule).map(Dispatch::Ring);
+                return self.ring(choice, rule);
             }
         };
         let layout = match &mut self.layouts[usize::from(is_hierarchical)] {
@@ -247,12 +281,30 @@ impl Planner<'_> {
             }
             none => none.insert(Arc::new(Layout::central(self.setting)?)),
         };
-        let is_finish_time = choice.name == "finish-time";
-        let prefetch = self.spec.prefetch.unwrap_or(is_finish_time || level.is_pipelined);
-        let mut levels = [&[level], &self.local_policies[..]].concat();
-        if is_finish_time && levels.len() == 1 {
-            levels.push(Level::one_at_a_time());
+        let levels = [&[level], &self.local_policies[..]].concat();
+        Ok(Dispatch::Tree(Tree {
+            layout: Arc::clone(layout),
+            levels,
+            prefetch: self.spec.prefetch,
+        }))
+    }
+
+    fn ring(&mut self, choice: &PolicyChoice, rule: Diffusion) -> Result<Dispatch, Diagnostic> {
+        let label = &choice.label;
+        if self.setting.workload.arrivals.is_some() {
+            let message =
+                format!("{label} spreads all tasks at the start, so none can arrive later");
+            return Err(self
+                .document
+                .error("workload.arrivals", message)
+                .help("remove one of the two"));
         }
-        Ok(Dispatch::Tree(Tree { layout: Arc::clone(layout), levels, prefetch }))
+        let unused =
+            ["dispatch.cost", "dispatch.lifetime", "workload.estimates", "workload.estimate_error"];
+        for key in unused.into_iter().filter(|key| self.document.has(key)) {
+            self.warnings
+                .push(format!("{label}: neighbours hand out no chunks, so `{key}` plays no part"));
+        }
+        Ring::new(self.setting, rule).map(Dispatch::Ring)
     }
 }

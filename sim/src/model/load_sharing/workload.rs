@@ -1,11 +1,9 @@
-//! The `[workload]` table, and the work of any range of tasks.
-
-use std::borrow::Cow;
-use std::ops::Range;
+//! The `[workload]` table.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::tasks::{Tasks, Work, running_totals};
 use crate::Diagnostic;
 use crate::base::document::Document;
 use crate::base::formats::log::{Log, ReadOptions};
@@ -47,6 +45,25 @@ pub(super) struct WorkloadSpec {
     /// The size of a request or a report.
     #[serde(default)]
     request_bytes: Bytes,
+    /// Whether each run takes the tasks in a random order of its own.
+    #[serde(default)]
+    shuffle: bool,
+    /// A file with an estimate of each task's time, such as an earlier run's. The longest then go first.
+    estimates: Option<String>,
+    /// In place of that file, estimates that are off by a log-normal factor with this sigma. 0 is exact.
+    estimate_error: Option<f64>,
+    /// Tasks that arrive over time. By default all are there at the start.
+    arrivals: Option<Arrivals>,
+}
+
+/// Tasks arrive in batches, the first at the start.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Arrivals {
+    /// How many arrive at once.
+    pub(super) tasks: u64,
+    /// The time from one batch to the next.
+    pub(super) every: Seconds,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, serde::Serialize, JsonSchema)]
@@ -78,7 +95,15 @@ pub(super) struct Workload {
     pub(super) reference_speed: f64,
     pub(super) bytes_per_task: f64,
     pub(super) request_bytes: f64,
+    pub(super) arrivals: Option<Arrivals>,
     shape: Shape,
+    shuffle: bool,
+    estimates: Option<Estimates>,
+}
+
+enum Estimates {
+    Given(Vec<f64>),
+    OffBy { sigma: f64 },
 }
 
 enum Shape {
@@ -88,24 +113,6 @@ enum Shape {
     Random,
     /// The work before each task, and then the total.
     Measured(Vec<f64>),
-}
-
-/// The tasks of one run.
-pub(super) enum Tasks<'w> {
-    Ramp { first_work: f64, half_step: f64 },
-    Summed(Cow<'w, [f64]>),
-}
-
-impl Tasks<'_> {
-    #[inline]
-    pub(super) fn work(&self, Range { start, end }: Range<u64>) -> f64 {
-        match self {
-            Self::Ramp { first_work, half_step } => {
-                (end - start) as f64 * (first_work + half_step * (start + end) as f64).max(0.0)
-            }
-            Self::Summed(before) => before[end as usize] - before[start as usize],
-        }
-    }
 }
 
 impl WorkloadSpec {
@@ -143,7 +150,57 @@ impl WorkloadSpec {
             }
         };
         let (bytes_per_task, request_bytes) = (self.bytes_per_task.0, self.request_bytes.0);
-        Ok(Workload { tasks, mean_work, reference_speed, bytes_per_task, request_bytes, shape })
+        let (arrivals, shuffle, estimates) =
+            (self.arrivals, self.shuffle, self.estimates(document, tasks, notes)?);
+        if shuffle || estimates.is_some() {
+            document.within("workload.tasks", tasks, 0..=MAX_RANDOM_TASKS)?;
+        }
+        arrivals
+            .map(|it| document.within("workload.arrivals.tasks", it.tasks, 1..=MAX_TASKS))
+            .transpose()?;
+        Ok(Workload {
+            tasks,
+            mean_work,
+            reference_speed,
+            bytes_per_task,
+            request_bytes,
+            arrivals,
+            shape,
+            shuffle,
+            estimates,
+        })
+    }
+
+    fn estimates(
+        &self,
+        document: &Document,
+        tasks: u64,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Estimates>, Diagnostic> {
+        const PATH: &str = "workload.estimates";
+        Ok(match (&self.estimates, self.estimate_error) {
+            (None, None) => None,
+            (None, Some(sigma)) => Some(Estimates::OffBy {
+                sigma: document.within("workload.estimate_error", sigma, 0.0..=10.0)?,
+            }),
+            (Some(name), None) => {
+                let log = Log::read(&document.file(PATH, name)?, &ReadOptions::default());
+                let mut log = log.map_err(|fault| document.locate(PATH, fault))?;
+                let times = log.successful_times()?;
+                notes.extend(log.notes());
+                if times.len() as u64 != tasks {
+                    let message = format!("there are {} estimates for {tasks} tasks", times.len());
+                    return Err(document
+                        .error(PATH, message)
+                        .help("give a row for each task, in the same order"));
+                }
+                Some(Estimates::Given(times))
+            }
+            (Some(_), Some(_)) => {
+                let message = "`workload.estimates` cannot be used with `workload.estimate_error`";
+                return Err(document.error(PATH, message).help("remove one of the two"));
+            }
+        })
     }
 }
 
@@ -166,14 +223,6 @@ fn read_times(
     Ok(running_totals(times.iter().map(|time| time * reference_speed)))
 }
 
-fn running_totals(works: impl Iterator<Item = f64>) -> Vec<f64> {
-    let totals = [0.0].into_iter().chain(works).scan(0.0, |total, work| {
-        *total += work;
-        Some(*total)
-    });
-    totals.collect()
-}
-
 impl Workload {
     pub(super) fn total_work(&self) -> f64 {
         self.mean_work * self.tasks as f64
@@ -192,8 +241,26 @@ impl Workload {
     }
 
     pub(super) fn draw(&self, streams: Streams) -> Tasks<'_> {
+        let mut tasks = Tasks { work: self.draw_work(streams), estimates: None };
+        tasks.estimates = self.estimates.as_ref().map(|estimates| match estimates {
+            Estimates::Given(times) => times.clone(),
+            Estimates::OffBy { sigma } => {
+                let mut random = streams.stream("estimates", 0);
+                tasks
+                    .each_work(self.tasks)
+                    .map(|work| work * libm::exp(sigma * random.normal()))
+                    .collect()
+            }
+        });
+        if self.shuffle || self.estimates.is_some() {
+            tasks.list(self.tasks, self.shuffle.then(|| streams.stream("task order", 0)));
+        }
+        tasks
+    }
+
+    fn draw_work(&self, streams: Streams) -> Work<'_> {
         match &self.shape {
-            Shape::Ramp { slope } => Tasks::Ramp {
+            Shape::Ramp { slope } => Work::Ramp {
                 first_work: self.mean_work * (1.0 - slope),
                 half_step: self.mean_work * slope / self.tasks.max(1) as f64,
             },
@@ -202,9 +269,9 @@ impl Workload {
                 let mut before = running_totals((0..self.tasks).map(|_| random.exponential(1.0)));
                 let scale = self.total_work() / before[self.tasks as usize];
                 before.iter_mut().skip(1).for_each(|work| *work *= scale);
-                Tasks::Summed(before.into())
+                Work::Summed(before.into())
             }
-            Shape::Measured(before) => Tasks::Summed(before.into()),
+            Shape::Measured(before) => Work::Summed(before.into()),
         }
     }
 }
@@ -222,6 +289,9 @@ mod tests {
             bytes_per_task,
             request_bytes,
             shape,
+            arrivals: None,
+            shuffle: false,
+            estimates: None,
         };
         let tasks = workload.draw(Streams { seed: 1, run: 0 });
         assert!((tasks.work(0..4) - 32.0).abs() < 1e-12);

@@ -1,14 +1,16 @@
 //! Finish-time sizing.
 
+mod lateness;
 mod pace;
 mod pool;
+mod sizing;
 
-use libm::sqrt;
 pub use pace::Pace;
+use pace::SHORTEST_S;
 use pool::Pool;
 
 use super::params::{real, whole};
-use crate::chunk::{Decision, Job, Lease, Outcome, Policy, Verdict, Worker};
+use crate::chunk::{Decision, Job, Lease, Needs, Outcome, Outlook, Policy, Verdict, Worker};
 use crate::{Error, Param};
 
 const DEFAULT_PATIENCE: f64 = 2.0;
@@ -27,16 +29,12 @@ pub(crate) const RISK: Param =
 pub(crate) const COPIES: Param =
     whole("copies", "1 to let idle workers copy the last chunks, 0 not to", Some(1.0), 0.0, 1.0);
 
-/// A chunk is this part of what the worker can do before the common finish time.
-const PART: f64 = 1.0 / 3.0;
 /// A chunk is at most this many times the last, since the rate rests on no more than that.
 const GROWTH: f64 = 2.0;
 /// A worker is clearly slower than another at this many times its time.
 const SLOWER: f64 = 1.5;
 /// The margin for a task that is longer than most, in standard deviations.
 const DEVIATIONS: f64 = 3.0;
-/// With no rate to go by, the first review comes after this long. It can take nothing back.
-const FIRST_REVIEW_S: f64 = 1.0;
 /// The squared coefficient of variation is averaged over about this many chunks.
 const NOISE_WINDOW: f64 = 32.0;
 /// A larger sample of it is a change of speed or of task cost more likely than noise.
@@ -48,6 +46,11 @@ const LARGEST_NOISE: f64 = 8.0;
 ///   workers will be free, `Σ v (H - f) = R` gives the common finish time `H`. A chunk is a third
 ///   of `v (H - f)`, at most twice the last and a twentieth of the job, in whole multiples of
 ///   the slots.
+/// - If reports say how long the worker computed, a chunk lasts at least six times what a request
+///   costs. It shrinks as workers fail, and fits into the time that its worker has left.
+/// - A worker that can watch the clock gets a budget, and returns what it has not started by then.
+/// - Under a dispatcher, a worker that takes messages starts with an even share, since what it has
+///   not started can be taken back.
 /// - Near the end, a slow worker is refused if even one task might finish after the others have.
 /// - If the caller calls [`expire`](crate::chunk::Scheduler::expire), a late worker counts for
 ///   less, and its chunk is taken back and split once the others are about to run out of work.
@@ -62,12 +65,36 @@ pub struct FinishTime {
     /// The squared coefficient of variation of task times.
     noise: f64,
     noise_samples: f64,
+    /// The time of a task on the worker that was measured last; 0 before that.
+    last_task_s: f64,
+    /// The slots of all workers, of those not yet measured, and of those that await their opening.
+    slots: f64,
+    unmeasured_slots: f64,
+    opening_slots: f64,
+    /// The seconds that workers have spent on chunks, and how many chunks failed.
+    exposure_s: f64,
+    failures: f64,
+    /// Whether the next grant is of the size that was just decided.
+    has_decided: bool,
 }
 
 impl Default for FinishTime {
     fn default() -> Self {
-        let (patience, risk, pool) = (DEFAULT_PATIENCE, DEFAULT_RISK, Pool::default());
-        Self { patience, risk, copies: true, pool, noise: 1.0, noise_samples: 1.0 }
+        Self {
+            patience: DEFAULT_PATIENCE,
+            risk: DEFAULT_RISK,
+            copies: true,
+            pool: Pool::default(),
+            noise: 1.0,
+            noise_samples: 1.0,
+            last_task_s: 0.0,
+            slots: 0.0,
+            unmeasured_slots: 0.0,
+            opening_slots: 0.0,
+            exposure_s: 0.0,
+            failures: 0.0,
+            has_decided: false,
+        }
     }
 }
 
@@ -94,67 +121,122 @@ impl FinishTime {
         Self { copies, ..self }
     }
 
-    fn measure(&mut self, now: f64, pace: &mut Pace, tasks: f64, slots: f64) {
-        if let Some(sample) = pace.measure(now, tasks, slots, self.noise) {
+    /// The time of a task on a typical slot, once anything has been measured.
+    #[inline]
+    fn task_s(&self) -> Option<f64> {
+        self.pool.task_s().or((self.last_task_s > 0.0).then_some(self.last_task_s))
+    }
+
+    /// The worker's measured rate, or else that of as many typical slots.
+    #[inline]
+    fn rate(&self, worker: &Worker, pace: &Pace) -> Option<f64> {
+        let typical = || self.task_s().map(|task_s| f64::from(worker.slots) / task_s);
+        pace.is_measured().then_some(pace.rate).or_else(typical)
+    }
+
+    fn measure(&mut self, pace: &mut Pace, tasks: f64, seconds: f64, slots: f64) {
+        let was_measured = pace.is_measured();
+        if let Some(sample) = pace.measure(tasks, seconds, self.noise) {
             self.noise_samples = (self.noise_samples + 1.0).min(NOISE_WINDOW);
             self.noise += (sample.min(LARGEST_NOISE) - self.noise) / self.noise_samples;
         }
+        if pace.is_measured() {
+            self.last_task_s = slots / pace.rate;
+            self.unmeasured_slots -= if was_measured { 0.0 } else { slots };
+        }
     }
 
-    /// How many task times after the mean the last of `tasks` on `worker` ends, typically.
-    fn straggle(&self, worker: &Worker, tasks: f64) -> f64 {
-        let ln_slots = f64::from(worker.slots.ilog2()) * core::f64::consts::LN_2;
-        sqrt(self.noise) * (sqrt((tasks / f64::from(worker.slots)).max(1.0)) + ln_slots)
+    /// Measures a worker that asks early by `tasks` that it must have done by `now`.
+    fn measure_until(&mut self, now: f64, pace: &mut Pace, tasks: f64, slots: f64) {
+        // Slots that had nothing to run say nothing against the worker.
+        self.measure(pace, tasks.max(slots), now - pace.since, slots);
+        (pace.pending, pace.since) = ((pace.pending - tasks).max(0.0), now);
     }
 
-    /// When `lease` is later than patience and noise allow.
-    fn late_at(&self, worker: &Worker, pace: &Pace, lease: &Lease) -> f64 {
-        let (slots, size) = (f64::from(worker.slots), lease.size as f64);
-        let grace = (self.patience - 1.0) * size.max(slots)
-            + DEVIATIONS * self.straggle(worker, size) * slots;
-        pace.free_at() + grace / pace.rate
+    /// Takes in a report of `size` tasks, which no longer count as held.
+    #[inline]
+    fn completed(
+        &mut self,
+        now: f64,
+        worker: &Worker,
+        pace: &mut Pace,
+        size: f64,
+        times: [f64; 2],
+    ) {
+        let ([interval_s, busy_s], slots) = (times, f64::from(worker.slots));
+        self.exposure_s += interval_s;
+        if worker.asks_early && !worker.is_supervised {
+            // Its requests have shown most of these tasks to be done already.
+            let news = pace.pending - pace.held as f64;
+            if news > slots || news > 0.0 && !pace.is_measured() {
+                self.measure_until(now, pace, news, slots);
+            } else if news > 0.0 {
+                (pace.pending, pace.since) = (pace.held as f64, now);
+            }
+            return;
+        }
+        let busy_s = if busy_s < SHORTEST_S { interval_s } else { busy_s };
+        if !worker.asks_early {
+            // Under supervision the round trip is known apart, and `since` allows for it.
+            let spent_s = if worker.is_supervised { now - pace.since } else { interval_s };
+            let lost_s = (interval_s.min(spent_s) - busy_s).max(0.0);
+            pace.overhead_s +=
+                (lost_s - pace.overhead_s) * if pace.is_measured() { 0.5 } else { 1.0 };
+        }
+        self.measure(
+            pace,
+            if worker.is_supervised { size } else { size.max(slots) },
+            busy_s,
+            slots,
+        );
+        (pace.pending, pace.since) = (pace.held as f64, now.min(pace.since + interval_s));
     }
 
-    /// Whether the others, who are all that the pool holds, would finish sooner alone.
-    fn is_too_slow(&self, job: &Job, worker: &Worker, pace: &Pace) -> bool {
-        let Some(others_task_s) = self.pool.task_s() else { return false };
-        // One bad chunk may have been a stall, so the worker gets the chance to show that.
-        let rate = pace.rate.max(pace.former_rate);
-        let task_s = f64::from(worker.slots) / rate;
-        let done_in_s = pace.pending / rate + task_s * (1.0 + DEVIATIONS * sqrt(self.noise));
-        task_s > SLOWER * others_task_s
-            && done_in_s > self.pool.horizon_s(job.now, job.remaining as f64, 0.0) + others_task_s
+    fn end_opening(&mut self, pace: &mut Pace, slots: f64) {
+        if core::mem::take(&mut pace.awaits_opening) {
+            self.opening_slots -= slots;
+        }
     }
-}
-
-/// A review time at least a little after `now`, whatever the scale of the clock.
-fn after(now: f64, at: f64) -> f64 {
-    at.max(now + 1e-9).max(now.next_up())
 }
 
 impl Policy for FinishTime {
     type Memory = Pace;
 
+    fn needs(&self) -> Needs {
+        Needs { prefetch: true, supervision: true, ..Needs::default() }
+    }
+
+    fn joined(&mut self, worker: &Worker, pace: &mut Pace) {
+        let slots = f64::from(worker.slots);
+        pace.awaits_opening = worker.is_supervised && self.last_task_s == 0.0;
+        self.slots += slots;
+        self.unmeasured_slots += slots;
+        self.opening_slots += if pace.awaits_opening { slots } else { 0.0 };
+    }
+
+    fn left(&mut self, worker: &Worker, pace: &mut Pace) {
+        let slots = f64::from(worker.slots);
+        self.pool.take(pace, slots);
+        self.end_opening(pace, slots);
+        self.slots -= slots;
+        self.unmeasured_slots -= if pace.is_measured() { 0.0 } else { slots };
+        // Its id may come back on another machine.
+        *pace = Pace::default();
+    }
+
     #[inline]
     fn decide(&mut self, job: &Job, worker: &Worker, pace: &mut Pace) -> Decision {
-        let (slots, remaining) = (f64::from(worker.slots), job.remaining as f64);
-        self.pool.take(pace, slots);
-        if worker.asks_early && pace.pending > slots {
-            self.measure(job.now, pace, pace.pending - slots, slots);
+        let slots = f64::from(worker.slots);
+        let counted_rate = self.pool.take(pace, slots);
+        if worker.asks_early && !worker.is_supervised && pace.pending > slots {
+            self.measure_until(job.now, pace, pace.pending - slots, slots);
         }
-        let least = if worker.asks_early && pace.held == 0 { 2.0 } else { 1.0 };
-        let share = if pace.is_measured() {
-            let backlog = (pace.pending - pace.rate * (job.now - pace.since)).max(0.0);
-            pace.rate * self.pool.horizon_s(job.now, remaining + backlog, pace.rate) - backlog
-        } else {
-            remaining / f64::from(job.workers)
-        };
-        let most = (GROWTH * pace.last_chunk).min(self.risk * job.tasks as f64).max(least * slots);
-        let waves = ((share * PART).min(most) * (1.0 + 1e-9) / slots) as u64;
-        if waves <= 1 && pace.is_measured() && self.is_too_slow(job, worker, pace) {
-            return Decision::REFUSE;
+        let decision = self.size(job, worker, pace);
+        if decision.refused && worker.is_supervised && pace.held > 0 {
+            self.pool.put(pace, slots, counted_rate);
         }
-        Decision::new(waves.max(1).saturating_mul(worker.slots.into()))
+        self.has_decided = !decision.refused;
+        decision
     }
 
     #[inline]
@@ -167,99 +249,59 @@ impl Policy for FinishTime {
     ) -> Option<f64> {
         let (slots, size) = (f64::from(worker.slots), lease.size as f64);
         self.pool.take(pace, slots);
+        self.end_opening(pace, slots);
         if pace.held == 0 {
-            pace.since = job.now;
+            pace.since = job.now + worker.round_trip_s + pace.overhead_s;
         }
         pace.held = pace.held.saturating_add(lease.size);
         pace.pending += size;
         // A returned fragment is no reason to start growing all over again.
         pace.last_chunk = size.max(pace.last_chunk / GROWTH);
+        pace.refused_until = None;
+        pace.is_copying = !core::mem::take(&mut self.has_decided);
         self.pool.put(pace, slots, pace.rate);
-        let at = if pace.is_measured() {
-            self.late_at(worker, pace, lease)
-        } else {
-            job.now + FIRST_REVIEW_S
-        };
-        Some(after(job.now, at))
+        Some(self.first_review(job, worker, pace, lease))
     }
 
     #[inline]
     fn ended(&mut self, job: &Job, worker: &Worker, pace: &mut Pace, lease: &Lease, how: Outcome) {
         let (slots, size) = (f64::from(worker.slots), lease.size as f64);
-        let was_counted = self.pool.take(pace, slots) > 0.0;
+        let is_counted = self.pool.take(pace, slots) > 0.0 || worker.is_supervised;
         pace.held = pace.held.saturating_sub(lease.size);
-        if let Outcome::Completed { .. } = how {
-            // A worker that asks early has shown most of these tasks to be done already.
-            let news = pace.pending - pace.held as f64;
-            if news > 0.0 && (!worker.asks_early || news > slots) {
-                self.measure(job.now, pace, news, slots);
-            } else if news > 0.0 {
-                if !pace.is_measured() {
-                    self.measure(job.now, pace, news, slots);
-                }
-                (pace.pending, pace.since) = (pace.held as f64, job.now);
+        match how {
+            Outcome::Completed { interval_s, busy_s } => {
+                self.completed(job.now, worker, pace, size, [interval_s, busy_s]);
             }
-        } else {
-            pace.abandon(job.now, size, slots);
+            Outcome::Failed | Outcome::Cancelled => {
+                pace.abandon(job.now, size, slots);
+                pace.last_chunk = (pace.last_chunk - size).max(0.0);
+            }
         }
         if how == Outcome::Failed {
             pace.last_chunk = 0.0;
-        } else if was_counted {
+            self.failures += 1.0;
+        } else if is_counted {
             self.pool.put(pace, slots, pace.rate);
         }
     }
 
-    fn left(&mut self, worker: &Worker, pace: &mut Pace) {
-        self.pool.take(pace, worker.slots.into());
-        // Its id may come back on another machine.
-        *pace = Pace::default();
-    }
-
     fn review(&mut self, job: &Job, worker: &Worker, pace: &mut Pace, lease: &Lease) -> Verdict {
-        let (slots, elapsed_s) = (f64::from(worker.slots), job.now - lease.granted_at);
-        let mut wait_s = elapsed_s / 2.0;
-        if pace.is_measured() {
-            let late_at = self.late_at(worker, pace, lease);
-            if job.now < late_at {
-                return Verdict::ReviewAt(late_at);
-            }
-            if self.pool.take(pace, slots) > 0.0 {
-                self.pool.put(pace, slots, pace.rate_bound(job.now, slots));
-            }
-            // Taking back a chunk that cannot be split would only start a long task again.
-            if lease.size > job.min_chunk.max(worker.slots.into()) && job.workers > 1 {
-                // While the others have work, waiting is free and may save what has been done.
-                let spare_s = self.pool.horizon_s(job.now, job.remaining as f64, 0.0);
-                if job.remaining == 0 || spare_s < elapsed_s / 2.0 {
-                    return Verdict::Expire;
-                }
-                wait_s = wait_s.min(spare_s / 2.0);
-            }
-        }
-        Verdict::ReviewAt(after(job.now, job.now + wait_s))
+        self.judge(job, worker, pace, lease)
     }
 
     fn copy_gain(
         &self,
         job: &Job,
-        (idle, own): (&Worker, &Pace),
-        (holder, pace): (&Worker, &Pace),
+        idle: (&Worker, &Pace),
+        holder: (&Worker, &Pace),
         lease: &Lease,
     ) -> f64 {
-        if !self.copies || own.held > 0 {
-            return 0.0;
-        }
-        let (size, own_slots) = (lease.size as f64, f64::from(idle.slots));
-        let own_task_s = own.is_measured().then(|| own_slots / own.rate);
-        let Some(own_task_s) = own_task_s.or_else(|| self.pool.task_s()) else { return 0.0 };
-        let own_s = own_task_s * ((size / own_slots).max(1.0) + self.straggle(idle, size) / 2.0);
-        let left_s = if pace.is_measured() {
-            // The later a chunk is, the longer it is likely to go on.
-            let straggle_s = self.straggle(holder, size) * f64::from(holder.slots) / pace.rate;
-            (pace.free_at() - job.now).abs() + straggle_s / 2.0
-        } else {
-            job.now - lease.granted_at
-        };
-        left_s - SLOWER * own_s
+        self.gain(job, idle, holder, lease).unwrap_or(0.0)
+    }
+
+    fn outlook(&self, _: &Job, worker: &Worker, pace: &Pace) -> Option<Outlook> {
+        let rate = self.rate(worker, pace)?;
+        let free_at = pace.since + pace.pending / rate;
+        Some(Outlook::new(rate, free_at, free_at + self.grace(worker, pace.pending) / rate))
     }
 }

@@ -3,7 +3,7 @@
 use libm::sqrt;
 
 /// Shorter times are the clock's resolution, not a measurement.
-const SHORTEST_S: f64 = 1e-12;
+pub(super) const SHORTEST_S: f64 = 1e-12;
 /// Keeps rates positive and their products finite.
 const LONGEST_S: f64 = 1e50;
 /// History does not fade below this many tasks times their squared variation, which keeps the
@@ -16,7 +16,7 @@ const SURPRISE: f64 = 2.0;
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Pace {
     /// The faded count of tasks behind `rate`.
-    history: f64,
+    pub(super) history: f64,
     /// Tasks per second over all slots; 0 until measured.
     pub(super) rate: f64,
     /// The rate before a sudden slowdown that the next chunk will confirm or not; otherwise 0.
@@ -30,6 +30,14 @@ pub struct Pace {
     pub(super) since: f64,
     /// The size that the next chunk may grow from.
     pub(super) last_chunk: f64,
+    /// The seconds that it loses between one chunk and the next.
+    pub(super) overhead_s: f64,
+    /// When the others should have made its refusal pay, if it has been refused since its last chunk.
+    pub(super) refused_until: Option<f64>,
+    /// Whether its last lease was a copy, which is one that it got with no size decided.
+    pub(super) is_copying: bool,
+    /// Whether it is supervised, joined before anything was measured, and has had no chunk yet.
+    pub(super) awaits_opening: bool,
 }
 
 impl Pace {
@@ -37,26 +45,18 @@ impl Pace {
         self.rate > 0.0
     }
 
-    /// When a measured worker should have finished what it holds.
-    pub(super) fn free_at(&self) -> f64 {
-        self.since + self.pending / self.rate
-    }
-
     /// The most that its rate can be, given that it has not finished by `now`.
     pub(super) fn rate_bound(&self, now: f64, slots: f64) -> f64 {
         self.rate.min(self.pending.max(slots) / (now - self.since).clamp(SHORTEST_S, LONGEST_S))
     }
 
-    /// Takes in `tasks` done by `now`, where task times have the squared coefficient of variation
-    /// `noise`. Returns this sample's own estimate of that.
-    pub(super) fn measure(&mut self, now: f64, tasks: f64, slots: f64, noise: f64) -> Option<f64> {
-        let seconds = (now - self.since).min(LONGEST_S);
-        (self.pending, self.since) = ((self.pending - tasks).max(0.0), now);
+    /// Takes in `tasks` done in `seconds`, where task times have the squared coefficient of
+    /// variation `noise`. Returns this sample's own estimate of that.
+    pub(super) fn measure(&mut self, tasks: f64, seconds: f64, noise: f64) -> Option<f64> {
+        let seconds = seconds.min(LONGEST_S);
         if seconds < SHORTEST_S {
             return None;
         }
-        // Slots that had nothing to run say nothing against the worker.
-        let tasks = tasks.max(slots);
         let (observed, former) = (tasks / seconds, core::mem::take(&mut self.former_rate));
         let lateness = self.rate / observed;
         let recovered = former > 0.0 && observed * observed > former * self.rate;

@@ -14,13 +14,16 @@ use backlog::Backlog;
 use gridsched_kernel::chunk::Diffusion;
 
 use super::Setting;
-use super::record::{Grant, Record, Recorder};
-use super::workload::Tasks;
+use super::record::{self, Assignments, Label, Sizing};
+use super::tasks::Tasks;
 use crate::Diagnostic;
 use crate::base::random::Streams;
-use crate::engine::{Engine, Step, Ticket};
+use crate::base::trace::Trace;
+use crate::engine::Ticket;
 use crate::model::Outcome;
-use crate::platform::{HostId, LinkId, Resource, Route, Routes};
+use crate::model::stream::Slab;
+use crate::platform::{HostId, LinkId, Route, Routes};
+use crate::world::{self, Record, Simulation, World};
 
 pub(super) struct Ring {
     rule: Diffusion,
@@ -60,7 +63,9 @@ enum Event {
 #[derive(Debug, Clone, Copy)]
 struct Computation {
     task: u64,
-    serial: u64,
+    attempt: u64,
+    /// The length of the queue that it was taken from.
+    queued: u64,
     since: f64,
     ticket: Ticket,
 }
@@ -78,13 +83,13 @@ struct WorkerState {
 struct Run<'a> {
     ring: &'a Ring,
     setting: &'a Setting,
-    tasks: &'a Tasks<'a>,
-    engine: Engine<'a, Event>,
-    recorder: Recorder<'a>,
+    tasks: Tasks<'a>,
+    world: World<'a, Event>,
+    assignments: Assignments,
+    attempts: u64,
     workers: Vec<WorkerState>,
-    /// Tasks on the move, and the places that are free among them.
-    parcels: Vec<Backlog>,
-    vacant_parcels: Vec<u32>,
+    /// Tasks on the move.
+    parcels: Slab<Backlog>,
     /// Tasks that wait at the coordinator for any worker to come back.
     stranded: Backlog,
 }
@@ -107,32 +112,23 @@ impl Ring {
     pub(super) fn run<'a>(
         &'a self,
         setting: &'a Setting,
-        tasks: &'a Tasks,
         streams: Streams,
-        recorder: Recorder<'a>,
+        trace: Option<&'a mut Trace>,
     ) -> Outcome {
         let mut run = Run {
             ring: self,
             setting,
-            tasks,
-            engine: Engine::new(&setting.platform, streams),
-            recorder,
+            tasks: setting.workload.draw(streams),
+            world: setting.world(streams, trace),
+            assignments: Assignments::default(),
+            attempts: 0,
             workers: vec![WorkerState::default(); self.hosts.len()],
-            parcels: Vec::new(),
-            vacant_parcels: Vec::new(),
+            parcels: Slab::default(),
             stranded: Backlog::default(),
         };
         run.start();
-        while !run.recorder.is_over() {
-            match run.engine.next() {
-                Some(Step::Event(event)) => run.handle(event),
-                Some(Step::Down(Resource::Host(host))) => run.on_host_down(host),
-                Some(Step::Up(Resource::Host(host))) => run.on_host_up(host),
-                Some(Step::Down(Resource::Link(_)) | Step::Up(Resource::Link(_))) => {}
-                None => break,
-            }
-        }
-        run.recorder.finish(&run.engine)
+        let ending = world::run(&mut run);
+        setting.outcome(&mut run.world, ending)
     }
 
     fn neighbours(&self, worker: u32) -> impl Iterator<Item = u32> + use<> {
@@ -146,32 +142,21 @@ impl Ring {
     }
 }
 
-impl Run<'_> {
-    fn start(&mut self) {
-        let alive: Vec<_> =
-            (0..self.workers.len() as u32).filter(|&worker| self.is_up(worker)).collect();
-        let (tasks, shares) = (self.setting.workload.tasks, alive.len() as u64);
-        self.stranded.extend(alive.is_empty().then_some(0..tasks));
-        for (&worker, share) in alive.iter().zip(0..) {
-            let piece = (tasks * share).div_ceil(shares)..(tasks * (share + 1)).div_ceil(shares);
-            if !piece.is_empty() {
-                self.grant(worker, true, piece.start, piece.end - piece.start);
-            }
-            self.workers[worker as usize].backlog.extend(Some(piece));
-        }
-        alive.into_iter().for_each(|worker| self.run_next(worker));
-        for host in self.setting.platform.host_ids().filter(|&host| !self.engine.is_up(host)) {
-            self.recorder.record(0.0, Record::Down(host));
-        }
+impl<'a> Simulation<'a> for Run<'a> {
+    type Event = Event;
+
+    fn world(&mut self) -> &mut World<'a, Event> {
+        &mut self.world
+    }
+
+    fn is_over(&self) -> bool {
+        self.setting.is_done(&self.world)
     }
 
     fn handle(&mut self, event: Event) {
         match event {
             Event::Computed { worker } => self.on_computed(worker),
-            Event::Reported => {
-                self.record(Record::Done { tasks: 1 });
-                self.engine.note_progress();
-            }
+            Event::Reported => record::count_done(&mut self.world, 1),
             Event::Polled { worker } => {
                 self.workers[worker as usize].will_poll = false;
                 self.compare(worker);
@@ -185,58 +170,89 @@ impl Run<'_> {
                 self.on_delivered(worker, parcel, is_pulled)
             }
             Event::DeathKnown { parcel, worker } => {
-                let orphans = self.unpack(parcel);
-                self.reassign(worker, orphans);
+                let lost = self.parcels.remove(parcel);
+                self.reassign(worker, lost);
             }
         }
     }
 
+    fn host_down(&mut self, host: HostId) {
+        for worker in self.setting.workers.of(host) {
+            let mut lost = std::mem::take(&mut self.workers[worker as usize].backlog);
+            if let Some(Computation { task, attempt, ticket, .. }) = self.stop(worker) {
+                let work = self.tasks.work(task..task + 1)
+                    - self.world.engine.cancel(ticket).unwrap_or(0.0);
+                self.world.record(Record::Wasted { attempt: Some(attempt), work });
+                lost.extend(Some(task..task + 1));
+            }
+            let parcel = self.parcels.insert(lost);
+            self.world
+                .engine
+                .after(self.setting.detect_after_s, Event::DeathKnown { parcel, worker });
+        }
+    }
+
+    fn host_up(&mut self, host: HostId) {
+        for worker in self.setting.workers.of(host) {
+            let stranded = std::mem::take(&mut self.stranded);
+            self.reassign(worker, stranded);
+            self.run_next(worker);
+        }
+    }
+}
+
+impl Run<'_> {
+    fn start(&mut self) {
+        let alive: Vec<_> =
+            (0..self.workers.len() as u32).filter(|&worker| self.is_up(worker)).collect();
+        let (tasks, shares) = (self.setting.workload.tasks, alive.len() as u64);
+        self.stranded.extend(alive.is_empty().then_some(0..tasks));
+        for (&worker, share) in alive.iter().zip(0..) {
+            let piece = (tasks * share).div_ceil(shares)..(tasks * (share + 1)).div_ceil(shares);
+            if !piece.is_empty() {
+                self.assign(worker, piece.end - piece.start);
+            }
+            self.workers[worker as usize].backlog.extend(Some(piece));
+        }
+        alive.into_iter().for_each(|worker| self.run_next(worker));
+    }
+
     fn is_up(&self, worker: u32) -> bool {
-        self.engine.is_up(self.ring.hosts[worker as usize])
+        self.world.is_up(self.ring.hosts[worker as usize])
     }
 
-    fn record(&mut self, record: Record) {
-        self.recorder.record(self.engine.now(), record);
-    }
-
-    fn grant(&mut self, worker: u32, by_coordinator: bool, first_task: u64, size: u64) -> u64 {
-        let (host, remaining) =
-            (self.ring.hosts[worker as usize], self.workers[worker as usize].backlog.len + size);
-        let grant = || Grant {
-            host,
-            first_task,
-            size,
-            remaining,
-            stage: None,
-            rate: None,
-            believed_speed: None,
-            within: None,
-        };
-        self.recorder.grant(self.engine.now(), by_coordinator, grant)
+    fn assign(&mut self, worker: u32, size: u64) {
+        let host = self.ring.hosts[worker as usize];
+        self.assignments.note(&mut self.world, self.setting, host, size, Sizing::default());
     }
 
     fn run_next(&mut self, worker: u32) {
-        let (state, since) = (&mut self.workers[worker as usize], self.engine.now());
+        let (state, since) = (&mut self.workers[worker as usize], self.world.now());
         let Some(task) = state.backlog.pop_first() else {
             state.idle_since = since;
             return self.compare(worker);
         };
         let (host, work) = (self.ring.hosts[worker as usize], self.tasks.work(task..task + 1));
-        let ticket = self.engine.compute(host, work, Event::Computed { worker });
-        let serial = self.grant(worker, false, task, 1);
+        let ticket = self.world.engine.compute(host, work, Event::Computed { worker });
+        let (attempt, queued) = (self.attempts, self.workers[worker as usize].backlog.len + 1);
+        self.attempts += 1;
         self.workers[worker as usize].computation =
-            Some(Computation { task, serial, since, ticket });
+            Some(Computation { task, attempt, queued, since, ticket });
     }
 
     fn stop(&mut self, worker: u32) -> Option<Computation> {
         let stopped = self.workers[worker as usize].computation.take()?;
-        self.record(Record::Computed { worker, serial: stopped.serial, since: stopped.since });
+        let (time_s, label) =
+            (stopped.since..self.world.now(), Label { first: stopped.task, size: 1 });
+        let sizing =
+            self.world.trace().map(|_| Sizing { remaining: stopped.queued, ..Sizing::default() });
+        record::computed(&mut self.world, worker, time_s, stopped.attempt, label, sizing.as_ref());
         Some(stopped)
     }
 
     fn on_computed(&mut self, worker: u32) {
         self.stop(worker);
-        self.engine.send(
+        self.world.engine.send(
             self.ring.way(worker, 0)[0],
             self.setting.workload.request_bytes,
             Event::Reported,
@@ -259,7 +275,7 @@ impl Run<'_> {
             && !std::mem::replace(&mut self.workers[worker as usize].is_pulling, true)
         {
             let event = Event::PullAsked { worker, neighbour, way, own };
-            self.engine.send(
+            self.world.engine.send(
                 self.ring.way(worker, way)[0],
                 self.setting.workload.request_bytes,
                 event,
@@ -267,31 +283,22 @@ impl Run<'_> {
         }
     }
 
-    fn pack(&mut self, tasks: Backlog) -> u32 {
-        let parcel = self.vacant_parcels.pop().unwrap_or(self.parcels.len() as u32);
-        self.parcels.resize_with(self.parcels.len().max(parcel as usize + 1), Backlog::default);
-        self.parcels[parcel as usize] = tasks;
-        parcel
-    }
-
-    fn unpack(&mut self, parcel: u32) -> Backlog {
-        self.vacant_parcels.push(parcel);
-        std::mem::take(&mut self.parcels[parcel as usize])
-    }
-
     fn deliver(&mut self, worker: u32, way: u32, tasks: Backlog) {
         let bytes = tasks.len as f64 * self.setting.workload.bytes_per_task;
-        let event = Event::Delivered { worker, parcel: self.pack(tasks), is_pulled: way > 0 };
-        self.engine.send(self.ring.way(worker, way)[1], bytes, event);
+        let event =
+            Event::Delivered { worker, parcel: self.parcels.insert(tasks), is_pulled: way > 0 };
+        self.world.engine.send(self.ring.way(worker, way)[1], bytes, event);
     }
 
     fn on_delivered(&mut self, worker: u32, parcel: u32, is_pulled: bool) {
         self.workers[worker as usize].is_pulling &= !is_pulled;
         if !self.is_up(worker) {
-            self.engine.after(self.setting.detect_after_s, Event::DeathKnown { parcel, worker });
+            self.world
+                .engine
+                .after(self.setting.detect_after_s, Event::DeathKnown { parcel, worker });
             return;
         }
-        let tasks = self.unpack(parcel);
+        let tasks = self.parcels.remove(parcel);
         self.workers[worker as usize].backlog.extend(tasks.pieces);
         if self.workers[worker as usize].computation.is_none() {
             self.run_next(worker);
@@ -304,44 +311,22 @@ impl Run<'_> {
     fn plan_poll(&mut self, worker: u32) {
         let state = &mut self.workers[worker as usize];
         if state.computation.is_none() && !std::mem::replace(&mut state.will_poll, true) {
-            let speed = self.engine.nominal_speed(self.ring.hosts[worker as usize]);
+            let speed = self.world.engine.nominal_speed(self.ring.hosts[worker as usize]);
             let period_s = (self.setting.workload.mean_work / speed).max(f64::MIN_POSITIVE);
-            let wait_s = period_s - libm::fmod(self.engine.now() - state.idle_since, period_s);
-            self.engine.after(wait_s, Event::Polled { worker });
-        }
-    }
-
-    fn on_host_down(&mut self, host: HostId) {
-        self.record(Record::Down(host));
-        for worker in self.setting.workers.of(host) {
-            let mut orphans = std::mem::take(&mut self.workers[worker as usize].backlog);
-            if let Some(Computation { task, serial, ticket, .. }) = self.stop(worker) {
-                let work =
-                    self.tasks.work(task..task + 1) - self.engine.cancel(ticket).unwrap_or(0.0);
-                self.record(Record::Wasted { serial, work });
-                orphans.extend(Some(task..task + 1));
-            }
-            let parcel = self.pack(orphans);
-            self.engine.after(self.setting.detect_after_s, Event::DeathKnown { parcel, worker });
-        }
-    }
-
-    fn on_host_up(&mut self, host: HostId) {
-        self.record(Record::Up(host));
-        for worker in self.setting.workers.of(host) {
-            let stranded = std::mem::take(&mut self.stranded);
-            self.reassign(worker, stranded);
-            self.run_next(worker);
+            let wait_s = period_s - libm::fmod(self.world.now() - state.idle_since, period_s);
+            self.world.engine.after(wait_s, Event::Polled { worker });
         }
     }
 
     /// The coordinator sends tasks to the first worker from `start` on that is alive.
     fn reassign(&mut self, start: u32, tasks: Backlog) {
-        let Some(first_task) = tasks.pieces.front().map(|piece| piece.start) else { return };
+        if tasks.len == 0 {
+            return;
+        }
         match (start..self.workers.len() as u32).chain(0..start).find(|&worker| self.is_up(worker))
         {
             Some(worker) => {
-                self.grant(worker, true, first_task, tasks.len);
+                self.assign(worker, tasks.len);
                 self.deliver(worker, 0, tasks);
             }
             None => self.stranded.extend(tasks.pieces),

@@ -1,343 +1,350 @@
-//! What a hub does: answer its members through the kernel's scheduler, and ask the hub above.
+//! What a hub does: pass its members' messages to its dispatcher, and send what that asks for.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use gridsched_kernel::chunk::registry::AnyMemory;
-use gridsched_kernel::chunk::{Lease, LeaseSlot, Reply, Scheduler, Worker, WorkerId, WorkerSlot};
+use gridsched_kernel::chunk::{
+    Ability, BoxedPolicy, Lease, LeaseId, Needs, Progress, Worker, WorkerId,
+};
+use gridsched_kernel::control::{Dispatch, Dispatcher, Summary};
 
-use super::chunks::{Chunk, ChunkId, Held};
-use super::layout::{Hub, ROOT, Role};
-use super::level::HubPolicy;
-use super::recall::Alarm;
-use super::{Event, Request, Run, Tree};
-use crate::engine::Engine;
+use super::layout::{ROOT, Role};
+use super::{Event, Run, Tree};
+use crate::engine::{Engine, Ticket};
 use crate::model::load_sharing::Setting;
-use crate::model::load_sharing::record::{Grant, Record};
+use crate::model::load_sharing::record::{self, Sizing};
+use crate::world::Record;
 
-/// Lease slots for each member that is a hub: with prefetch it may hold a chunk for each of its cores.
-const LEASES_PER_HUB: usize = 64;
-/// Lease slots in which failed chunks can wait to be split: one a member, up to this many.
-const MOST_SPARE_LEASES: usize = 1 << 16;
+/// A run that is stuck for good would never run out of timers, so none is set for later than this
+/// many times the time of the last chunk, or of the whole workload on the slowest core.
+const LATEST_TIMER: f64 = 1000.0;
+
+/// A core's report, and the attempt that did the tasks which are new in it.
+pub(super) struct Report {
+    pub(super) lease: LeaseId,
+    pub(super) progress: Progress,
+    pub(super) attempt: Option<u64>,
+    pub(super) work: f64,
+}
+
+/// A message from a member to its hub.
+pub(super) struct Upward {
+    pub(super) member: u32,
+    pub(super) incarnation: u32,
+    pub(super) asks: bool,
+    pub(super) content: Content,
+}
+
+pub(super) enum Content {
+    Report(Option<Report>),
+    /// The answer to a recall.
+    Reports(Vec<Report>),
+    Summary(Box<Summary>, Credits),
+    Resignation,
+}
+
+/// For a trace, the first task and the number of each attempt that the root has yet to count.
+type Credits = Vec<(u64, u64)>;
 
 pub(super) struct HubState {
-    pub(super) scheduler: Scheduler<HubPolicy, Vec<WorkerSlot<AnyMemory>>, Vec<LeaseSlot>>,
-    /// Members that asked when there was nothing for them, with their lives.
-    pub(super) waiting: VecDeque<(u32, u32)>,
+    pub(super) dispatcher: Dispatcher<BoxedPolicy>,
+    pub(super) needs: Needs,
     busy_until: f64,
-    pub(super) held: Vec<Held>,
-    /// The tasks of the chunk that is on its way here.
-    incoming: Vec<Range<u64>>,
-    is_asking: bool,
-    /// Whether the hub above may take it to have members.
-    is_announced: bool,
-    pub(super) alarm: Alarm,
-    /// Whether chunks leave one at a time, and cores ask for each as they start the one before.
-    pub(super) is_pipelined: bool,
-    /// If so, the chunk that is being sent and those that wait for it.
-    outbox: VecDeque<ChunkId>,
+    alarm: Option<(f64, Ticket)>,
+    /// If it is pipelined, the chunk that is being sent and those that wait for it.
+    pub(super) outbox: VecDeque<u32>,
+    last_chunk_at: f64,
+    /// The tasks that a front-end has counted and not yet reported, and their work.
+    unreported: (u64, f64),
+    credits: Credits,
 }
 
 impl HubState {
-    pub(super) fn new(tree: &Tree, hub: &Hub, setting: &Setting, engine: &Engine<Event>) -> Self {
-        let level = &tree.levels[hub.level.min(tree.levels.len() - 1)];
-        let (policy, options) = (level.policy(&tree.layout, hub, setting, engine), level.options);
-        let members = &tree.layout.members[hub.members.start as usize..hub.members.end as usize];
-        let leases = members.iter().map(|member| match member.role {
-            Role::Worker(_) => 1 + usize::from(level.is_pipelined),
-            Role::Hub(_) => LEASES_PER_HUB,
-        });
-        let spare = 16 + members.len().min(MOST_SPARE_LEASES);
-        let leases = vec![LeaseSlot::default(); spare + leases.sum::<usize>()];
-        let workers = vec![WorkerSlot::default(); members.len()];
-        Self {
-            scheduler: Scheduler::with_options(policy, 0, workers, leases, options)
-                .expect("the options have been checked"),
-            waiting: VecDeque::new(),
-            busy_until: 0.0,
-            held: Vec::new(),
-            incoming: Vec::new(),
-            is_asking: false,
-            is_announced: false,
-            alarm: Alarm::default(),
-            is_pipelined: level.is_pipelined,
-            outbox: VecDeque::new(),
+    pub(super) fn all(tree: &Tree, setting: &Setting, engine: &Engine<Event>) -> Vec<Self> {
+        let speeds = setting.workers.hosts().map(|host| engine.nominal_speed(host));
+        let longest_s = setting.workload.total_work() / speeds.fold(f64::INFINITY, f64::min);
+        let (mut hubs, mut prefetch) = (Vec::<Self>::new(), tree.prefetch);
+        for hub in &tree.layout.hubs {
+            let level = &tree.levels[hub.level.min(tree.levels.len() - 1)];
+            let policy = level.policy(&tree.layout, hub, setting, engine);
+            let options = prefetch.map_or(level.options, |it| level.options.prefetch(it));
+            let options = if setting.at_most_once { options.at_most_once() } else { options };
+            let dispatcher = match hub.member.map(|member| tree.layout.members[member as usize].hub)
+            {
+                Some(above) => Dispatcher::front_end(policy, options, hubs[above as usize].needs),
+                None => Dispatcher::new(policy, options),
+            };
+            let dispatcher = dispatcher.expect("the options have been checked");
+            prefetch = Some(dispatcher.needs().prefetch);
+            hubs.push(Self {
+                needs: dispatcher.needs(),
+                dispatcher,
+                busy_until: 0.0,
+                alarm: None,
+                outbox: VecDeque::new(),
+                last_chunk_at: longest_s,
+                unreported: (0, 0.0),
+                credits: Vec::new(),
+            });
         }
-    }
-
-    pub(super) fn has_members(&self) -> bool {
-        self.scheduler.job().workers > 0
+        hubs
     }
 }
 
 impl Run<'_> {
-    /// A member's hub, and its id in that hub's scheduler.
+    /// A member's hub, and its id in that hub's dispatcher.
     #[inline]
-    pub(super) fn seat(&self, member: u32) -> (u32, WorkerId) {
+    fn address(&self, member: u32) -> (u32, WorkerId) {
         let hub = self.layout.members[member as usize].hub;
         (hub, WorkerId(member - self.layout.hubs[hub as usize].members.start))
     }
 
-    pub(super) fn begin_root_job(&mut self) {
-        let added = self.hubs[ROOT as usize].scheduler.add_tasks(self.setting.workload.tasks);
-        added.expect("the number of tasks has been checked");
-    }
-
     pub(super) fn admit(&mut self, member: u32) {
-        let ((hub, id), state) = (self.seat(member), &mut self.members[member as usize]);
-        let mut worker = Worker::new(id)
-            .with_slots(state.slots)
-            .with_believed_speed(state.believed_speed.clamp(1e-100, 1e100));
-        if self.tree.prefetch && matches!(self.layout.members[member as usize].role, Role::Hub(_)) {
-            worker = worker.asking_early();
-        }
-        self.hubs[hub as usize].scheduler.join(worker).expect("a member joins once in each life");
-        state.joined = true;
+        let ((hub, id), state) = (self.address(member), &mut self.members[member as usize]);
+        let hub = &mut self.hubs[hub as usize];
+        let speed = state.believed_speed.clamp(1e-100, 1e100);
+        let worker = Worker::new(id).with_slots(state.slots).with_believed_speed(speed);
+        let worker = match self.layout.members[member as usize].role {
+            Role::Worker(_) => worker
+                .with_ability(self.setting.ability)
+                .leaving_at(state.since + self.setting.lifetime_s),
+            Role::Hub(_) if hub.needs.prefetch => {
+                worker.with_ability(Ability::Messages).asking_early()
+            }
+            Role::Hub(_) => worker.with_ability(Ability::Messages),
+        };
+        hub.dispatcher.join(self.world.now(), worker).expect("an incarnation joins once");
+        state.has_joined = true;
     }
 
-    /// Lets a request wait for those before it, and then for the service time.
-    pub(super) fn queue(&mut self, request: Request) {
-        let (hub, _) = self.seat(request.member);
-        let busy_until = &mut self.hubs[hub as usize].busy_until;
-        *busy_until = busy_until.max(self.engine.now()) + self.setting.service_time_s;
-        self.engine.at(*busy_until, Event::Served(request));
+    /// Lets a message wait for those before it, and then for the service time. That is the time to
+    /// size a chunk, so a bare report is spared it, unless supervision has to weigh that too.
+    pub(super) fn queue(&mut self, number: u32) {
+        let Upward { member, asks, .. } = self.upward[number];
+        let hub = &mut self.hubs[self.layout.members[member as usize].hub as usize];
+        if !asks && !hub.needs.supervision {
+            return self.serve(number);
+        }
+        hub.busy_until = hub.busy_until.max(self.world.now()) + self.setting.service_time_s;
+        self.world.engine.at(hub.busy_until, Event::Served(number));
     }
 
     #[inline]
-    pub(super) fn on_request(&mut self, Request { member, life, report }: Request) {
-        let (hub, _) = self.seat(member);
-        report.into_iter().for_each(|chunk| self.count_report(chunk));
-        let is_reborn = life > self.members[member as usize].known_life;
-        if is_reborn {
-            self.dismiss(member, life);
+    pub(super) fn serve(&mut self, number: u32) {
+        let Upward { member, incarnation, asks, content } = self.upward.remove(number);
+        if let Content::Resignation = content {
+            return self.on_gone(member, incarnation);
         }
-        if life == self.members[member as usize].known_life {
-            if !self.members[member as usize].joined {
-                self.admit(member);
+        let ((hub, id), now) = (self.address(member), self.world.now());
+        if incarnation > self.members[member as usize].known_incarnation {
+            self.dismiss(member, incarnation);
+        }
+        let is_current = incarnation == self.members[member as usize].known_incarnation;
+        if is_current && !self.members[member as usize].has_joined {
+            self.admit(member);
+        }
+        let is_summary = matches!(content, Content::Summary(..));
+        match content {
+            Content::Report(report) => report.into_iter().for_each(|it| self.take_report(hub, it)),
+            Content::Reports(reports) => {
+                reports.into_iter().for_each(|it| self.take_report(hub, it))
             }
-            self.answer(member, life);
+            Content::Summary(summary, credits) if is_current => {
+                let counted = self.hubs[hub as usize].dispatcher.summary(now, id, &summary);
+                self.take_summary(hub, &summary, counted.expect("it has joined"), credits);
+            }
+            Content::Summary(summary, credits) => self.take_summary(hub, &summary, vec![], credits),
+            Content::Resignation => {}
         }
-        if is_reborn {
-            self.wake(hub);
+        if asks && is_current && !is_summary {
+            self.hubs[hub as usize].dispatcher.request(now, id).expect("it has joined");
         }
-        self.speak_upwards(hub);
+        self.poll(hub);
     }
 
-    pub(super) fn on_reported(&mut self, chunk: ChunkId) {
-        let (hub, _) = self.seat(self.chunks[chunk].member);
-        self.count_report(chunk);
-        self.wake(hub);
-        self.speak_upwards(hub);
-    }
-
-    pub(super) fn on_gone(&mut self, member: u32, life: u32) {
-        if life >= self.members[member as usize].known_life {
-            let (hub, _) = self.seat(member);
-            self.dismiss(member, life + 1);
-            self.wake(hub);
-            self.speak_upwards(hub);
+    pub(super) fn on_gone(&mut self, member: u32, incarnation: u32) {
+        if incarnation >= self.members[member as usize].known_incarnation {
+            self.dismiss(member, incarnation + 1);
+            self.poll(self.address(member).0);
         }
     }
 
-    /// Takes in a chunk from above as a new job.
-    pub(super) fn share_out(&mut self, hub: u32, chunk: ChunkId) {
-        let (state, size) = (&mut self.hubs[hub as usize], self.chunks[chunk].size);
-        let local =
-            state.scheduler.add_tasks(size).expect("runs are given up long before 2^53 tasks");
-        let pieces = std::mem::take(&mut state.incoming);
-        state.held.push(Held { chunk, local, pieces, unfinished: size, done_work: 0.0 });
-        state.is_asking = false;
-        self.wake(hub);
-        self.speak_upwards(hub);
-    }
-
-    /// Learns that a member's lives before `next_life` are over, which fails their leases.
-    fn dismiss(&mut self, member: u32, next_life: u32) {
-        let ((hub, id), state) = (self.seat(member), &mut self.members[member as usize]);
-        state.known_life = next_life;
-        if std::mem::take(&mut state.joined) {
-            let left = self.hubs[hub as usize].scheduler.leave(self.engine.now(), id);
-            left.expect("it has joined, and the time is finite");
+    /// Learns that a member's incarnations before `next` are over.
+    fn dismiss(&mut self, member: u32, next: u32) {
+        let ((hub, id), state) = (self.address(member), &mut self.members[member as usize]);
+        state.known_incarnation = next;
+        if std::mem::take(&mut state.has_joined) {
+            self.hubs[hub as usize].dispatcher.leave(self.world.now(), id).expect("it has joined");
         }
     }
 
     #[inline]
-    fn count_report(&mut self, id: ChunkId) {
-        let Chunk { member, lease, serial, size, work, busy_s, .. } = self.chunks.remove(id);
-        let (hub, _) = self.seat(member);
-        if self.hubs[hub as usize].alarm.is_needed {
-            self.recall_copies(hub, lease);
-        }
-        let state = &mut self.hubs[hub as usize];
-        match state.scheduler.complete_timed(self.engine.now(), lease, busy_s) {
-            Err(_) => self.record(Record::Wasted { serial, work }),
-            Ok(_) if hub == ROOT => {
-                self.record(Record::Done { tasks: size });
-                self.engine.note_progress();
-            }
-            Ok(lease) => {
-                for held in &mut state.held {
-                    let done = held
-                        .translate(lease.tasks())
-                        .map(|piece| (piece.end - piece.start, self.tasks.work(piece)));
-                    let (tasks, work) =
-                        done.fold((0, 0.0), |sum, piece| (sum.0 + piece.0, sum.1 + piece.1));
-                    held.unfinished -= tasks;
-                    held.done_work += work;
+    fn take_report(&mut self, hub: u32, Report { lease, progress, attempt, work }: Report) {
+        match self.hubs[hub as usize].dispatcher.report(self.world.now(), lease, progress) {
+            Ok(done) if !done.is_empty() => {
+                if hub != ROOT && self.world.trace().is_some_and(|trace| trace.dropped_spans == 0) {
+                    self.hubs[hub as usize].credits.extend(attempt.map(|it| (done.start, it)));
                 }
+                self.count(hub, done);
             }
+            _ => self.world.record(Record::Wasted { attempt, work }),
         }
     }
 
-    /// Offers what is waiting to the members that are, in the order in which they asked.
-    pub(super) fn wake(&mut self, hub: u32) {
-        for _ in 0..self.hubs[hub as usize].waiting.len() {
-            let state = &mut self.hubs[hub as usize];
-            let Some((member, life)) =
-                state.waiting.pop_front_if(|_| state.scheduler.job().remaining > 0)
-            else {
-                break;
-            };
-            if life == self.members[member as usize].known_life {
-                self.answer(member, life);
-            }
+    fn take_summary(
+        &mut self,
+        hub: u32,
+        summary: &Summary,
+        mut counted: Vec<Range<u64>>,
+        credits: Credits,
+    ) {
+        let told = summary.reports.iter().flat_map(|report| report.done.iter().cloned());
+        let ((told, told_work), (kept, kept_work)) =
+            (self.total(told), self.total(counted.iter().cloned()));
+        if kept < told {
+            self.world.record(Record::Wasted { attempt: None, work: told_work - kept_work });
         }
-        self.offer_again(hub);
+        counted.sort_unstable_by_key(|run| run.start);
+        let (kept, refused): (Credits, _) =
+            credits.into_iter().partition(|it| covers(&counted, it.0));
+        self.discard(refused, true);
+        self.hubs[hub as usize].credits.extend(kept.into_iter().filter(|_| hub != ROOT));
+        counted.into_iter().for_each(|done| self.count(hub, done));
+    }
+
+    /// How many tasks there are in some runs, and their work.
+    fn total(&self, runs: impl Iterator<Item = Range<u64>>) -> (u64, f64) {
+        runs.fold((0, 0.0), |(tasks, work), run| {
+            (tasks + (run.end - run.start), work + self.tasks.work(run))
+        })
     }
 
     #[inline]
-    pub(super) fn answer(&mut self, member: u32, life: u32) {
-        let (hub, id) = self.seat(member);
+    fn count(&mut self, hub: u32, done: Range<u64>) {
+        if hub == ROOT {
+            return record::count_done(&mut self.world, done.end - done.start);
+        }
+        let (tasks, work) = &mut self.hubs[hub as usize].unreported;
+        (*tasks, *work) = (*tasks + (done.end - done.start), *work + self.tasks.work(done));
+    }
+
+    /// Marks attempts as wasted, whose work is accounted for apart.
+    fn discard(&mut self, credits: Credits, is_cancelled: bool) {
+        for (_, attempt) in credits {
+            self.world.record(Record::Wasted { attempt: Some(attempt), work: 0.0 });
+            if is_cancelled {
+                self.world.record(Record::Cancelled(attempt));
+            }
+        }
+    }
+
+    fn discard_unreported(&mut self, hub: u32, is_cancelled: bool) {
         let state = &mut self.hubs[hub as usize];
-        let now = self.engine.now();
-        let lease = match state.scheduler.request(now, id) {
-            Ok(Reply::Run(lease)) => Some(lease),
-            Ok(Reply::Wait) => state.scheduler.request_copy(now, id).ok().flatten(),
-            // A hub below the root is never done, and one out of lease slots has a report coming.
-            Ok(Reply::Done) | Err(_) => None,
-        };
-        match lease {
-            Some(lease) => self.grant(member, life, &lease),
-            None => state.waiting.push_back((member, life)),
+        let ((_, work), credits) =
+            (std::mem::take(&mut state.unreported), std::mem::take(&mut state.credits));
+        self.world.record(Record::Wasted { attempt: None, work });
+        self.discard(credits, is_cancelled);
+    }
+
+    pub(super) fn on_due(&mut self, hub: u32) {
+        self.hubs[hub as usize].alarm = None;
+        self.poll(hub);
+    }
+
+    /// Sends all that a hub's dispatcher has to say, and sets its timer.
+    #[inline]
+    pub(super) fn poll(&mut self, hub: u32) {
+        let (now, first) = (self.world.now(), self.layout.hubs[hub as usize].members.start);
+        while let Ok(Some(message)) = self.hubs[hub as usize].dispatcher.poll(now) {
+            match message {
+                Dispatch::Run(lease) => self.grant(hub, first + lease.worker.0, lease),
+                Dispatch::Cancel(lease) => self.post(first + lease.worker.0, message, None),
+                Dispatch::Recall(recall) => self.post(first + recall.worker.0, message, None),
+                upward => self.pass_up(hub, upward),
+            }
+        }
+        let state = &mut self.hubs[hub as usize];
+        if let Some(at) = state.dispatcher.wake_at()
+            && state.alarm.is_none_or(|(set_for, _)| at < set_for)
+            && at <= LATEST_TIMER * state.last_chunk_at
+        {
+            let ticket = self.world.engine.at(at, Event::Due { hub });
+            state.alarm.replace((at, ticket)).map(|(_, later)| self.world.engine.cancel(later));
         }
     }
 
     #[inline]
-    fn grant(&mut self, number: u32, life: u32, lease: &Lease) {
-        let member = self.layout.members[number as usize];
-        let state = &self.hubs[member.hub as usize];
-        let own = (member.hub == ROOT).then(|| lease.tasks());
-        let pieces = || {
-            own.clone()
-                .into_iter()
-                .chain(state.held.iter().flat_map(|held| held.translate(lease.tasks())))
-        };
-        let work = pieces().map(|piece| self.tasks.work(piece)).sum();
-        let describe = || Grant {
-            host: member.host,
-            first_task: pieces().next().map_or(0, |piece| piece.start),
-            size: lease.size,
+    fn grant(&mut self, hub: u32, member: u32, lease: Lease) {
+        let state = &mut self.hubs[hub as usize];
+        state.last_chunk_at = state.last_chunk_at.max(lease.granted_at);
+        let sizing = self.world.trace().map(|_| Sizing {
             stage: lease.stage,
-            remaining: state.scheduler.job().remaining + lease.size,
-            rate: state.scheduler.worker(lease.worker).and_then(|worker| worker.rate.average()),
-            believed_speed: Some(self.members[number as usize].believed_speed),
-            within: state
-                .held
-                .iter()
-                .find(|held| held.local.contains(&lease.first))
-                .map(|held| self.chunks[held.chunk].serial),
+            remaining: state.dispatcher.job().remaining + lease.size,
+            rate: state.dispatcher.worker(lease.worker).and_then(|worker| worker.rate.average()),
+            believed_speed: Some(self.members[member as usize].believed_speed),
+        });
+        if hub == ROOT {
+            let (host, sizing) =
+                (self.layout.members[member as usize].host, sizing.unwrap_or_default());
+            self.assignments.note(&mut self.world, self.setting, host, lease.size, sizing);
+            self.largest_assignment = self.largest_assignment.max(lease.size);
+        }
+        self.post(member, Dispatch::Run(lease), sizing.map(Box::new));
+    }
+
+    fn pass_up(&mut self, hub: u32, message: Dispatch) {
+        let member =
+            self.layout.hubs[hub as usize].member.expect("only a front-end has a level above");
+        let Dispatch::Up(summary) = message else {
+            self.discard_unreported(hub, false);
+            let incarnation = self.end_incarnation(member);
+            return self.send_up(Upward {
+                member,
+                incarnation,
+                asks: false,
+                content: Content::Resignation,
+            });
         };
-        let since = self.engine.now();
-        let serial = self.recorder.grant(since, member.hub == ROOT, describe);
-        // What was asked for in an earlier life is dropped on arrival.
-        let is_alive = life == self.members[number as usize].life;
-        if let (Role::Hub(below), true) = (member.role, is_alive) {
-            self.hubs[below as usize].incoming = pieces().collect();
-        }
-        let chunk = Chunk {
-            member: number,
-            life,
-            lease: lease.id,
-            serial,
-            size: lease.size,
-            work,
-            since,
-            busy_s: 0.0,
-            is_recalled: false,
-        };
-        let id = self.chunks.insert(chunk);
-        if is_alive {
-            self.members[number as usize].next = Some(id);
-        }
-        let state = &mut self.hubs[member.hub as usize];
-        if state.is_pipelined {
-            state.outbox.push_back(id);
-        }
-        if state.outbox.len() <= 1 {
-            self.send_down(id);
-        }
-        self.set_alarm(member.hub);
-    }
-
-    #[inline]
-    fn send_down(&mut self, id: ChunkId) {
-        let chunk = &mut self.chunks[id];
-        chunk.since = self.engine.now();
-        let route = self.layout.routes.links(self.layout.members[chunk.member as usize].down);
-        let bytes = chunk.size as f64 * self.setting.workload.bytes_per_task;
-        self.engine.send(route, bytes, Event::Delivered(id));
-    }
-
-    /// One of the hub's chunks has arrived, which makes way for the next.
-    #[inline]
-    pub(super) fn send_next(&mut self, hub: u32) {
-        let outbox = &mut self.hubs[hub as usize].outbox;
-        if let Some(id) = outbox.pop_front().and_then(|_| outbox.front().copied()) {
-            self.send_down(id);
-        }
-    }
-
-    /// Tells the hub above what has changed: chunks that are done, a need for more, or that no
-    /// member is left.
-    #[inline]
-    pub(super) fn speak_upwards(&mut self, hub: u32) {
-        let Some(member) = self.layout.hubs[hub as usize].member else { return };
+        let mut done: Vec<_> =
+            summary.reports.iter().flat_map(|it| it.done.iter().cloned()).collect();
+        done.sort_unstable_by_key(|run| run.start);
+        let (tasks, work) = self.total(done.iter().cloned());
         let state = &mut self.hubs[hub as usize];
-        let finished = state.held.extract_if(.., |held| held.unfinished == 0);
-        let mut reports: Vec<_> = finished.map(|held| held.chunk).collect();
-        let has_room = if self.tree.prefetch {
-            state.scheduler.job().remaining == 0
-        } else {
-            state.held.is_empty()
-        };
-        let asks = has_room && state.has_members() && !state.is_asking;
-        let resigns = state.is_announced && !state.has_members();
-        state.is_asking |= asks;
-        state.is_announced = state.has_members();
-
-        for &chunk in &reports {
-            self.chunks[chunk].busy_s = self.engine.now() - self.chunks[chunk].since;
-        }
-        let with_request = reports.pop_if(|_| asks);
-        reports.into_iter().for_each(|chunk| self.send_up(member, Event::Reported(chunk)));
-        if asks {
-            self.ask(member, with_request);
-        }
-        if resigns {
-            self.resign(hub, member);
-        }
+        let left = state.unreported.0 - tasks;
+        state.unreported = (left, if left > 0 { state.unreported.1 - work } else { 0.0 });
+        let credits = state.credits.extract_if(.., |it| covers(&done, it.0)).collect();
+        let (incarnation, asks) = (self.members[member as usize].incarnation, summary.asks);
+        self.send_up(Upward {
+            member,
+            incarnation,
+            asks,
+            content: Content::Summary(Box::new(summary), credits),
+        });
     }
 
-    /// A lease is all or nothing, so the finished part of a chunk that goes back is done again.
-    fn resign(&mut self, hub: u32, member: u32) {
-        let state = &mut self.hubs[hub as usize];
-        state.scheduler.drop_waiting();
-        state.is_asking = false;
-        for held in std::mem::take(&mut state.held) {
-            let serial = self.chunks.remove(held.chunk).serial;
-            self.record(Record::Wasted { serial, work: held.done_work });
+    /// The run ends with the last result, before the copies that lost have heard of it.
+    pub(super) fn write_off_losers(&mut self) {
+        (0..self.members.len() as u32).for_each(|member| self.interrupt(member));
+        (ROOT + 1..self.hubs.len() as u32).for_each(|hub| self.discard_unreported(hub, true));
+        for number in self.upward.iter().map(|(number, _)| number).collect::<Vec<_>>() {
+            let reports = match self.upward.remove(number).content {
+                Content::Report(report) => Vec::from_iter(report),
+                Content::Reports(reports) => reports,
+                Content::Summary(summary, credits) => {
+                    self.take_summary(ROOT, &summary, vec![], credits);
+                    continue;
+                }
+                Content::Resignation => continue,
+            };
+            for Report { attempt, work, .. } in reports {
+                attempt.into_iter().for_each(|it| self.world.record(Record::Cancelled(it)));
+                self.world.record(Record::Wasted { attempt, work });
+            }
         }
-        let life = self.end_life(member);
-        self.send_up(member, Event::Gone { member, life });
     }
+}
+
+/// Whether `task` is in one of some sorted runs.
+fn covers(runs: &[Range<u64>], task: u64) -> bool {
+    runs.get(runs.partition_point(|run| run.end <= task)).is_some_and(|run| run.contains(&task))
 }

@@ -1,139 +1,192 @@
-//! Central and hierarchical dispatch. Each hub runs the kernel's scheduler over its members.
+//! Central and hierarchical dispatch. Each hub runs the kernel's dispatcher over its members, which
+//! are cores or further hubs, and this module carries their messages.
 //!
 //! ```text
-//!  member                                hub
-//!    |-- Asked, with its last report ---->|  waits its turn, then Served
-//!    |<------------- Delivered, a chunk --|  or keeps the member waiting
-//!    |   a core: Computed                 |
-//!    |   a hub: shares it out as a job    |
-//!    |-- Reported, if it asked already -->|
-//!    |<------------------------ Recalled --|  a lease has expired, or a copy has won
-//!    x-- Gone --------------------------->|  fails the member's leases
+//!  member                                  hub
+//!    |-- Sent: reports, a request ---------->|  waits its turn, then Served
+//!    |<-- Delivered: run, cancel or recall --|  in the order of sending
+//!    x-- Gone ------------------------------>|  the member's tasks go out again
 //! ```
 //!
-//! A core dies with its host, and a hub gives up its chunks when it has no members left. Either then
-//! begins a new *life*, by which messages to and from the old one are recognised.
+//! A core dies with its host, and a hub resigns when it has no members left. Either comes back as a
+//! new incarnation, and messages to and from the old one are dropped, as on a closed connection.
 
-mod chunks;
 mod hub;
 mod layout;
 mod level;
-mod recall;
+mod worker;
 
 use std::sync::Arc;
 
-use chunks::{Chunk, ChunkId, Chunks};
-use gridsched_kernel::chunk::LeaseId;
-use hub::HubState;
+use gridsched_kernel::control::Dispatch;
+use hub::{HubState, Upward};
 pub(super) use layout::Layout;
 use layout::{ROOT, Role};
 pub(super) use level::{Level, Recipe};
+use worker::Core;
 
 use super::Setting;
-use super::record::{Record, Recorder};
-use super::workload::Tasks;
+use super::record::{self, Assignments, Label, Sizing};
+use super::tasks::Tasks;
 use crate::base::random::Streams;
-use crate::engine::{Engine, Step, Ticket};
+use crate::base::trace::Trace;
 use crate::model::Outcome;
-use crate::platform::{HostId, Resource};
+use crate::model::stream::Slab;
+use crate::platform::HostId;
+use crate::world::{self, Simulation, World};
 
 pub(super) struct Tree {
     pub(super) layout: Arc<Layout>,
     /// The policy at each level from the root down; the last serves for all below.
     pub(super) levels: Vec<Level>,
-    pub(super) prefetch: bool,
+    /// In place of what the root's policy needs.
+    pub(super) prefetch: Option<bool>,
 }
 
-#[derive(Debug, Clone, Copy)]
-struct Request {
-    member: u32,
-    life: u32,
-    report: Option<ChunkId>,
-}
-
+/// Members and messages go by their numbers.
 #[derive(Debug, Clone, Copy)]
 enum Event {
-    Asked(Request),
-    Served(Request),
-    Delivered(ChunkId),
-    Computed(ChunkId),
-    Reported(ChunkId),
+    Sent(u32),
+    Served(u32),
+    Delivered(u32),
+    /// A core has paid what a chunk costs before it starts.
+    Prepared(u32),
+    Computed(u32),
+    BudgetSpent(u32),
     Gone {
         member: u32,
-        life: u32,
+        incarnation: u32,
     },
-    Recalled {
-        member: u32,
-        lease: LeaseId,
-    },
-    /// A hub's scheduler wants to look at a lease.
+    /// A hub's dispatcher wants to be polled.
     Due {
         hub: u32,
     },
+    TasksArrive,
 }
 
-#[derive(Debug, Clone, Default)]
+/// A message on its way to a member, or waiting there for an earlier one.
+struct Downward {
+    member: u32,
+    incarnation: u32,
+    message: Dispatch,
+    sizing: Option<Box<Sizing>>,
+    sent_at: f64,
+    has_arrived: bool,
+    /// The next message to the same incarnation.
+    next: Option<u32>,
+}
+
+#[derive(Default)]
 struct MemberState {
-    life: u32,
-    /// The latest life that its hub knows of, and whether that has joined the scheduler.
-    known_life: u32,
-    joined: bool,
+    incarnation: u32,
+    /// When that began.
+    since: f64,
+    /// The latest incarnation that its hub knows of, and whether that has joined the dispatcher.
+    known_incarnation: u32,
+    has_joined: bool,
     /// The cores that it is, or has below it.
     slots: u32,
     believed_speed: f64,
-    computing: Option<(ChunkId, Ticket)>,
-    /// The chunk that is on its way to it, or has arrived and waits for the one before.
-    next: Option<ChunkId>,
-    has_next_arrived: bool,
+    /// The first and the last message that it has yet to read.
+    inbox: Option<(u32, u32)>,
+    core: Core,
 }
 
 struct Run<'a> {
     setting: &'a Setting,
-    tree: &'a Tree,
     layout: &'a Layout,
-    tasks: &'a Tasks<'a>,
-    engine: Engine<'a, Event>,
-    recorder: Recorder<'a>,
+    tasks: Tasks<'a>,
+    world: World<'a, Event>,
     hubs: Vec<HubState>,
     members: Vec<MemberState>,
-    chunks: Chunks,
+    upward: Slab<Upward>,
+    downward: Slab<Downward>,
+    assignments: Assignments,
+    attempts: u64,
+    arrived_tasks: u64,
+    largest_assignment: u64,
 }
 
 impl Tree {
     pub(super) fn run<'a>(
         &'a self,
         setting: &'a Setting,
-        tasks: &'a Tasks,
         streams: Streams,
-        recorder: Recorder<'a>,
+        trace: Option<&'a mut Trace>,
     ) -> Outcome {
-        let layout = &*self.layout;
-        let engine = Engine::new(&setting.platform, streams);
-        let hubs =
-            layout.hubs.iter().map(|hub| HubState::new(self, hub, setting, &engine)).collect();
+        let world = setting.world(streams, trace);
         let mut run = Run {
             setting,
-            tree: self,
-            layout,
-            tasks,
-            engine,
-            recorder,
-            hubs,
-            members: vec![MemberState::default(); layout.members.len()],
-            chunks: Chunks::default(),
+            layout: &self.layout,
+            tasks: setting.workload.draw(streams),
+            hubs: HubState::all(self, setting, &world.engine),
+            world,
+            members: self.layout.members.iter().map(|_| MemberState::default()).collect(),
+            upward: Slab::default(),
+            downward: Slab::default(),
+            assignments: Assignments::default(),
+            attempts: 0,
+            arrived_tasks: 0,
+            largest_assignment: 0,
         };
         run.start();
-        while !run.recorder.is_over() {
-            match run.engine.next() {
-                Some(Step::Event(event)) => run.handle(event),
-                Some(Step::Down(Resource::Host(host))) => run.on_host_down(host),
-                Some(Step::Up(Resource::Host(host))) => run.on_host_up(host),
-                Some(Step::Down(Resource::Link(_)) | Step::Up(Resource::Link(_))) => {}
-                None => break,
+        let ending = world::run(&mut run);
+        if ending.is_ok() {
+            run.write_off_losers();
+        }
+        let mut outcome = setting.outcome(&mut run.world, ending);
+        outcome.warnings.extend(run.idle_clusters().map(String::from));
+        outcome
+    }
+}
+
+impl<'a> Simulation<'a> for Run<'a> {
+    type Event = Event;
+
+    fn world(&mut self) -> &mut World<'a, Event> {
+        &mut self.world
+    }
+
+    #[inline]
+    fn is_over(&self) -> bool {
+        self.setting.is_done(&self.world)
+    }
+
+    #[inline]
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Sent(message) if self.setting.service_time_s > 0.0 => self.queue(message),
+            Event::Sent(message) | Event::Served(message) => self.serve(message),
+            Event::Delivered(message) => self.on_delivered(message),
+            Event::Prepared(member) => self.compute(member),
+            Event::Computed(member) => self.on_computed(member),
+            Event::BudgetSpent(member) => self.on_budget_spent(member),
+            Event::Gone { member, incarnation } => self.on_gone(member, incarnation),
+            Event::Due { hub } => self.on_due(hub),
+            Event::TasksArrive => {
+                self.add_tasks();
+                self.poll(ROOT);
             }
         }
-        run.write_off_losers();
-        run.recorder.finish(&run.engine)
+    }
+
+    fn host_down(&mut self, host: HostId) {
+        for worker in self.setting.workers.of(host) {
+            let member = self.layout.member_of_worker[worker as usize];
+            self.abort(member);
+            let incarnation = self.end_incarnation(member);
+            self.world
+                .engine
+                .after(self.setting.detect_after_s, Event::Gone { member, incarnation });
+        }
+    }
+
+    fn host_up(&mut self, host: HostId) {
+        for worker in self.setting.workers.of(host) {
+            let member = self.layout.member_of_worker[worker as usize];
+            self.members[member as usize].since = self.world.now();
+            self.ask(member);
+        }
     }
 }
 
@@ -147,182 +200,180 @@ impl Run<'_> {
             let (slots, believed_speed, is_there) = match member.role {
                 Role::Worker(_) => {
                     let believed =
-                        self.engine.nominal_speed(member.host) * beliefs[member.host.index()];
-                    (1, believed / task_work, self.engine.is_up(member.host))
+                        self.world.engine.nominal_speed(member.host) * beliefs[member.host.index()];
+                    (1, believed / task_work, self.world.is_up(member.host))
                 }
                 Role::Hub(hub) => {
-                    let below = self.layout.hubs[hub as usize]
-                        .members
-                        .clone()
-                        .map(|m| &self.members[m as usize]);
+                    let below = self.layout.hubs[hub as usize].members.clone();
+                    let below = below.map(|member| &self.members[member as usize]);
                     let speed = below.clone().map(|member| member.believed_speed).sum();
-                    (
-                        below.map(|member| member.slots).sum(),
-                        speed,
-                        self.hubs[hub as usize].has_members(),
-                    )
+                    let has_members = self.hubs[hub as usize].dispatcher.job().workers > 0;
+                    (below.map(|member| member.slots).sum(), speed, has_members)
                 }
             };
-            self.members[number as usize] =
-                MemberState { slots, believed_speed, ..MemberState::default() };
+            let state = &mut self.members[number as usize];
+            (state.slots, state.believed_speed) = (slots, believed_speed);
             if is_there {
                 self.admit(number);
             }
         }
-        self.begin_root_job();
+        self.add_tasks();
         for host in platform.host_ids() {
-            if self.engine.is_up(host) {
-                self.on_host_up(host)
-            } else {
-                self.record(Record::Down(host))
+            if self.world.is_up(host) {
+                self.host_up(host);
             }
         }
-        (ROOT + 1..self.hubs.len() as u32).for_each(|hub| self.speak_upwards(hub));
+        (ROOT + 1..self.hubs.len() as u32).for_each(|hub| self.poll(hub));
     }
 
-    #[inline]
-    fn handle(&mut self, event: Event) {
-        match event {
-            Event::Asked(request) if self.setting.service_time_s > 0.0 => self.queue(request),
-            Event::Asked(request) | Event::Served(request) => self.on_request(request),
-            Event::Delivered(chunk) => self.on_delivered(chunk),
-            Event::Computed(chunk) => self.on_computed(chunk),
-            Event::Reported(chunk) => self.on_reported(chunk),
-            Event::Gone { member, life } => self.on_gone(member, life),
-            Event::Recalled { member, lease } => self.on_recalled(member, lease),
-            Event::Due { hub } => self.on_due(hub),
-        }
-    }
-
-    #[inline]
-    fn record(&mut self, record: Record) {
-        self.recorder.record(self.engine.now(), record);
-    }
-
-    #[inline]
-    fn send_up(&mut self, member: u32, event: Event) {
-        let route = self.layout.routes.links(self.layout.members[member as usize].up);
-        self.engine.send(route, self.setting.workload.request_bytes, event);
-    }
-
-    #[inline]
-    fn ask(&mut self, member: u32, report: Option<ChunkId>) {
-        let life = self.members[member as usize].life;
-        self.send_up(member, Event::Asked(Request { member, life, report }));
-    }
-
-    #[inline]
-    fn on_delivered(&mut self, id: ChunkId) {
-        let Chunk { member: number, life, serial, since, .. } = self.chunks[id];
-        let member = &self.layout.members[number as usize];
-        self.send_next(member.hub);
-        if life != self.members[number as usize].life {
-            self.chunks.remove(id);
-            return;
-        }
-        self.members[number as usize].has_next_arrived = true;
-        self.start_next(number);
-        let worker = match member.role {
-            Role::Worker(worker) => Some(worker),
-            Role::Hub(_) => self.setting.workers.of(member.host).next(),
+    /// Gives the coordinator the next tasks to arrive, which are all of them by default.
+    fn add_tasks(&mut self) {
+        let (workload, first) = (&self.setting.workload, self.arrived_tasks);
+        let left = workload.tasks - first;
+        let count = workload.arrivals.map_or(left, |arrivals| arrivals.tasks.min(left));
+        self.arrived_tasks += count;
+        let dispatcher = &mut self.hubs[ROOT as usize].dispatcher;
+        let estimates = self.tasks.estimates(first..first + count);
+        let has_estimates = estimates.is_some();
+        let added = match estimates {
+            Some(costs) => dispatcher.add_estimated(costs),
+            None => dispatcher.add_tasks(count),
         };
-        worker
-            .into_iter()
-            .for_each(|worker| self.record(Record::Received { worker, serial, since }));
-    }
-
-    /// Starts on the chunk that has arrived, if there is one and the member is free.
-    #[inline]
-    fn start_next(&mut self, number: u32) {
-        let (member, state) =
-            (&self.layout.members[number as usize], &mut self.members[number as usize]);
-        let Some(id) = state.next.take_if(|_| state.has_next_arrived && state.computing.is_none())
-        else {
-            return;
-        };
-        state.has_next_arrived = false;
-        let chunk = &mut self.chunks[id];
-        chunk.since = self.engine.now();
-        if chunk.is_recalled {
-            self.chunks.remove(id);
-            return self.ask(number, None);
+        let added = added.expect("the workload has been checked");
+        if has_estimates {
+            self.tasks.reorder(added, |position| dispatcher.task(position));
         }
-        match member.role {
-            Role::Worker(_) => {
-                state.computing =
-                    Some((id, self.engine.compute(member.host, chunk.work, Event::Computed(id))));
-                if self.hubs[member.hub as usize].is_pipelined {
-                    self.ask(number, None);
-                }
-            }
-            Role::Hub(hub) => self.share_out(hub, id),
+        if let Some(arrivals) = workload.arrivals.filter(|_| count < left) {
+            let batches = (self.arrived_tasks / arrivals.tasks) as f64;
+            self.world.engine.at(batches * arrivals.every.0, Event::TasksArrive);
+            self.world.note_progress();
         }
     }
 
     #[inline]
-    fn on_computed(&mut self, id: ChunkId) {
-        let member = self.stop_computing(id);
-        self.move_on(member, Some(id));
+    fn label(&self, first: u64, size: u64) -> Label {
+        Label { first: self.hubs[ROOT as usize].dispatcher.task(first), size }
     }
 
-    /// A core that has stopped asks for more, unless it did so when it started.
     #[inline]
-    fn move_on(&mut self, member: u32, report: Option<ChunkId>) {
-        if self.hubs[self.layout.members[member as usize].hub as usize].is_pipelined {
-            report.into_iter().for_each(|id| self.send_up(member, Event::Reported(id)));
-            self.start_next(member);
-        } else {
-            self.ask(member, report);
-        }
+    fn send_up(&mut self, message: Upward) {
+        let route = self.layout.routes.links(self.layout.members[message.member as usize].up);
+        let event = Event::Sent(self.upward.insert(message));
+        self.world.engine.send(route, self.setting.workload.request_bytes, event);
     }
 
-    /// Throws away what a core is computing.
-    fn abort(&mut self, member: u32) {
-        if let Some((id, ticket)) = self.members[member as usize].computing {
-            let left = self.engine.cancel(ticket).unwrap_or(0.0);
-            self.stop_computing(id);
-            let chunk = self.chunks.remove(id);
-            self.record(Record::Wasted { serial: chunk.serial, work: chunk.work - left });
-        }
-    }
-
-    /// Returns the member that was computing.
+    /// Puts a message in line for a member. A pipelined hub sends its chunks one at a time.
     #[inline]
-    fn stop_computing(&mut self, id: ChunkId) -> u32 {
-        let chunk = &mut self.chunks[id];
-        chunk.busy_s = self.engine.now() - chunk.since;
-        let (member, serial, since) = (chunk.member, chunk.serial, chunk.since);
-        self.members[member as usize].computing = None;
-        if let Role::Worker(worker) = self.layout.members[member as usize].role {
-            self.record(Record::Computed { worker, serial, since });
-        }
-        member
-    }
-
-    fn on_host_down(&mut self, host: HostId) {
-        self.record(Record::Down(host));
-        for worker in self.setting.workers.of(host) {
-            let member = self.layout.member_of_worker[worker as usize];
-            self.abort(member);
-            let life = self.end_life(member);
-            self.engine.after(self.setting.detect_after_s, Event::Gone { member, life });
-        }
-    }
-
-    fn on_host_up(&mut self, host: HostId) {
-        self.record(Record::Up(host));
-        for worker in self.setting.workers.of(host) {
-            self.ask(self.layout.member_of_worker[worker as usize], None);
-        }
-    }
-
-    /// Returns the life that has ended.
-    fn end_life(&mut self, member: u32) -> u32 {
+    fn post(&mut self, member: u32, message: Dispatch, sizing: Option<Box<Sizing>>) {
+        let hub = &mut self.hubs[self.layout.members[member as usize].hub as usize];
         let state = &mut self.members[member as usize];
-        if let (Some(id), true) = (state.next.take(), std::mem::take(&mut state.has_next_arrived)) {
-            self.chunks.remove(id);
+        let takes_turns = hub.needs.pipeline && matches!(message, Dispatch::Run(_));
+        let (incarnation, sent_at) = (state.known_incarnation, 0.0);
+        let message = Downward {
+            member,
+            incarnation,
+            message,
+            sizing,
+            sent_at,
+            has_arrived: false,
+            next: None,
+        };
+        let number = self.downward.insert(message);
+        if incarnation == state.incarnation {
+            let first = state.inbox.map_or(number, |(first, last)| {
+                self.downward[last].next = Some(number);
+                first
+            });
+            state.inbox = Some((first, number));
         }
-        state.life += 1;
-        state.life - 1
+        if takes_turns {
+            hub.outbox.push_back(number);
+        }
+        if !takes_turns || hub.outbox.len() == 1 {
+            self.send_down(number);
+        }
+    }
+
+    #[inline]
+    fn send_down(&mut self, number: u32) {
+        let (message, workload) = (&mut self.downward[number], &self.setting.workload);
+        message.sent_at = self.world.now();
+        let route = self.layout.routes.links(self.layout.members[message.member as usize].down);
+        let bytes = match &message.message {
+            Dispatch::Run(lease) => lease.size as f64 * workload.bytes_per_task,
+            _ => workload.request_bytes,
+        };
+        self.world.engine.send(route, bytes, Event::Delivered(number));
+    }
+
+    #[inline]
+    fn on_delivered(&mut self, number: u32) {
+        self.downward[number].has_arrived = true;
+        let Downward { member, incarnation, .. } = self.downward[number];
+        let outbox = &mut self.hubs[self.layout.members[member as usize].hub as usize].outbox;
+        if outbox.pop_front_if(|sent| *sent == number).is_some()
+            && let Some(&next) = outbox.front()
+        {
+            self.send_down(next);
+        }
+        if incarnation != self.members[member as usize].incarnation {
+            self.downward.remove(number);
+            return;
+        }
+        while let Some((first, last)) = self.members[member as usize].inbox
+            && self.downward[first].has_arrived
+        {
+            let message = self.downward.remove(first);
+            self.members[member as usize].inbox = message.next.map(|next| (next, last));
+            self.read(message);
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, Downward { member, message, sizing, sent_at, .. }: Downward) {
+        let layout::Member { role, host, .. } = self.layout.members[member as usize];
+        let row = match role {
+            Role::Worker(worker) => {
+                self.tell_core(member, &message, sizing);
+                Some(worker)
+            }
+            Role::Hub(hub) => {
+                let received =
+                    self.hubs[hub as usize].dispatcher.receive(self.world.now(), &message);
+                received.expect("the lease is a dispatcher's");
+                self.poll(hub);
+                self.setting.workers.of(host).next()
+            }
+        };
+        if let (Some(_), Some(row), Dispatch::Run(lease)) = (self.world.trace(), row, message) {
+            let label = self.label(lease.first, lease.size);
+            record::received(&mut self.world, row, sent_at, label);
+        }
+    }
+
+    /// Returns the incarnation that has ended.
+    fn end_incarnation(&mut self, member: u32) -> u32 {
+        let state = &mut self.members[member as usize];
+        let mut unread = state.inbox.take().map(|(first, _)| first);
+        while let Some(number) = unread {
+            unread = self.downward[number].next;
+            if self.downward[number].has_arrived {
+                self.downward.remove(number);
+            }
+        }
+        state.core = Core::default();
+        state.incarnation += 1;
+        state.incarnation - 1
+    }
+
+    /// A warning if front-ends were fed one task at a time, as under `ss`.
+    fn idle_clusters(&self) -> Option<&'static str> {
+        let members = self.layout.hubs[ROOT as usize].members.clone();
+        let has_cluster = members.clone().any(|member| self.members[member as usize].slots > 1);
+        let is_starved = self.largest_assignment == 1 && !self.hubs[ROOT as usize].needs.prefetch;
+        (has_cluster && is_starved && self.setting.workload.tasks > members.len() as u64).then_some(
+            "each cluster got one task at a time, which keeps only one of its cores busy; \
+             set `dispatch.mode = \"central\"`, or use `css` with `chunk = 1`",
+        )
     }
 }

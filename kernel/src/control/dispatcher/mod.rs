@@ -1,0 +1,355 @@
+//! The loop around a chunk scheduler.
+
+mod backlog;
+mod estimates;
+mod front_end;
+mod offers;
+mod queue;
+mod summaries;
+mod supervision;
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::Range;
+
+pub use backlog::Backlog;
+use estimates::Estimates;
+use front_end::Uplink;
+use offers::Offers;
+use summaries::Pieces;
+pub use summaries::{LeaseReport, Summary};
+pub use supervision::Recall;
+use supervision::{Supervision, Watch};
+
+use crate::chunk::registry::AnyPolicy;
+use crate::chunk::{
+    Ability, Job, Lease, LeaseId, LeaseSlot, Needs, Options, Policy, Progress, Scheduler, Worker,
+    WorkerId, WorkerSlot,
+};
+use crate::error::{Error, finite};
+
+/// Worker ids are positions in a table, so they stay below this.
+const MAX_WORKERS: u32 = 1 << 23;
+
+/// A message that a [`Dispatcher`] wants sent. Those to one worker must arrive in order.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Dispatch {
+    /// Have the lease's worker run it, after any that it holds.
+    Run(Lease),
+    /// These tasks are no longer wanted from this worker. One that cannot stop may go on: its report
+    /// will be refused.
+    Cancel(Lease),
+    /// Ask a worker for the tasks that it has not started. Only one that takes
+    /// [messages](Ability::Messages) is asked.
+    Recall(Recall),
+    /// From a front-end: pass this to [`Dispatcher::summary`] one level up.
+    Up(Summary),
+    /// From a front-end that has no worker left and has dropped its tasks: call
+    /// [`Dispatcher::leave`] one level up, and drop what is on its way down.
+    Resign,
+}
+
+/// Gets independent tasks done by workers that may be slow, stall, die or join late.
+///
+/// Tell it what happens, then [`poll`](Self::poll) for messages to send until there are none, and
+/// poll again at [`wake_at`](Self::wake_at). A worker [`request`](Self::request)s whenever it has
+/// nothing left to run, and [`report`](Self::report)s on each lease. [`Backlog`] is its side of
+/// the exchange.
+///
+/// ```
+/// use gridsched_kernel::chunk::{Options, Progress, Worker, WorkerId, policies::FinishTime};
+/// use gridsched_kernel::control::{Dispatch, Dispatcher};
+///
+/// let mut dispatcher = Dispatcher::new(FinishTime::default(), Options::default())?;
+/// dispatcher.add_tasks(1000)?;
+/// let (mut now, mut sum) = (0.0, 0);
+/// dispatcher.join(now, Worker::new(WorkerId(0)))?;
+/// dispatcher.request(now, WorkerId(0))?;
+/// while let Some(Dispatch::Run(lease)) = dispatcher.poll(now)? {
+///     now += 0.5;
+///     sum += dispatcher.report(now, lease.id, Progress::ended(lease.size))?.sum::<u64>();
+///     dispatcher.request(now, lease.worker)?;
+/// }
+/// assert_eq!(sum, 499_500);
+/// # Ok::<(), gridsched_kernel::Error>(())
+/// ```
+///
+/// Each task counts once, but may run more than once unless the options say
+/// [`at_most_once`](Options::at_most_once). Every call that takes a time gives `OutOfRange` if it is
+/// not finite.
+pub struct Dispatcher<P: Policy = AnyPolicy> {
+    scheduler: Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>>,
+    needs: Needs,
+    at_most_once: bool,
+    max_chunk: u64,
+    /// By worker id.
+    members: Vec<Member>,
+    /// The slots of the workers present, and how many of the workers have yet to ask for anything.
+    slots: u64,
+    silent: u32,
+    outbox: VecDeque<Dispatch>,
+    offers: Offers,
+    supervision: Supervision,
+    estimates: Estimates,
+    uplink: Option<Box<Uplink>>,
+}
+
+#[derive(Debug, Default)]
+struct Member {
+    is_present: bool,
+    /// When it joined, until its first request.
+    silent_since: Option<f64>,
+    has_new_request: bool,
+    /// The idle slots that its request is for.
+    idle_slots: u32,
+    watch: Option<Box<Watch>>,
+    /// A front-end has these.
+    pieces: Option<Box<Pieces>>,
+}
+
+impl<P: Policy> Dispatcher<P> {
+    /// A dispatcher with no tasks and no workers yet.
+    ///
+    /// # Errors
+    /// As for [`Scheduler::with_options`].
+    pub fn new(policy: P, options: Options) -> Result<Self, Error> {
+        let mut needs = policy.needs();
+        needs.prefetch = options.prefetch.unwrap_or(needs.prefetch);
+        // What a recall brings back can be of any size.
+        needs.supervision &= options.min_chunk == 1;
+        let leases = alloc::vec![LeaseSlot::default()];
+        Ok(Self {
+            scheduler: Scheduler::with_options(policy, 0, Vec::new(), leases, options)?,
+            needs,
+            at_most_once: options.at_most_once,
+            max_chunk: options.max_chunk,
+            members: Vec::new(),
+            slots: 0,
+            silent: 0,
+            outbox: VecDeque::new(),
+            offers: Offers::default(),
+            supervision: Supervision::default(),
+            estimates: Estimates::default(),
+            uplink: None,
+        })
+    }
+
+    /// Adds `count` tasks, at any time, and returns their numbers.
+    ///
+    /// # Errors
+    /// As for [`Scheduler::add_tasks`].
+    pub fn add_tasks(&mut self, count: u64) -> Result<Range<u64>, Error> {
+        let tasks = self.scheduler.add_tasks(count)?;
+        self.offers.start_round();
+        Ok(tasks)
+    }
+
+    /// Admits a worker. The time until its first request counts as a first measure of the delay to it.
+    ///
+    /// # Errors
+    /// As for [`Scheduler::join`], where there are slots for the ids below 2^23.
+    pub fn join(&mut self, now: f64, mut worker: Worker) -> Result<(), Error> {
+        finite("now", now)?;
+        let (id, index) = (worker.id, worker.id.0 as usize);
+        if id.0 >= MAX_WORKERS {
+            return Err(Error::TooFewSlots { need: id.0.saturating_add(1), have: MAX_WORKERS });
+        }
+        worker.is_supervised = self.needs.supervision && worker.ability >= Ability::Messages;
+        worker.round_trip_s = 0.0;
+        self.scheduler.reserve_workers(index + 1);
+        self.scheduler.join(worker)?;
+        self.scheduler.advance(now)?;
+        self.members.resize_with(self.members.len().max(index + 1), Member::default);
+        self.members[index] = Member {
+            is_present: true,
+            silent_since: Some(self.now()),
+            watch: worker.is_supervised.then(Box::default),
+            ..Member::default()
+        };
+        self.slots += u64::from(worker.slots);
+        self.silent += 1;
+        Ok(())
+    }
+
+    /// Removes a worker that has left or died. Tasks that it has not reported go out again.
+    ///
+    /// # Errors
+    /// `UnknownWorker`.
+    pub fn leave(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
+        self.scheduler.leave(now, worker)?;
+        self.watch(worker);
+        self.offers.waiting.remove(worker);
+        self.offers.start_round();
+        let member = core::mem::take(&mut self.members[worker.0 as usize]);
+        self.slots -= u64::from(self.scheduler.declared(worker).slots);
+        self.silent -= u32::from(member.silent_since.is_some());
+        self.outbox.retain(|message| match message {
+            Dispatch::Run(lease) | Dispatch::Cancel(lease) => lease.worker != worker,
+            Dispatch::Recall(recall) => recall.worker != worker,
+            Dispatch::Up(_) | Dispatch::Resign => true,
+        });
+        Ok(())
+    }
+
+    /// Notes that a worker has nothing left to run, or asks early. The request stands until it is
+    /// answered, and repeating it does no harm.
+    ///
+    /// # Errors
+    /// `UnknownWorker`.
+    #[inline]
+    pub fn request(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
+        self.check_present(worker)?;
+        self.scheduler.advance(now)?;
+        self.note_request(worker, 1);
+        Ok(())
+    }
+
+    /// Takes in a worker's report, and returns the tasks that it makes count as done: keep their
+    /// results, and no others.
+    ///
+    /// # Errors
+    /// As for [`Scheduler::report`]. After `StaleLease`, drop the results.
+    #[inline]
+    pub fn report(
+        &mut self,
+        now: f64,
+        id: LeaseId,
+        progress: Progress,
+    ) -> Result<Range<u64>, Error> {
+        let lease = self.scheduler.running(id).ok_or(Error::StaleLease(id))?;
+        let done = self.settle(now, &lease, progress)?;
+        self.note_report(&lease, progress);
+        Ok(done)
+    }
+
+    /// Ends a lease that went wrong. Its tasks go out again, unless a copy is running.
+    ///
+    /// # Errors
+    /// `StaleLease`.
+    pub fn fail(&mut self, now: f64, id: LeaseId) -> Result<(), Error> {
+        let lease = self.scheduler.fail(now, id)?;
+        self.watch(lease.worker);
+        self.offers.start_round();
+        Ok(())
+    }
+
+    /// Makes a lease expire at `expires_at`, in place of the options' timeout.
+    ///
+    /// # Errors
+    /// `StaleLease`.
+    pub fn renew(&mut self, id: LeaseId, expires_at: f64) -> Result<(), Error> {
+        self.scheduler.renew(id, expires_at)
+    }
+
+    /// The next message to send. Call until there is none, after any other calls and at
+    /// [`wake_at`](Self::wake_at).
+    ///
+    /// # Errors
+    /// `OutOfRange` if the time is not finite.
+    #[inline]
+    pub fn poll(&mut self, now: f64) -> Result<Option<Dispatch>, Error> {
+        self.scheduler.advance(now)?;
+        loop {
+            if let Some(message) = self.outbox.pop_front() {
+                return Ok(Some(message));
+            }
+            if self.scheduler.wake_at().is_some_and(|at| at <= self.now()) {
+                self.expire();
+            } else if let Some(lease) = self.next_grant() {
+                return Ok(Some(Dispatch::Run(lease)));
+            } else if !(self.supervise() || self.speak_upwards()) {
+                self.plan_round();
+                return Ok(None);
+            }
+        }
+    }
+
+    /// When to [`poll`](Self::poll) if nothing happens before, as of the last poll.
+    #[inline]
+    pub fn wake_at(&self) -> Option<f64> {
+        let timers = [self.scheduler.wake_at(), self.offers.next_round_at, self.next_check_at()];
+        timers.into_iter().flatten().reduce(f64::min)
+    }
+
+    /// Whether no task is waiting or running.
+    pub fn is_done(&self) -> bool {
+        self.scheduler.is_done()
+    }
+
+    /// The totals that the policy sees.
+    pub fn job(&self) -> &Job {
+        self.scheduler.job()
+    }
+
+    /// What is known of a worker that is present.
+    pub fn worker(&self, id: WorkerId) -> Option<Worker> {
+        self.scheduler.worker(id)
+    }
+
+    /// What the policy needs, with the options applied.
+    pub fn needs(&self) -> Needs {
+        self.needs
+    }
+
+    #[inline]
+    fn now(&self) -> f64 {
+        self.scheduler.job().now
+    }
+
+    #[inline]
+    fn check_present(&self, id: WorkerId) -> Result<(), Error> {
+        let member = self.members.get(id.0 as usize).filter(|member| member.is_present);
+        member.map(drop).ok_or(Error::UnknownWorker(id))
+    }
+
+    /// Passes a report to the scheduler, and acts on all that it changes but its worker's watch.
+    #[inline]
+    fn settle(&mut self, now: f64, lease: &Lease, progress: Progress) -> Result<Range<u64>, Error> {
+        let has_copies = self.scheduler.has_copies(lease.id);
+        let copies =
+            if has_copies { self.scheduler.copies(lease.id).collect() } else { Vec::new() };
+        self.scheduler.reserve_lease();
+        let counted_s = self.scheduler.counted_s(lease.id);
+        let done = self.scheduler.report(now, lease.id, progress)?;
+        for copy in copies {
+            if self.scheduler.running(copy.id).is_none() {
+                self.send_cancel(copy);
+            }
+        }
+        if let Some(uplink) = &mut self.uplink {
+            let busy_s = progress.busy_s.unwrap_or(now - lease.granted_at) - counted_s;
+            let slots = f64::from(self.scheduler.declared(lease.worker).slots);
+            uplink.count(done.clone(), busy_s.max(0.0) * slots);
+        }
+        let may_copy = !self.needs.supervision && self.scheduler.timed_leases() > 0;
+        if self.job().remaining > 0 || may_copy {
+            self.offers.start_round();
+        }
+        Ok(done)
+    }
+
+    fn expire(&mut self) {
+        while let Ok(Some(lease)) = self.scheduler.expire(self.now()) {
+            self.send_cancel(lease);
+        }
+        // Time alone can make a copy worthwhile, or a refused worker needed.
+        self.offers.start_round();
+    }
+
+    /// Tells the holder of a lease that has just ended.
+    fn send_cancel(&mut self, lease: Lease) {
+        let pieces = self.members[lease.worker.0 as usize].pieces.as_mut();
+        let id = pieces.and_then(|pieces| pieces.remove(&lease)).unwrap_or(lease.id);
+        self.outbox.push_back(Dispatch::Cancel(Lease { id, ..lease }));
+        self.watch(lease.worker);
+    }
+}
+
+impl<P: Policy> fmt::Debug for Dispatcher<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dispatcher").field("job", self.job()).finish_non_exhaustive()
+    }
+}

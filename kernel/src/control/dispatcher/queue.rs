@@ -1,0 +1,90 @@
+//! Workers in the order of a number, such as a time.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::ops::Bound;
+
+use crate::chunk::WorkerId;
+
+/// A place in a queue: the number as an integer of the same order, and then the order of entry.
+pub(super) type Place = (i64, u64);
+
+/// Each worker is in it at most once.
+#[derive(Debug, Default)]
+pub(super) struct Queue {
+    order: BTreeMap<Place, WorkerId>,
+    /// By worker id.
+    places: Vec<Option<Place>>,
+    entries: u64,
+}
+
+/// Between the bits of an `f64` and an integer that sorts as `total_cmp` does, either way.
+fn flip(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+fn entry((place, &worker): (&Place, &WorkerId)) -> (f64, WorkerId) {
+    (f64::from_bits(flip(place.0) as u64), worker)
+}
+
+impl Queue {
+    /// Adds a worker behind those with the same number, or moves it there.
+    pub(super) fn set(&mut self, worker: WorkerId, number: f64) {
+        self.remove(worker);
+        self.entries += 1;
+        let (place, index) = ((flip(number.to_bits() as i64), self.entries), worker.0 as usize);
+        self.places.resize(self.places.len().max(index + 1), None);
+        self.places[index] = Some(place);
+        self.order.insert(place, worker);
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, worker: WorkerId) {
+        if let Some(place) = self.places.get_mut(worker.0 as usize).and_then(Option::take) {
+            self.order.remove(&place);
+        }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn first(&self) -> Option<(f64, WorkerId)> {
+        self.order.first_key_value().map(entry)
+    }
+
+    pub(super) fn number(&self, worker: WorkerId) -> Option<f64> {
+        Some(entry((self.places.get(worker.0 as usize)?.as_ref()?, &worker)).0)
+    }
+
+    pub(super) fn last_to_first(&self) -> impl Iterator<Item = (f64, WorkerId)> {
+        self.order.iter().rev().map(entry)
+    }
+
+    pub(super) fn next(&self, after: Bound<Place>) -> Option<(Place, WorkerId)> {
+        self.order.range((after, Bound::Unbounded)).next().map(|(&place, &worker)| (place, worker))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn workers_sort_by_number_and_then_by_entry() {
+        let mut queue = Queue::default();
+        for (id, number) in [(0, 2.0), (1, -3.0), (2, 2.0), (3, -0.5), (4, 9.0), (0, 2.0)] {
+            queue.set(WorkerId(id), number);
+        }
+        queue.remove(WorkerId(4));
+        let order: Vec<_> = queue.last_to_first().map(|(number, id)| (id.0, number)).collect();
+        assert_eq!(order, [(0, 2.0), (2, 2.0), (3, -0.5), (1, -3.0)]);
+    }
+}
