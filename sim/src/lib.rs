@@ -50,6 +50,8 @@
 //! `parallel` spreads runs over all cores. `cli`, the default, adds that and the command `gridsched`.
 
 mod base;
+#[doc(hidden)]
+pub mod bindings;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -58,7 +60,6 @@ mod model;
 mod platform;
 mod scenario;
 mod study;
-#[allow(dead_code, reason = "load sharing and workflows are still to move onto it")]
 mod world;
 
 pub use base::chart::{Chart, Series, Style};

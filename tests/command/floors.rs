@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::ROOT;
 
-const FLOORS: [&str; 8] =
-    ["base", "platform", "engine", "world", "model", "scenario", "study", "cli"];
+const FLOORS: [&str; 9] =
+    ["base", "platform", "engine", "world", "model", "scenario", "study", "bindings", "cli"];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

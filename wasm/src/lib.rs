@@ -12,7 +12,7 @@ pub use trace::Trace;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]
-const TYPES: &str = include_str!("types.d.ts");
+const TYPES: &str = concat!(include_str!("types.d.ts"), include_str!("controllers.d.ts"));
 
 #[wasm_bindgen(start, private)]
 fn start() {

@@ -257,7 +257,7 @@ export interface SchedulerOptions {
   leaseTimeout?: number;
 }
 
-/** The tasks from `first` to `first + size - 1`, in a worker's hands. */
+/** The tasks from `first` to `first + size - 1`, which one worker holds. */
 export interface Lease {
   id: string;
   worker: number;

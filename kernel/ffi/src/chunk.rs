@@ -52,9 +52,25 @@ impl GsSchedulerConfig {
     }
 
     fn options(&self) -> Options {
-        let options = Options::default().min_chunk(self.min_chunk.max(1));
-        let options = if self.max_chunk == 0 { options } else { options.max_chunk(self.max_chunk) };
-        if self.lease_timeout == 0.0 { options } else { options.lease_timeout(self.lease_timeout) }
+        options(self.min_chunk, self.max_chunk, self.lease_timeout)
+    }
+}
+
+/// Each has its default at 0.
+pub(crate) fn options(min_chunk: u64, max_chunk: u64, lease_timeout: f64) -> Options {
+    let options = Options::default().min_chunk(min_chunk.max(1));
+    let options = if max_chunk == 0 { options } else { options.max_chunk(max_chunk) };
+    if lease_timeout == 0.0 { options } else { options.lease_timeout(lease_timeout) }
+}
+
+impl GsChoice {
+    /// A NULL name stands for "finish-time".
+    pub(crate) unsafe fn chunk_policy(&self) -> Result<AnyPolicy> {
+        let name = if self.name.is_null() { c"finish-time".as_ptr() } else { self.name };
+        // SAFETY: by the contract.
+        unsafe {
+            Self { name, ..*self }.build(|name, params| Some(registry::find(name)?.build(params)))
+        }
     }
 }
 
@@ -71,7 +87,7 @@ pub struct GsWorker {
     pub asks_early: bool,
 }
 
-/// Consecutive tasks in one worker's hands.
+/// Consecutive tasks that one worker holds.
 #[repr(C)]
 #[derive(Default)]
 pub struct GsLease {
@@ -103,7 +119,7 @@ pub struct GsProgress {
     pub waiting: u64,
     /// Tasks that are waiting or running; the work is done at 0.
     pub unfinished: u64,
-    /// When to call `gs_expire` next, or infinity.
+    /// When to call `gs_expire` or `gs_dispatcher_poll` next, or infinity.
     pub wake_at: f64,
 }
 
@@ -154,10 +170,7 @@ pub unsafe extern "C" fn gs_scheduler_init(
     // SAFETY: by the contract, under which the memory outlives every use of the scheduler.
     status(|| unsafe {
         let (config, scheduler) = (item(config)?, output(scheduler)?);
-        let name =
-            if config.policy.name.is_null() { c"finish-time".as_ptr() } else { config.policy.name };
-        let policy = GsChoice { name, ..config.policy }
-            .build(|name, params| Some(registry::find(name)?.build(params)))?;
+        let policy = config.policy.chunk_policy()?;
         // The memory may hold a scheduler, so all that can fail is tried before it is touched.
         let (none, one): ([Slot; 0], _) = ([], [LeaseSlot::default()]);
         Scheduler::with_options(policy, config.tasks, none, one, config.options())?;

@@ -2,8 +2,13 @@
 //! files, and opens with the contract on pointers that makes each `unsafe` function sound.
 
 mod chunk;
+mod coordinator;
 mod dag;
+mod dispatcher;
+mod events;
+mod handle;
 mod memory;
 mod named;
+mod needs;
 mod replica;
 mod status;

@@ -31,6 +31,10 @@ pub const GS_UNREACHABLE: GsStatus = 9;
 pub const GS_CYCLE: GsStatus = 10;
 /// Any other refusal.
 pub const GS_REFUSED: GsStatus = 11;
+/// A task needs more than any one host has.
+pub const GS_FITS_NOWHERE: GsStatus = 12;
+/// The heuristic cannot plan tasks that have needs.
+pub const GS_NEEDS_UNSUPPORTED: GsStatus = 13;
 
 /// A status that is not `GS_OK`.
 pub(crate) struct Refusal(pub(crate) GsStatus);
@@ -48,6 +52,8 @@ impl From<Error> for Refusal {
             Error::AlreadyJoined(_) => GS_ALREADY_JOINED,
             Error::Unreachable => GS_UNREACHABLE,
             Error::Cycle { .. } => GS_CYCLE,
+            Error::FitsNowhere { .. } => GS_FITS_NOWHERE,
+            Error::NeedsUnsupported => GS_NEEDS_UNSUPPORTED,
             _ => GS_REFUSED,
         })
     }
@@ -72,6 +78,8 @@ pub extern "C" fn gs_status_text(status: GsStatus) -> *const c_char {
         GS_ALREADY_JOINED => c"the worker has joined already",
         GS_UNREACHABLE => c"the goal cannot be reached",
         GS_CYCLE => c"the task graph has a cycle",
+        GS_FITS_NOWHERE => c"a task fits on no host",
+        GS_NEEDS_UNSUPPORTED => c"this heuristic cannot honour the needs of tasks",
         _ => c"the call was refused",
     };
     text.as_ptr()

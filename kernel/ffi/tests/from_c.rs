@@ -67,6 +67,11 @@ fn the_programs_of_release_0_1_0_work() {
 }
 
 #[test]
+fn both_controllers_work() {
+    under_valgrind("tests/controllers.c");
+}
+
+#[test]
 fn the_header_is_up_to_date() {
     let config = cbindgen::Config::from_file(Path::new(CRATE).join("cbindgen.toml")).unwrap();
     let builder =

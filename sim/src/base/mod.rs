@@ -11,4 +11,5 @@ pub(crate) mod numbers;
 pub(crate) mod ordered;
 pub(crate) mod random;
 pub(crate) mod source;
+pub(crate) mod stop;
 pub mod trace;

@@ -19,11 +19,6 @@ use sharing::{ActivityId, Sharing};
 use crate::base::random::Streams;
 use crate::platform::{HostId, LinkId, Platform, Resource};
 
-/// A run is given up when the platform has changed this often, plus `PATIENCE_PER_SOURCE` times for
-/// each thing that changes, without the model making progress.
-const PATIENCE: u64 = 2_000_000;
-const PATIENCE_PER_SOURCE: u64 = 200;
-
 /// What the engine tells a model.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Step<E> {
@@ -61,8 +56,8 @@ pub(crate) struct Engine<'p, E> {
     links: Vec<Condition>,
     environment: Environment<'p>,
     changes: VecDeque<(Resource, Change)>,
-    changes_without_progress: u64,
-    patience: u64,
+    /// How often the platform may still change before [`next`](Self::next) gives nothing.
+    pub(crate) changes_left: u64,
     announces_capacities: bool,
 }
 
@@ -87,10 +82,9 @@ impl<'p, E: Copy> Engine<'p, E> {
             hosts: nominal_speeds.iter().copied().map(working).collect(),
             links: links.take(varying_links).map(|link| working(link.bandwidth)).collect(),
             nominal_speeds,
-            patience: PATIENCE + PATIENCE_PER_SOURCE * environment.sources() as u64,
             environment,
             changes: VecDeque::new(),
-            changes_without_progress: 0,
+            changes_left: u64::MAX,
             announces_capacities: false,
         };
         while engine.environment.next_time() == 0.0 {
@@ -181,19 +175,12 @@ impl<'p, E: Copy> Engine<'p, E> {
         }
     }
 
-    /// A model calls this when it gets nearer to its end, or the run is in time given up: failures
-    /// and looping profiles never run out, whether or not the work can ever finish.
-    #[inline]
-    pub(crate) fn note_progress(&mut self) {
-        self.changes_without_progress = 0;
+    /// How many things on the platform change independently of each other.
+    pub(crate) fn sources_of_change(&self) -> usize {
+        self.environment.sources()
     }
 
-    /// Whether [`next`](Self::next) ended the run for want of progress.
-    pub(crate) fn gave_up(&self) -> bool {
-        self.changes_without_progress > self.patience
-    }
-
-    /// Moves to the next step. There is none if nothing can happen any more, or the run is given up.
+    /// Moves to the next step. There is none if nothing can happen any more, or no change is left.
     #[inline]
     pub(crate) fn next(&mut self) -> Option<Step<E>> {
         loop {
@@ -218,11 +205,11 @@ impl<'p, E: Copy> Engine<'p, E> {
                 self.cores.step()
             } else if self.timers.next_time() == time {
                 self.timers.pop().map(|(_, event)| event)
-            } else if self.gave_up() {
+            } else if self.changes_left == 0 {
                 return None;
             } else {
                 self.environment.step(&mut self.changes);
-                self.changes_without_progress += 1;
+                self.changes_left -= 1;
                 None
             };
             if let Some(event) = event {

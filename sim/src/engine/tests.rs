@@ -191,11 +191,12 @@ fn a_failing_host_is_up_for_its_share_of_the_time() {
 }
 
 #[test]
-fn a_run_without_progress_is_given_up() {
+fn a_run_ends_when_no_change_is_left() {
     let mut platform = one_host(1.0, 1);
     vary(&mut platform, Resource::Host(HOST), Aspect::Capacity, &[(0.0, 0.0)]);
     platform.variations[0].profile.period_s = Some(1.0);
     let mut engine = Engine::new(&platform, STREAMS);
     engine.compute(HOST, 1.0, ());
-    assert_eq!((engine.next(), engine.gave_up()), (None, true));
+    engine.changes_left = 100;
+    assert_eq!((engine.next(), engine.now()), (None, 101.0));
 }

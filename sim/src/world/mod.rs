@@ -18,10 +18,15 @@ use tracer::Tracer;
 pub(crate) use tracer::{Drawing, Lanes};
 
 use crate::base::random::Streams;
+use crate::base::stop;
 use crate::base::trace::Trace;
 use crate::engine::{Engine, Step};
 use crate::platform::{HostId, Platform, Resource};
 
+/// A run is given up when the platform has changed this often, plus `PATIENCE_PER_SOURCE` times for
+/// each thing that changes, without the model making progress.
+const PATIENCE: u64 = 2_000_000;
+const PATIENCE_PER_SOURCE: u64 = 200;
 /// A run is given up once it has wasted this many times all of its work.
 const MOST_WASTE: f64 = 1000.0;
 
@@ -100,7 +105,10 @@ pub(crate) struct World<'a, E> {
     tracer: Option<Box<Tracer<'a>>>,
     /// Failures (true) and repairs that the model has caused, and has yet to be told of.
     faults: Vec<(HostId, bool)>,
+    patience: u64,
     most_waste: f64,
+    /// Each time that this wraps, the run looks whether it has been stopped.
+    steps: u16,
 }
 
 impl<'a, E: Copy> World<'a, E> {
@@ -112,14 +120,17 @@ impl<'a, E: Copy> World<'a, E> {
         trace: Option<&'a mut Trace>,
         drawing: impl FnOnce() -> Drawing<'a>,
     ) -> Self {
-        let engine = Engine::new(platform, streams);
+        stop::check();
+        let mut engine = Engine::new(platform, streams);
+        let patience = PATIENCE + PATIENCE_PER_SOURCE * engine.sources_of_change() as u64;
+        engine.changes_left = patience;
         let mut tracer = trace.map(|trace| Box::new(Tracer::new(trace, drawing())));
         if let Some(tracer) = &mut tracer {
             let down = platform.host_ids().filter(|&host| !engine.is_up(host));
             down.for_each(|host| tracer.record(0.0, Record::Down(host)));
         }
         let (totals, faults) = (Totals::default(), Vec::new());
-        Self { engine, totals, tracer, faults, most_waste: f64::INFINITY }
+        Self { engine, totals, tracer, faults, patience, most_waste: f64::INFINITY, steps: 0 }
     }
 
     #[inline]
@@ -146,7 +157,7 @@ impl<'a, E: Copy> World<'a, E> {
     /// failures and looping profiles never run out, whether or not the work can ever finish.
     #[inline]
     pub(crate) fn note_progress(&mut self) {
-        self.engine.note_progress();
+        self.engine.changes_left = self.patience;
     }
 
     /// Gives the run up once [`MOST_WASTE`] times `total_work` is wasted.
@@ -159,8 +170,12 @@ impl<'a, E: Copy> World<'a, E> {
         if self.totals.wasted_work > self.most_waste {
             return Err(Stall::TooMuchWaste);
         }
+        self.steps = self.steps.wrapping_add(1);
+        if self.steps == 0 {
+            stop::check();
+        }
         let step = self.engine.next();
-        step.ok_or_else(|| match self.engine.gave_up() {
+        step.ok_or_else(|| match self.engine.changes_left == 0 {
             true => Stall::NoProgress,
             false => Stall::NothingPending,
         })

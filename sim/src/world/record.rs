@@ -35,11 +35,6 @@ pub(crate) enum Record<'r> {
     },
     /// The attempt is no longer wanted, so its waste is not the fault of a failure.
     Cancelled(Attempt),
-    /// The attempt is cut from one with a lower number, and shares its fate.
-    PartOf {
-        attempt: Attempt,
-        whole: Attempt,
-    },
     /// A point of a series in one of the drawing's charts.
     Point {
         chart: usize,

@@ -79,16 +79,15 @@ fn overlapping_faults_are_one_outage() {
 }
 
 #[test]
-fn a_part_shares_the_fate_of_its_whole() {
+fn wasted_computing_shows_as_lost_unless_it_was_cancelled() {
     let (_, _, trace) = play(&[
         |world| compute(world, 1),
         |world| compute(world, 2),
         |world| compute(world, 3),
         |world| {
-            world.record(Record::PartOf { attempt: 1, whole: 0 });
-            world.record(Record::Cancelled(0));
+            world.record(Record::Cancelled(1));
             world.record(Record::Cancelled(3));
-            for attempt in [Some(0), Some(2)] {
+            for attempt in [Some(1), Some(2)] {
                 world.record(Record::Wasted { attempt, work: 1.0 });
             }
         },

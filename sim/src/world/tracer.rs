@@ -51,7 +51,6 @@ pub(super) struct Tracer<'a> {
 struct Fate {
     is_wasted: bool,
     is_cancelled: bool,
-    whole: Option<Attempt>,
 }
 
 impl<'a> Tracer<'a> {
@@ -78,9 +77,6 @@ impl<'a> Tracer<'a> {
             }
             Record::Cancelled(attempt) => {
                 self.change_fate(attempt, |fate| fate.is_cancelled = true)
-            }
-            Record::PartOf { attempt, whole } => {
-                self.change_fate(attempt, |fate| fate.whole = Some(whole));
             }
             Record::Point { chart, series, x, y } => self.trace.charts[chart].push(series, x, y),
             Record::Level { chart, series, value } => self.set_level(now, chart, series, value),
@@ -164,15 +160,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn mark_waste(&mut self) {
-        for attempt in 0..self.fates.len() {
-            if let Some(whole) = self.fates[attempt].whole {
-                let Fate { is_wasted, is_cancelled, .. } = self.fates[whole as usize];
-                self.fates[attempt].is_wasted |= is_wasted;
-                self.fates[attempt].is_cancelled |= is_cancelled;
-            }
-        }
         for &(span, attempt) in &self.computing {
-            if let Fate { is_wasted: true, is_cancelled, .. } = self.fates[attempt as usize] {
+            if let Fate { is_wasted: true, is_cancelled } = self.fates[attempt as usize] {
                 let activity = if is_cancelled { Activity::Cancelled } else { Activity::Lost };
                 self.trace.set_activity(span, activity);
             }

@@ -75,6 +75,19 @@ impl ChunkScheduler {
         })
     }
 
+    /// Asks for a copy of a running lease, for a worker that was told to wait. The first to complete wins.
+    #[wasm_bindgen(js_name = requestCopy, unchecked_return_type = "Lease | null")]
+    pub fn request_copy(&mut self, now: f64, worker: f64) -> Result<JsValue, JsValue> {
+        let copy = self.0.request_copy(now, worker_id(worker)?).map_err(JsError::from)?;
+        to_js(&copy.as_ref().map(describe))
+    }
+
+    /// The other leases on the same tasks, which completing this one will end.
+    #[wasm_bindgen(unchecked_return_type = "Lease[]")]
+    pub fn copies(&self, lease: &str) -> Result<JsValue, JsValue> {
+        to_js(&self.0.copies(lease_id(lease)?).map(|copy| describe(&copy)).collect::<Value>())
+    }
+
     /// Reports success. False means that the report is late or repeated: drop its result.
     pub fn complete(&mut self, now: f64, lease: &str) -> Result<bool, JsError> {
         accepted(self.0.complete(now, lease_id(lease)?))

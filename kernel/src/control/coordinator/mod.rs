@@ -58,6 +58,7 @@ mod execution;
 mod failure;
 mod messages;
 mod monitor;
+mod names;
 mod queues;
 mod ready;
 mod replan;

@@ -1,0 +1,37 @@
+//! Stops a long call from another thread, as on Ctrl-C in Python.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+thread_local!(static WATCHED: OnceCell<Stop> = const { OnceCell::new() });
+
+/// A switch that stops the simulations on all threads that [`watch`](Self::watch) it.
+#[derive(Debug, Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+/// What a stopped thread unwinds with. Unwinding spares every model a path for a result that
+/// nobody wants.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Stopped;
+
+impl Stop {
+    /// Binds this thread to the switch for good.
+    pub fn watch(&self) {
+        WATCHED.with(|watched| _ = watched.set(self.clone()));
+    }
+
+    /// Throws the switch.
+    pub fn stop(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Unwinds if this thread's switch is thrown.
+#[cold]
+pub(crate) fn check() {
+    if WATCHED.with(|it| it.get().is_some_and(|stop| stop.0.load(Ordering::Relaxed))) {
+        std::panic::resume_unwind(Box::new(Stopped));
+    }
+}

@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+
+import { test } from "node:test";
+import { ChunkScheduler, Coordinator, Dispatcher } from "../../www/pkg/node.js";
+
+test("a stalled worker does not hold up the job, and each task counts once", () => {
+  const dispatcher = new Dispatcher();
+  dispatcher.addTasks(100);
+  for (const worker of [0, 1]) dispatcher.join(0, worker);
+  for (const worker of [0, 1]) dispatcher.request(0, worker);
+  const counted = [];
+  let [now, stalled] = [0, null];
+  while (dispatcher.unfinished > 0) {
+    const runs = dispatcher.poll(now).filter((message) => message.type === "run");
+    stalled ??= runs.find((run) => run.worker === 0);
+    const run = runs.find((run) => run.worker === 1);
+    now = run ? now + run.size : dispatcher.wakeAt;
+    if (!run) continue;
+    const [first, end] = dispatcher.report(now, run.lease, { done: run.size });
+    for (let task = first; task < end; task++) counted.push(task);
+    dispatcher.request(now, 1);
+  }
+  assert.deepEqual(counted.sort((a, b) => a - b), [...Array(100).keys()]);
+  assert.ok(now < 150, `${now}`);
+  assert.equal(dispatcher.report(now, stalled.lease, { done: 1 }), null);
+});
+
+test("estimates put the longest task first, and unstarted tasks go back", () => {
+  const dispatcher = new Dispatcher({ policy: "gss", atMostOnce: true });
+  assert.deepEqual([...dispatcher.addEstimated([1, 5, 2])], [1, 2, 0]);
+  dispatcher.join(0, 0, { ability: "clock" });
+  dispatcher.request(0, 0);
+  const [{ lease }] = dispatcher.poll(0);
+  assert.deepEqual(dispatcher.report(5, lease, { done: 1, busy: 5 }), [0, 1]);
+  dispatcher.request(5, 0);
+  assert.deepEqual(dispatcher.poll(5).map(({ first, size }) => [first, size]), [[1, 2]]);
+  assert.throws(() => dispatcher.join(5, 1, { ability: "fly" }), /fly/);
+  assert.throws(() => new Dispatcher({ policy: "gs" }), /gss/);
+});
+
+test("the plain scheduler copies the lease of a stalled worker", () => {
+  const scheduler = new ChunkScheduler("finish-time", 2, 2);
+  for (const worker of [0, 1]) scheduler.join(worker);
+  const [stalled, quick] = [0, 1].map((worker) => scheduler.request(0, worker).lease);
+  scheduler.complete(1, quick.id);
+  assert.equal(scheduler.request(1, 1).status, "wait");
+  const copy = scheduler.requestCopy(4, 1);
+  assert.deepEqual([copy.first, copy.worker], [stalled.first, 1]);
+  assert.deepEqual(scheduler.copies(copy.id), [stalled]);
+  assert.deepEqual([scheduler.complete(5, copy.id), scheduler.unfinished], [true, 0]);
+});
+
+/** Each task takes as long as estimated, and crashes the first time. */
+function play(coordinator) {
+  let now = 0;
+  while (!coordinator.isOver) {
+    const start = coordinator.poll(now).find((action) => action.type === "start");
+    if (start) {
+      coordinator.handle(now, { type: "started", attempt: start.attempt });
+      now += start.estimate_s;
+      const type = start.attempt.number === 0 ? "failed" : "finished";
+      coordinator.handle(now, { type, attempt: start.attempt });
+    } else if (!coordinator.isOver) now = coordinator.wakeAt;
+  }
+  return [now, coordinator.failure];
+}
+
+const CHAIN = {
+  tasks: [{ work: 2 }, { id: "merge", work: "3s", cores: 2 }],
+  edges: [{ from: 0, to: 1 }],
+  hosts: [{ cores: 2 }],
+};
+
+test("a coordinator recovers as it is told to", () => {
+  assert.deepEqual(play(new Coordinator(CHAIN)), [10, undefined]);
+  const retries = { policy: "fcfs", action: "retry", retryDelay: 4 };
+  assert.deepEqual(play(new Coordinator(CHAIN, retries)), [18, undefined]);
+  const [end, failure] = play(new Coordinator(CHAIN, { rules: [{ task: 1, action: "abort" }] }));
+  assert.equal(end, 7);
+  assert.match(failure, /task `merge` .* `abort`/);
+});
+
+test("a coordinator names what it refuses", () => {
+  assert.throws(() => new Coordinator({ ...CHAIN, hosts: [{}] }), /`merge` needs 2 cores/);
+  assert.throws(() => new Coordinator(CHAIN, { policy: "hfet" }), /heft/);
+  assert.throws(() => new Coordinator(CHAIN).handle(0, { type: "host-down", host: 1 }), /host/);
+});
