@@ -7,6 +7,11 @@ RUST := Cargo.toml Cargo.lock $(shell find kernel/src sim/src sim/presets wasm) 
 	kernel/Cargo.toml sim/Cargo.toml
 PYTHON := target/python/bin/python
 RUFF := target/ruff/bin/ruff
+# The Python package with all its extras, and the tools that build and check it.
+PACKAGE_ENV := target/package-env
+WHEELS := target/wheels
+# As in tests/install, whose build folder it shares: nothing tested this way is slow.
+UNOPTIMISED := CARGO_TARGET_DIR=$(CURDIR)/target/install CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_OPT_LEVEL=0
 SIMGRID := target/simgrid_master_worker
 # Ignored tests that need a tool, by name. All other ignored tests need third-party data.
 FIRMWARE_TESTS := bare_metal
@@ -14,10 +19,10 @@ SLURM_TESTS := a_slurm_job_array
 TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
 .PHONY: serve site package release chromium
-.PHONY: test test-rust test-programs test-web test-firmware
+.PHONY: test test-rust test-programs test-web test-firmware test-python
 .PHONY: test-data test-api test-slurm test-install
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-web
+.PHONY: bench bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-web bench-python
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -30,7 +35,7 @@ package: $(WASM)
 release:
 	cargo build --locked --release
 
-test: test-rust test-web test-firmware
+test: test-rust test-web test-firmware test-python
 
 test-rust: test-programs
 	scripts/need valgrind valgrind
@@ -45,6 +50,20 @@ test-web: test-programs site chromium
 
 test-firmware: test-programs
 	cargo test --locked --workspace --test embedding -- --ignored $(FIRMWARE_TESTS)
+
+# $(call install-wheel,PROFILE,VARIABLES) builds the package, and puts it in its environment.
+define install-wheel
+	rm -rf $(WHEELS)
+	$(2) $(PACKAGE_ENV)/bin/maturin build --quiet --manifest-path python/Cargo.toml --profile $(1) \
+		--interpreter $(PACKAGE_ENV)/bin/python --out $(WHEELS)
+	$(PACKAGE_ENV)/bin/pip install --quiet --force-reinstall --no-deps $(WHEELS)/*.whl
+endef
+
+test-python: $(PACKAGE_ENV)/ready
+	scripts/need ps procps
+	$(call install-wheel,dev,$(UNOPTIMISED))
+	$(PACKAGE_ENV)/bin/pytest --quiet -p no:cacheprovider tests/python
+	$(UNOPTIMISED) tests/python/install $(WHEELS)/*.whl
 
 test-data: test-programs site chromium
 	@test -d "$$GRIDSCHED_DATA" || { echo "set GRIDSCHED_DATA; see docs/development.md" >&2; false; }
@@ -74,11 +93,12 @@ lint-web: $(WASM) $(MODULES)
 	npx tsc --project www
 	npx tsc --project scripts
 
-lint-python: $(RUFF)
+lint-python: $(RUFF) $(PACKAGE_ENV)/ready
 	$(RUFF) check
 	$(RUFF) format --check
+	cd python && ../$(PACKAGE_ENV)/bin/mypy
 
-bench: bench-simgrid bench-saga bench-scipy bench-web bench-rust
+bench: bench-simgrid bench-saga bench-scipy bench-web bench-python bench-rust
 
 bench-rust:
 	cargo bench --locked --workspace
@@ -101,6 +121,11 @@ bench-scipy: $(PYTHON)
 bench-web: release site chromium
 	node tests/browser/bench.js
 
+bench-python: $(PACKAGE_ENV)/ready
+	$(call install-wheel,release)
+	$(PACKAGE_ENV)/bin/python tests/benches/map_rivals.py
+	$(PACKAGE_ENV)/bin/python tests/benches/snakemake_rivals.py "$$GRIDSCHED_DATA"/workflows/*-001.json
+
 chromium:
 	scripts/need "$${CHROMIUM:-chromium} chromium-browser google-chrome" chromium fonts-liberation
 
@@ -120,6 +145,12 @@ $(RUFF):
 	python3 -c 'import ensurepip' || scripts/need python3-venv python3-venv
 	python3 -m venv target/ruff
 	target/ruff/bin/pip install --quiet 'ruff==0.17.*'
+
+$(PACKAGE_ENV)/ready: tests/python/requirements.txt
+	python3 -c 'import ensurepip' || scripts/need python3-venv python3-venv
+	python3 -m venv $(PACKAGE_ENV)
+	$(PACKAGE_ENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 $(MODULES): package.json package-lock.json
 	npm ci --no-audit --no-fund

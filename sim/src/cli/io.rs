@@ -15,6 +15,7 @@ use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Failure;
+use super::embedded::capture;
 use crate::base::diagnostic::suggest;
 use crate::base::formats::log;
 use crate::{Diagnostic, Files, Source, presets};
@@ -173,6 +174,9 @@ fn unwritable(path: &Path, cause: &io::Error) -> Failure {
 
 /// Writes to standard output. A reader that has seen enough and gone is no failure.
 pub(super) fn print(text: impl Display) -> Result<(), Failure> {
+    if capture(|printed| printed.output += &text.to_string()) {
+        return Ok(());
+    }
     unless(io::ErrorKind::BrokenPipe, buffered(io::stdout().lock(), |out| write!(out, "{text}")))
         .map_err(|cause| {
             Failure::Other(Diagnostic::new(format!("cannot write the output: {cause}")))
@@ -189,7 +193,9 @@ pub(super) fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 
 /// Writes a line to standard error, if that can be done.
 pub(super) fn note(line: impl Display) {
-    _ = writeln!(io::stderr(), "{line}");
+    if !capture(|printed| printed.notes.push(line.to_string())) {
+        _ = writeln!(io::stderr(), "{line}");
+    }
 }
 
 /// A bar on standard error, shown only on a terminal and only while it lives.

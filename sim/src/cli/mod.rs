@@ -1,6 +1,7 @@
 //! The `gridsched` command.
 
 mod curves;
+pub mod embedded;
 mod io;
 mod plan;
 mod platform;
@@ -66,8 +67,13 @@ impl From<Diagnostic> for Failure {
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
-    let (fault, code) = match execute(CommandLine::parse()) {
-        Ok(()) => return ExitCode::SUCCESS,
+    exit_code(std::env::args_os().collect()).into()
+}
+
+/// Runs a command for a terminal. The first argument is the program's name.
+pub fn exit_code(arguments: Vec<std::ffi::OsString>) -> u8 {
+    let (fault, code) = match execute(CommandLine::parse_from(arguments)) {
+        Ok(()) => return 0,
         Err(Failure::Input(fault)) => (fault, 2),
         Err(Failure::Other(fault)) => (fault, 1),
     };
@@ -75,7 +81,7 @@ pub fn main() -> ExitCode {
     let colour = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none();
     // There is nowhere left to report a failure to write this.
     _ = writeln!(stderr, "{}", fault.render(colour));
-    ExitCode::from(code)
+    code
 }
 
 fn execute(CommandLine { command, threads }: CommandLine) -> Result<(), Failure> {
@@ -83,6 +89,10 @@ fn execute(CommandLine { command, threads }: CommandLine) -> Result<(), Failure>
     pool.build_global().map_err(|cause| {
         Failure::Other(Diagnostic::new(cause).help("ask for fewer with --threads"))
     })?;
+    dispatch(command)
+}
+
+fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Plan(arguments) => plan::execute(&arguments),

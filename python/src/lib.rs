@@ -1,0 +1,76 @@
+//! The module `gridsched._native`. Its types are in `_native.pyi`, and plain data crosses as JSON.
+
+mod background;
+mod controllers;
+mod own;
+mod quarantine;
+mod ready;
+mod scenario;
+
+use gridsched::Diagnostic;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pyo3::import_exception!(gridsched._errors, InputError);
+
+fn refused(fault: Diagnostic) -> PyErr {
+    let place = fault.place.as_ref().map(|it| (it.file.clone(), it.line, it.column));
+    InputError::new_err((fault.render(false), fault.message, fault.help, place))
+}
+
+fn kernel_refused(error: gridsched::kernel::Error) -> PyErr {
+    refused(gridsched::bindings::refusal(error))
+}
+
+fn from_json<T: DeserializeOwned>(text: &str) -> PyResult<T> {
+    serde_json::from_str(text).map_err(|error| {
+        // The position is in a text that the caller never saw.
+        let position = format!(" at line {} column {}", error.line(), error.column());
+        let message = error.to_string().trim_end_matches(&position).to_owned();
+        InputError::new_err((message.clone(), message))
+    })
+}
+
+fn to_json(value: &impl Serialize) -> PyResult<String> {
+    serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
+/// Runs the command for a terminal, and says whether it succeeded with its exit code.
+#[pyfunction]
+fn main(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| gridsched::cli::exit_code(arguments))
+}
+
+/// Runs the command, and gives its output and its notes.
+#[pyfunction]
+fn call(py: Python, arguments: Vec<String>, threads: usize) -> PyResult<(String, Vec<String>)> {
+    let printed = background::run(py, threads, move || gridsched::cli::embedded::call(&arguments))?;
+    printed.map(|printed| (printed.output, printed.notes)).map_err(refused)
+}
+
+/// The name and the text of each built-in scenario.
+#[pyfunction]
+fn presets() -> Vec<(&'static str, &'static str)> {
+    gridsched::presets().map(|preset| (preset.name, preset.text)).collect()
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::controllers::{Coordinator, Dispatcher};
+    #[pymodule_export]
+    use super::own::{Job, Problem, Worker};
+    #[pymodule_export]
+    use super::quarantine::Quarantine;
+    #[pymodule_export]
+    use super::ready::{benchmark_seconds, path_lengths, start_now};
+    #[pymodule_export]
+    use super::scenario::Scenario;
+    #[pymodule_export]
+    use super::{call, main, presets};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
