@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use gridsched::{Report, Source};
+use gridsched::{PolicyResult, Report, Source};
 use gridsched_tests::{load, mean, seeded};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -87,7 +87,9 @@ fn a_preset_with_odd_values_runs_or_is_refused_at_its_place() {
         }
         prop_assert_eq!(output.code, Some(0), "{}", output.stderr);
         let report = Report::from_json(&Source::new("r.json", output.stdout)).unwrap();
-        let is_judged = report.results.iter().all(|it| it.mean(report.headline).is_some());
+        let times = ["makespan_s", "completion_s", "response_s"];
+        let has_time = |result: &PolicyResult| times.iter().any(|it| result.mean(it).is_some());
+        let is_judged = report.results.iter().all(has_time);
         prop_assert!(is_judged || !report.warnings.is_empty(), "no result, and no reason");
         finished.update(|count| count + 1);
         Ok(())
