@@ -6,6 +6,16 @@ import { thin } from "../sim/thin.js";
 import { chartFigure } from "./chart.js";
 import { ResultsTable } from "./table.js";
 
+/**
+ * Says whether the paired differences single out a best policy.
+ * @param {import("../../pkg/gridsched.js").Comparison} comparison
+ */
+function verdict({ best, clear_winner, differences }) {
+  if (clear_winner) return `Run by run, ${best} beats every other with 95% confidence.`;
+  const rivals = differences.filter(({ label, clearly_worse }) => !clearly_worse && label !== best);
+  return `No clear winner: ${best} is not clearly ahead of ${rivals.map((it) => it.label).join(", ")}.`;
+}
+
 export class Comparison {
   #table = new ResultsTable();
   #charts = new AbortController();
@@ -18,7 +28,7 @@ export class Comparison {
 
   /** @param {import("../../pkg/gridsched.js").Report} report */
   show(report) {
-    const { results, warnings, charts } = report;
+    const { results, warnings, charts, comparison } = report;
     this.#charts.abort();
     const { signal } = (this.#charts = new AbortController());
     this.#table.show(report);
@@ -37,6 +47,7 @@ export class Comparison {
       ),
       ...warnings.map(warning),
       this.#table.element,
+      runs > 1 && comparison ? html("p", { class: "help" }, verdict(comparison)) : undefined,
       html(
         "div",
         { class: "charts" },
