@@ -94,13 +94,27 @@ fn a_merge_names_the_missing_shards() {
     assert!(!folder.path().join("o/results.csv").exists());
 }
 
+#[test]
+fn a_job_array_fits_the_points_and_slurm_and_logs_in_its_folder() {
+    let folder = with_plain();
+    for (seeds, out, last) in [("1..3", "few", 2), ("1..1500", "it's 5%", 1000)] {
+        let sweep = format!("$GRIDSCHED sweep s.toml --vary seed={seeds} --slurm 2000");
+        let script = succeeds(&folder, &format!("{sweep} --out \"{out}\" && cat \"{out}\"/job*"));
+        assert!(script.contains(&format!("#SBATCH --array=0-{last}\n")), "{script}");
+        assert!(script.contains(&format!("/{}/slurm-%A_%a.out\"\n", out.replace('%', "%%"))));
+    }
+    let rerun =
+        "sbatch() { ls \"$2\"; }; eval \"$($GRIDSCHED merge it* 2>&1 | grep -o 'sbatch --.*')\"";
+    assert_eq!(succeeds(&folder, rerun), "it's 5%/job.sbatch\n");
+}
+
 /// Writes the script for a sweep whose names are full of what shells expand, and has `run` run it.
 fn assert_the_script_gives_the_local_bytes(run: &str) {
     let folder = with_plain();
     let sweep = format!("{SWEEP} --set \"policies.0.label=\\$(touch hit) it's \\`a\\`\"");
     let script = format!(
         "{sweep} --out local && {sweep} --out 'far $away' --slurm 4 && cp far*/job.sbatch . &&
-         {run} && $GRIDSCHED merge far* && diff --recursive --exclude=job.sbatch local far*"
+         {run} && $GRIDSCHED merge far* && diff --recursive --exclude=job.sbatch --exclude=slurm-* local far*"
     );
     succeeds(&folder, &script);
     assert!(succeeds(&folder, "cat far*/results.csv").contains("$(touch hit) it's `a`"));
@@ -118,6 +132,6 @@ fn shards_that_run_at_once_give_the_bytes_of_a_local_run() {
 #[ignore = "needs root and Slurm; `make test-slurm` installs and starts it"]
 fn a_slurm_job_array_gives_the_bytes_of_a_local_run() {
     assert_the_script_gives_the_local_bytes(&format!(
-        "'{ROOT}/scripts/with-slurm' sbatch --wait job.sbatch"
+        "'{ROOT}/scripts/with-slurm' sbatch --wait job.sbatch && ls far*/slurm-*_3.out"
     ));
 }

@@ -38,7 +38,7 @@ pub(super) struct Arguments {
     /// Run only part I of N, counting from 0; the last part to finish merges them all
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Run nothing, and write DIR/job.sbatch: a Slurm job array of N shards
+    /// Run nothing, and write DIR/job.sbatch: a Slurm job array of N shards, at most 1001
     #[arg(long, value_name = "N", conflicts_with = "shard")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=shard::MAX_SHARDS.into()))]
     slurm: Option<u32>,
@@ -71,10 +71,11 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     let json = arguments.summary.json;
     let plan = Plan::new(&arguments.scenario, &arguments.set, &arguments.vary)?;
     let folder = SweepFolder::claim(&arguments.out, plan.manifest.clone())?;
-    if let Some(shards) = arguments.slurm.or(arguments.shard.map(|shard| shard.count)) {
+    let array = arguments.slurm.map(|asked| slurm::array_size(asked, plan.manifest.points()));
+    if let Some(shards) = array.or(arguments.shard.map(|shard| shard.count)) {
         folder.expect_shards(shards)?;
     }
-    if let Some(shards) = arguments.slurm {
+    if let Some(shards) = array {
         let script = slurm::write_script(arguments, shards)?;
         return conclude(&folder, json, None, format!("submit it with: sbatch {script}"));
     }
@@ -132,10 +133,11 @@ fn incomplete(folder: &SweepFolder, missing: &[usize]) -> Diagnostic {
     let shards = Shard::holding(missing, count);
     let names: Vec<_> = shards.iter().map(Shard::to_string).collect();
     let numbers: Vec<_> = shards.iter().map(|shard| shard.index.to_string()).collect();
+    let script = slurm::word("", &folder.path.join(slurm::SCRIPT));
     Diagnostic::new(format!("{message}; missing shards: {}", names.join(", "))).help(format!(
         "run the same sweep with each as --shard, or under Slurm: sbatch --array={} {}",
         numbers.join(","),
-        folder.path.join(slurm::SCRIPT).display(),
+        script.unwrap_or_else(|_| slurm::SCRIPT.to_owned()),
     ))
 }
 
