@@ -5,6 +5,7 @@ mod floors;
 mod fuzz;
 mod limits;
 mod manual;
+mod outputs;
 mod reproduce;
 mod shell;
 mod stored;

@@ -1,9 +1,9 @@
-//! Files and the terminal.
+//! Input files and the terminal.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -11,11 +11,12 @@ use std::time::Duration;
 use comfy_table::{CellAlignment, Table};
 use flate2::read::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Failure;
 use super::embedded::capture;
+use super::output::{buffered, note_input, unless};
+pub(super) use super::output::{check_outputs, make_folder, write, write_new};
 use crate::base::diagnostic::suggest;
 use crate::base::formats::log;
 use crate::{Diagnostic, Files, Source, presets};
@@ -38,6 +39,7 @@ fn read_any(path: &Path) -> io::Result<Source> {
     // A sweep loads its scenario for every point, and standard input can be read only once.
     static STDIN: OnceLock<Result<String, String>> = OnceLock::new();
     let name = path.display().to_string();
+    note_input(if name == "-" { Path::new("/dev/stdin") } else { path });
     if name == "-" {
         let text = STDIN.get_or_init(|| read_text(io::stdin()).map_err(|cause| cause.to_string()));
         return Ok(Source::new("standard input", text.clone().map_err(io::Error::other)?));
@@ -49,6 +51,9 @@ fn read_any(path: &Path) -> io::Result<Source> {
             // A benchmark is small, and its folder may hold the job's results too.
             let is_small = file.metadata()?.len() <= MAX_BENCHMARK_BYTES;
             let text = if is_small { read_text(File::open(&file)?)? } else { String::new() };
+            if log::is_benchmark(&text) {
+                note_input(&file);
+            }
             bytes += text.len() as u64;
             check_size(bytes)?;
             files.push(Source::new(within, text));
@@ -115,61 +120,6 @@ pub(super) fn read_scenario(name: &Path) -> Result<(Source, Folder), Diagnostic>
             Err(Diagnostic::new(format!("there is no file or preset called `{name}`")).help(help))
         }
     }
-}
-
-/// Writes a file whole or not at all.
-pub(super) fn write(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    // Renaming over a device, a pipe or a link would replace it.
-    let written = if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        File::create(path).and_then(|file| buffered(&file, fill))
-    } else {
-        draft(path, fill).and_then(|draft| Ok(draft.persist(path).map(drop)?))
-    };
-    unless(io::ErrorKind::BrokenPipe, written).map_err(|cause| unwritable(path, &cause))
-}
-
-/// Like [`write`], but leaves a file that is there, though it came just now from another process.
-pub(super) fn write_new(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let written =
-        draft(path, fill).and_then(|draft| Ok(draft.persist_noclobber(path).map(drop)?));
-    unless(io::ErrorKind::AlreadyExists, written).map_err(|cause| unwritable(path, &cause))
-}
-
-pub(super) fn make_folder(path: &Path) -> Result<(), Failure> {
-    std::fs::create_dir_all(path).map_err(|cause| unwritable(path, &cause))
-}
-
-/// A filled file beside `path`, which is deleted unless it is kept.
-fn draft(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    buffered(draft.as_file(), fill).map(|()| draft)
-}
-
-fn buffered(
-    out: impl Write,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
-    fill(&mut out).and_then(|()| out.flush())
-}
-
-fn unless(harmless: io::ErrorKind, result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|cause| if cause.kind() == harmless { Ok(()) } else { Err(cause) })
-}
-
-fn unwritable(path: &Path, cause: &io::Error) -> Failure {
-    // The whole error would name the draft.
-    Failure::Other(Diagnostic::new(format!("cannot write `{}`: {}", path.display(), cause.kind())))
 }
 
 /// Writes to standard output. A reader that has seen enough and gone is no failure.

@@ -3,6 +3,7 @@
 mod curves;
 pub mod embedded;
 mod io;
+mod output;
 mod plan;
 mod platform;
 mod presets;
@@ -85,6 +86,7 @@ pub fn exit_code(arguments: Vec<std::ffi::OsString>) -> u8 {
 }
 
 fn execute(CommandLine { command, threads }: CommandLine) -> Result<(), Failure> {
+    output::remove_drafts_on_signals();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
     pool.build_global().map_err(|cause| {
         Failure::Other(Diagnostic::new(cause).help("ask for fewer with --threads"))
@@ -93,6 +95,7 @@ fn execute(CommandLine { command, threads }: CommandLine) -> Result<(), Failure>
 }
 
 fn dispatch(command: Command) -> Result<(), Failure> {
+    let _guard = output::InputGuard::new();
     match command {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Plan(arguments) => plan::execute(&arguments),

@@ -52,21 +52,29 @@ struct Drawn {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     let papers = arguments.paper.as_deref().map_or(Ok(PAPERS), find)?;
+    let folder = arguments.out.as_deref().or((!arguments.json).then_some(Path::new("figures")));
+    if let Some(folder) = folder {
+        io::make_folder(folder)?;
+        let first = &papers[0];
+        io::check_outputs([&figure_path(folder, first.name, &first.figures()[0])])?;
+    }
     let findings = rerun(papers);
     if arguments.json {
         io::print_json(&findings)?;
     } else {
         io::print(list(papers, &findings.claims))?;
     }
-    let default = (!arguments.json).then_some(Path::new("figures"));
-    let Some(folder) = arguments.out.as_deref().or(default) else { return Ok(()) };
-    io::make_folder(folder)?;
+    let Some(folder) = folder else { return Ok(()) };
     for Drawn { paper, figure, chart } in &findings.figures {
-        let path = folder.join(format!("{paper}-{}.svg", figure.name));
+        let path = figure_path(folder, paper, figure);
         io::write(&path, |out| chart::write_svg(std::slice::from_ref(chart), out))?;
     }
     io::note(format!("{} figures are in {}", findings.figures.len(), folder.display()));
     Ok(())
+}
+
+fn figure_path(folder: &Path, paper: &str, figure: &Figure) -> PathBuf {
+    folder.join(format!("{paper}-{}.svg", figure.name))
 }
 
 fn find(name: &str) -> Result<&'static [Paper], Diagnostic> {

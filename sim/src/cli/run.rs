@@ -54,6 +54,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     let values = arguments.values.as_deref().map(values_writer).transpose()?;
     let (source, folder) = io::read_scenario(&arguments.scenario)?;
     let scenario = Scenario::load(&source, &arguments.set, &folder)?;
+    let Arguments { values: values_file, trace, svg, charts: charts_file, .. } = arguments;
+    io::check_outputs([values_file, trace, svg, charts_file].into_iter().flatten())?;
 
     let runs = scenario.policies.len() * scenario.runs;
     let bar = io::progress_bar("{spinner} {bar:40} {pos}/{len} runs, {elapsed}", runs);

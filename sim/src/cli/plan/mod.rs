@@ -118,7 +118,11 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
             .help("give --csv a file")
             .into());
     }
+    // Only planning tells which files a platform reads, so the outputs are checked again after it.
+    let outputs = || arguments.csv.iter().flatten().chain(&arguments.svg);
+    io::check_outputs(outputs())?;
     let planned = arguments.plan()?;
+    io::check_outputs(outputs())?;
     io::warn(&planned.warnings);
     let explanation = LazyCell::new(|| planned.explain());
     match &arguments.csv {
