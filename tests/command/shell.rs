@@ -59,8 +59,21 @@ fn every_reference_in_the_schema_resolves() {
         }
     }
     let schema = gridsched!("schema").json();
-    assert_eq!(schema["oneOf"].as_array().unwrap().len(), 5);
+    assert_eq!(schema["allOf"].as_array().unwrap().len(), 5);
+    for alias in ["\"guided\"", "\"neighbors\""] {
+        assert!(schema["$defs"]["load-sharing"].to_string().contains(alias), "{alias}");
+    }
     for target in references(&schema) {
         assert!(schema.pointer(&target[1..]).is_some(), "{target}");
     }
+}
+
+#[test]
+fn messages_show_numbers_as_people_write_them() {
+    let folder = with_plain();
+    let run = |set: &str| bash(&folder, &format!("$GRIDSCHED run s.toml --set {set}"));
+    run("seed=99999999999999999999").assert_refused(&["`99999999999999999999` does not fit here"]);
+    run("workload.tasks=1e30").assert_refused(&["`1e30` does not fit here"]);
+    assert!(run("policies.1.chunk=1e9").stdout.contains("css chunk=1e9 "));
+    gridsched!("solve", "replicas", "--p", "2").assert_refused(&["at most 1;"]);
 }

@@ -41,6 +41,7 @@ export interface Param {
 
 export interface PolicyInfo {
   name: string;
+  aliases: string[];
   summary: string;
   params: Param[];
 }
@@ -104,7 +105,12 @@ export interface Comparison {
   best: string;
   /** Whether every other policy is worse with 95% confidence. */
   clear_winner: boolean;
-  differences: { label: string; mean: number | null; ci95: number | null; clearly_worse: boolean }[];
+  differences: {
+    label: string;
+    mean: number | null;
+    ci95: number | null;
+    clearly_worse: boolean;
+  }[];
 }
 
 export interface Report {

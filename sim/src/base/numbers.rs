@@ -21,3 +21,9 @@ pub(crate) fn number_and_unit(text: &str) -> Option<(f64, &str)> {
 pub(crate) fn rounded(value: f64) -> f64 {
     format!("{value:.14e}").parse().unwrap_or(value)
 }
+
+/// All digits of `value`, with an exponent if that saves a long run of zeros.
+pub(crate) fn concise(value: f64) -> String {
+    let (plain, scientific) = (value.to_string(), format!("{value:e}"));
+    if plain.len() > scientific.len() + 4 { scientific } else { plain }
+}

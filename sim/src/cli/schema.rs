@@ -29,20 +29,25 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     io::print_json(&kind.schema())
 }
 
+/// `kind` selects the schema that applies, so an editor reports only the faults of that kind.
 fn all_kinds() -> Value {
     let mut whole = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "gridsched scenario",
-        "oneOf": [],
+        "type": "object",
+        "required": ["version", "kind"],
+        "properties": {"kind": {"enum": kinds().iter().map(Kind::name).collect::<Vec<_>>()}},
     });
     let choices = kinds().iter().map(|kind| {
         let (mut schema, home) = (kind.schema(), format!("#/$defs/{}", kind.name));
         schema.as_object_mut().map(|keys| keys.remove("$schema"));
         move_references(&mut schema, &home);
         whole["$defs"][kind.name] = schema;
-        json!({"$ref": home})
+        let is_this_kind =
+            json!({"required": ["kind"], "properties": {"kind": {"const": kind.name}}});
+        json!({"if": is_this_kind, "then": {"$ref": home}})
     });
-    whole["oneOf"] = choices.collect();
+    whole["allOf"] = choices.collect();
     whole
 }
 

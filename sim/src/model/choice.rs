@@ -9,6 +9,7 @@ use crate::Diagnostic;
 use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
 use crate::base::formats::units::Seconds;
+use crate::base::numbers::concise;
 
 const MAX_POLICIES: usize = 1000;
 
@@ -18,6 +19,8 @@ const MAX_POLICIES: usize = 1000;
 pub struct PolicyInfo {
     /// Its name.
     pub name: &'static str,
+    /// Other names that select it.
+    pub aliases: &'static [&'static str],
     /// What it does, in a line.
     pub summary: &'static str,
     /// Its parameters.
@@ -27,7 +30,8 @@ pub struct PolicyInfo {
 
 /// The policies of one of the kernel's registries.
 pub(crate) fn describe<T>(entries: &[Entry<T>]) -> Vec<PolicyInfo> {
-    let info = |&Entry { name, summary, params, .. }| PolicyInfo { name, summary, params };
+    let info =
+        |&Entry { name, summary, params, .. }| PolicyInfo { name, aliases: &[], summary, params };
     entries.iter().map(info).collect()
 }
 
@@ -95,8 +99,11 @@ impl PolicyChoice {
         };
         params.remove("label");
         let (name, label_path) = (name.to_lowercase(), format!("{path}.label"));
-        let settings: Vec<_> =
-            params.iter().map(|(key, value)| format!(" {key}={value}")).collect();
+        let setting = |(key, value): (&String, &Value)| match value.as_f64() {
+            Some(large @ 1e6..) if value.is_f64() => format!(" {key}={}", concise(large)),
+            _ => format!(" {key}={value}"),
+        };
+        let settings: Vec<_> = params.iter().map(setting).collect();
         let label = match document.get::<String>(&label_path)? {
             Some(label) => document.check_name(&label_path, &label).map(|()| label)?,
             None => name.clone() + &settings.concat().replace('"', ""),
@@ -165,11 +172,14 @@ impl PolicyChoice {
         let Error::OutOfRange { name, got } = error else {
             return document.error(&self.path, error);
         };
-        let fault =
-            document.error(&format!("{}.{name}", self.path), format!("`{name}` cannot be {got}"));
+        let fault = document.error(
+            &format!("{}.{name}", self.path),
+            format!("`{name}` cannot be {}", concise(got)),
+        );
         match params.iter().find(|param| param.name == name) {
             Some(Param { summary, min, max, whole, .. }) => {
                 let whole = if *whole { "whole " } else { "" };
+                let [min, max] = [*min, *max].map(concise);
                 fault.help(format!("it sets {summary}: give a {whole}number from {min} to {max}"))
             }
             None => fault.help("see the policy's parameters in the manual"),

@@ -53,8 +53,10 @@ impl Kind {
     /// The JSON Schema of its scenarios.
     pub fn schema(&self) -> Value {
         let mut schema = (self.schema)().to_value();
-        let name =
-            json!({"enum": self.policies().iter().map(|policy| policy.name).collect::<Vec<_>>()});
+        let policies = self.policies();
+        let aliases = policies.iter().flat_map(|policy| policy.aliases);
+        let names: Vec<_> = policies.iter().map(|policy| &policy.name).chain(aliases).collect();
+        let name = json!({"enum": names});
         let table = json!({"type": "object", "required": ["name"], "properties": {"name": name}});
         let properties = &mut schema["properties"];
         properties["version"] = json!({"const": 1});

@@ -11,6 +11,7 @@ use toml::de::{DeValue, ValueDeserializer};
 
 use self::overrides::Override;
 use crate::base::diagnostic::suggest;
+use crate::base::numbers::concise;
 use crate::{Diagnostic, Files, Source};
 
 pub(crate) type Node<'a> = Spanned<DeValue<'a>>;
@@ -177,7 +178,11 @@ impl<'a> Document<'a> {
             (format!("the key `{first}` is missing"), "add it".to_owned())
         } else if let Some((found, wanted)) = message.split_once(", expected ") {
             let found = found.split_once(": ").map_or(found, |(_, found)| found);
-            let found = found.replace("sequence", "a list").replace("map", "a table");
+            let found = match first.parse() {
+                Ok(number) if found.starts_with("floating") => format!("`{}`", concise(number)),
+                _ if found.ends_with("128") => format!("`{first}`"),
+                _ => found.replace("sequence", "a list").replace("map", "a table"),
+            };
             let wanted = match wanted {
                 "u32" => "a whole number from 0 to 4294967295",
                 "u64" | "usize" => "a whole number that is not negative",

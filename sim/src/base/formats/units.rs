@@ -7,6 +7,8 @@ use std::str::FromStr;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer};
 
+use crate::base::numbers::concise;
+
 /// What a quantity measures. The bounds keep every quotient and sum of quantities finite.
 struct Dimension {
     noun: &'static str,
@@ -26,9 +28,9 @@ impl Dimension {
         } else if value < 0.0 {
             "cannot be negative".to_owned()
         } else if value < least {
-            format!("must be positive, at least {least:e}")
+            format!("must be positive, at least {}", concise(least))
         } else if value > most {
-            format!("can be at most {most:e}")
+            format!("can be at most {}", concise(most))
         } else {
             return Ok(value.abs());
         };

@@ -46,13 +46,18 @@ pub(crate) const KIND: Kind = Kind {
 
 const DIFFUSION: PolicyInfo = PolicyInfo {
     name: "lm",
+    aliases: &[],
     summary: "Neighbour diffusion: tasks start evenly spread, and neighbours even out their queues",
     params: Diffusion::PARAMS,
 };
 
 fn policies() -> Vec<PolicyInfo> {
-    let info =
-        |&registry::Entry { name, summary, params, .. }| PolicyInfo { name, summary, params };
+    let info = |&registry::Entry { name, aliases, summary, params, .. }| PolicyInfo {
+        name,
+        aliases,
+        summary,
+        params,
+    };
     registry::ENTRIES.iter().map(info).chain([DIFFUSION]).collect()
 }
 

@@ -85,6 +85,7 @@ enum WorkerAbility {
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[schemars(extend("enum" = ["central", "hierarchical", "neighbours", "neighbors"]))]
 enum Mode {
     Central,
     Hierarchical,

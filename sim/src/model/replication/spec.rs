@@ -64,6 +64,7 @@ struct WorkloadSpec {
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[schemars(extend("enum" = ["exponential", "fixed", "uniform"]))]
 enum Pattern {
     Exponential,
     #[serde(alias = "uniform")]

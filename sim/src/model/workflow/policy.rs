@@ -87,7 +87,8 @@ impl Registry {
 }
 
 pub(super) fn all() -> Vec<PolicyInfo> {
-    let info = |row: &Row| PolicyInfo { name: row.name, summary: row.summary, params: &[] };
+    let info =
+        |row: &Row| PolicyInfo { name: row.name, aliases: &[], summary: row.summary, params: &[] };
     describe(registry::ENTRIES).into_iter().chain(ROWS.iter().map(info)).collect()
 }
 
