@@ -22,7 +22,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 .PHONY: test test-rust test-programs test-web test-firmware test-python
 .PHONY: test-data test-api test-slurm test-install
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-web bench-python
+.PHONY: bench bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -98,7 +98,7 @@ lint-python: $(RUFF) $(PACKAGE_ENV)/ready
 	$(RUFF) format --check
 	cd python && ../$(PACKAGE_ENV)/bin/mypy
 
-bench: bench-simgrid bench-saga bench-scipy bench-web bench-python bench-rust
+bench: bench-simgrid bench-saga bench-scipy bench-logs bench-web bench-python bench-rust
 
 bench-rust:
 	cargo bench --locked --workspace
@@ -117,6 +117,12 @@ bench-cpsat: release $(PYTHON)
 
 bench-scipy: $(PYTHON)
 	$(PYTHON) tests/benches/least_m_scipy.py
+
+bench-logs: release
+	scripts/need parallel parallel
+	python3 tests/benches/logs.py target/release/gridsched parallel
+	python3 tests/benches/logs.py target/release/gridsched speed
+	$(if $(GRIDSCHED_DATA),python3 tests/benches/logs.py target/release/gridsched runs,@echo "skipped: set GRIDSCHED_DATA")
 
 bench-web: release site chromium
 	node tests/browser/bench.js

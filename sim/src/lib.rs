@@ -37,6 +37,7 @@
 //! | Read the results | [`Report`], with an [`Estimate`] for each metric, and [`Chart`]s |
 //! | See what ran where and when | [`trace`] |
 //! | Compare a policy of your own | [`Registry`] |
+//! | Fit a scenario to the log of a real run, and ask what to change | [`fit`], [`advise`] |
 //! | Count replicas, without a simulation | [`solve`] |
 //! | Read a workflow file | [`Workflow`] |
 //! | Schedule real work | [`kernel`] |
@@ -77,7 +78,7 @@ pub use model::unit as deadline;
 pub use scenario::{
     Comparison, Difference, OwnPolicies, PolicyResult, Report, Scenario, kinds, presets,
 };
-pub use study::solve;
+pub use study::{advise, fit, solve};
 #[doc(hidden)]
 pub use study::{reproduce, sweep};
 

@@ -10,6 +10,8 @@ fn any_heading_unit_and_layout_gives_the_same_times() {
     for log in [
         "90\n1.5\n",
         "90\r\n1,5\r\n",
+        "90\r1.5\r",
+        "start,end\n1 Mar 2025 09:00,1 Mar 2025 09:01:30\n2 Mar 2025 09:00,2 Mar 2025 09:00:01.5\n",
         "[90, 1.5]",
         "90 NA 1.5",
         "a,90\nb,1.5\n",
@@ -43,6 +45,8 @@ fn what_was_taken_and_left_out_is_said() {
     assert_eq!(read("task,seconds\na,1\n", &[]), Ok((vec![1.0], String::new())));
     assert_reads("latency_ms\n5\n", &[0.005], &["`latency_ms`, in milliseconds"]);
     assert_reads("duration\n5\n", &[5.0], &["taken as seconds", "--unit"]);
+    assert_reads("task;seconds\na;3.000\nb;12\n", &[3.0, 12.0], &["`3.000`", "not thousands"]);
+    assert_reads("```\nseconds\n1\n```\n", &[1.0], &["1 with a comment"]);
     assert_reads("duration\n12:30\n", &[750.0], &["minutes and seconds"]);
     assert_reads(
         "task,seconds,failed\na,NA,no\nb,2,no\ntask,seconds,failed\nc,,no\nd,1,yes\n",

@@ -44,6 +44,7 @@ fn sacct_counts_no_step_twice_in_any_layout() {
     let times = [3000.0, 7830.0, 90_000.0, 1200.0];
     assert_reads(&text("cases/sacct.txt"), &times, &["10 for steps", "1 that did not succeed"]);
     assert_reads(&text("cases/sacct.txt").replace('\n', "|\n"), &times, &[]);
+    assert_reads(&text("cases/sacct.txt").replace("Job", "Job "), &times, &[]);
     let columns = "       JobID    JobName  Partition    Elapsed      State ExitCode \n\
 ------------ ---------- ---------- ---------- ---------- -------- \n\
 12345678_10      my job      short   00:10:00  COMPLETED      0:0 \n\
@@ -138,6 +139,6 @@ fn swf_jobs_queue_at_a_server() {
 fn wfformat_gives_the_times_of_its_execution() {
     let run = r#"{"workflow": {"specification": {"tasks": [{"id": "a"}, {"id": "b"}]},
         "execution": {"tasks": [{"id": "b", "runtimeInSeconds": 2}, {"id": "a", "runtimeInSeconds": 5}]}}}"#;
-    assert_reads(run, &[5.0, 2.0], &["WfFormat"]);
+    assert_reads(run, &[5.0, 2.0], &[]);
     assert_reads(&run.replace('\n', ""), &[5.0, 2.0], &[]);
 }

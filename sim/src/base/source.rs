@@ -48,6 +48,13 @@ pub trait Files {
     /// # Errors
     /// Whatever keeps it from being read; the user is shown it with the place that names the file.
     fn read(&self, path: &str) -> io::Result<Source>;
+
+    /// The workflow at `path`, if it has been read before. A fit loads one under many settings.
+    /// This is no stable interface.
+    #[doc(hidden)]
+    fn parsed_workflow(&self, _path: &str) -> Option<crate::Workflow> {
+        None
+    }
 }
 
 /// For scenarios that name no file.

@@ -1,7 +1,9 @@
 //! The `gridsched` command.
 
+mod advise;
 mod curves;
 pub mod embedded;
+mod fit;
 mod io;
 mod output;
 mod plan;
@@ -36,6 +38,8 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Fit(fit::Arguments),
+    Advise(advise::Arguments),
     Plan(plan::Arguments),
     Presets(presets::Arguments),
     Platform(platform::Arguments),
@@ -98,6 +102,8 @@ fn dispatch(command: Command) -> Result<(), Failure> {
     let _guard = output::InputGuard::new();
     match command {
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Fit(arguments) => fit::execute(arguments),
+        Command::Advise(arguments) => advise::execute(arguments),
         Command::Plan(arguments) => plan::execute(&arguments),
         Command::Presets(arguments) => presets::execute(&arguments),
         Command::Platform(arguments) => platform::execute(&arguments),

@@ -206,6 +206,15 @@ impl<'s> Table<'s> {
         }
     }
 
+    /// A cell such as `1.250` in a file with semicolons, where a point may group thousands.
+    pub(crate) fn doubtful_point(&self, column: usize) -> Option<&str> {
+        let pointed = || self.cells(column).filter(|cell| cell.contains('.'));
+        let is_doubtful = self.separator == b';'
+            && self.header.len() > 1
+            && pointed().all(|cell| may_be_thousands(&cell.replace('.', ",")));
+        pointed().next().filter(|_| is_doubtful)
+    }
+
     /// Every cell of a column as a quantity, such as `Seconds`; cells may carry units.
     pub(crate) fn parse<T>(&self, column: usize) -> Result<Vec<T>, Diagnostic>
     where

@@ -82,8 +82,11 @@ fn load(
 ) -> Result<Box<dyn Model>, Diagnostic> {
     let spec: Spec = document.spec()?;
     let name = spec.workflow.file.as_deref();
-    let file =
-        name.map(|name| Workflow::read(&document.file("workflow.file", name)?)).transpose()?;
+    let read = |name| match document.files().parsed_workflow(name) {
+        Some(workflow) => Ok(workflow),
+        None => Workflow::read(&document.file("workflow.file", name)?),
+    };
+    let file = name.map(read).transpose()?;
     let mut platform = spec.platform.build_beside(document, name.zip(file.as_ref()))?;
     let mut machines =
         Machines::new(&platform).map_err(|fault| document.locate("platform", fault))?;

@@ -68,10 +68,21 @@ pub(super) fn between(from_s: f64, to_s: f64) -> f64 {
 }
 
 /// The orders of a date's parts that are not ISO 8601's.
-const DATE_LAYOUTS: [&str; 5] = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d"];
+const DATE_LAYOUTS: [&str; 10] = [
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%Y/%m/%d",
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%b %d, %Y",
+    "%d %B %Y",
+    "%B %d, %Y",
+];
 
 /// A date as a Unix time. One without an offset counts as UTC.
-fn date(cell: &str, layout: Option<&str>) -> Option<f64> {
+pub(super) fn date(cell: &str, layout: Option<&str>) -> Option<f64> {
     let civil = match layout {
         None if cell.ends_with('Z') || cell.get(11..)?.contains(['+', '-']) => {
             return Some(cell.parse::<Timestamp>().ok()?.as_duration().as_secs_f64());

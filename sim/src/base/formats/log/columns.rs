@@ -115,7 +115,8 @@ pub(super) fn format_of<'h>(headings: impl Iterator<Item = &'h str>) -> Format {
     let headings: Vec<_> = headings.collect();
     let has = |name: &&str| headings.iter().any(|heading| same_heading(heading, name));
     let count = |names: &[&str]| names.iter().filter(|name| has(name)).count();
-    // `job_id` and `elapsed` could head anyone's table, so Slurm's spelling must be exact.
+    // `job_id` and `elapsed` could head anyone's table, so it takes Slurm's exact spelling,
+    // or most of its usual columns.
     let slurm = ["JobID", "JobIDRaw", "JobName", "ElapsedRaw", "AllocCPUS", "NCPUS", "NodeList"];
     let is_slurm = |heading: &&str| slurm.iter().any(|name| heading.eq_ignore_ascii_case(name));
     if count(&["Seq", "JobRuntime"]) == 2 {
@@ -129,7 +130,9 @@ pub(super) fn format_of<'h>(headings: impl Iterator<Item = &'h str>) -> Format {
         || count(&["process", "realtime"]) == 2
     {
         Format::Nextflow
-    } else if headings.iter().any(is_slurm) && count(&["Elapsed", "ElapsedRaw", "State"]) > 0 {
+    } else if headings.iter().any(is_slurm) && count(&["Elapsed", "ElapsedRaw", "State"]) > 0
+        || count(&["JobID", "JobName", "Elapsed", "State", "ExitCode"]) >= 4
+    {
         Format::Sacct
     } else {
         Format::Table
@@ -235,7 +238,7 @@ fn first_cell<'t>(table: &'t Table, column: usize) -> Option<&'t str> {
 }
 
 fn is_instant(cell: &str) -> bool {
-    is_date(cell) || cell.parse().is_ok_and(|number: f64| number >= LEAST_UNIX_TIME)
+    is_date(cell) || cell.parse().is_ok_and(|number: f64| (LEAST_UNIX_TIME..1e20).contains(&number))
 }
 
 pub(super) fn is_duration(cell: &str) -> bool {

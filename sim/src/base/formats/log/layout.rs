@@ -34,7 +34,7 @@ pub(super) fn table<'s>(
                 (heading.rank() > 0 || heading.is_instant()) && (is_value(cell) || is_missing(cell))
             })
     };
-    let top = text.lines().next().unwrap_or_default();
+    let top = text.split(['\n', '\r']).next().unwrap_or_default();
     let starts_with_values = top.split([',', ';', '\t', '|']).any(|cell| is_duration(cell.trim()));
     let heads_values = |row: &StringRecord, next: Option<&StringRecord>| {
         !starts_with_values
@@ -108,7 +108,7 @@ fn spaced<'s>(source: &'s Source, text: &str) -> Option<Table<'s>> {
     let first = *lines.peek()?;
     let width = first.split_whitespace().count();
     let fits = |line: &str| {
-        line.split_whitespace().count() == width && !line.contains([',', ';', '\t', '|'])
+        line.split_whitespace().count() == width && !line.contains([',', ';', '\t', '|', '\r'])
     };
     if width < 2 || is_duration(first) || !lines.clone().all(fits) {
         return None;

@@ -12,14 +12,12 @@ mod wfformat;
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
 #[cfg(feature = "cli")]
 pub(crate) use self::folder::{is_benchmark, join};
 pub(crate) use self::junit::{is_junit, read_as_workflow};
 pub(crate) use self::swf::is_swf;
 use crate::base::document::Document;
-use crate::{Diagnostic, Source};
+use crate::{Diagnostic, Source, Workflow};
 
 /// Settles what a table's headings do not.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -47,8 +45,7 @@ impl ReadOptions {
 }
 
 /// What wrote a log.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Format {
     #[default]
     Table,
@@ -58,7 +55,6 @@ pub(crate) enum Format {
     Snakemake,
     Junit,
     Swf,
-    #[serde(rename = "wfformat")]
     WfCommons,
 }
 
@@ -141,6 +137,8 @@ pub(crate) struct Log {
     pub(crate) workers: Names,
     /// How long the whole run took, if the log says so itself.
     pub(crate) makespan_s: Option<f64>,
+    /// The dependencies and files, if the log states them.
+    pub(crate) workflow: Option<Workflow>,
     /// What was taken and assumed, without the log's name.
     remarks: Vec<String>,
     /// Each reason for leaving rows out, and how many it applied to.

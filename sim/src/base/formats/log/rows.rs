@@ -37,6 +37,8 @@ const SUMMARIES: [&str; 16] = [
     "std",
 ];
 
+const ASSUMED: &str = "taken as seconds (if not, give --unit or `workload.unit`)";
+
 type Instants = Vec<Option<f64>>;
 
 pub(super) fn read(
@@ -89,7 +91,12 @@ pub(super) fn read(
         None => {
             rows.retain(|&row| span(row).is_some());
             let [start, end] = [columns.start, columns.end].map(|it| table.title(it.unwrap_or(0)));
-            log.remark(format!("run times are from `{start}` to `{end}`"));
+            let is_bare =
+                |cell: &str| cell.parse().is_ok_and(|it: f64| it < cells::LEAST_UNIX_TIME);
+            let is_unstated = stated_unit.or(Heading::new(&start).unit).is_none();
+            let is_assumed = is_unstated && table.cells(columns.start.unwrap_or(0)).any(is_bare);
+            let unit = if is_assumed { format!(", {ASSUMED}") } else { String::new() };
+            log.remark(format!("run times are from `{start}` to `{end}`{unit}"));
             let time = |&row: &usize| {
                 span(row).filter(|&seconds| seconds >= 0.0).ok_or_else(|| {
                     let help = "give full dates, with their offset from UTC if the clocks changed";
@@ -178,6 +185,9 @@ fn unit_from_spans(
 /// Says which column and unit were taken.
 fn describe(table: &Table, column: usize, unit: Option<Unit>, rows: &[usize], log: &mut Log) {
     let title = table.title(column);
+    if let Some(cell) = table.doubtful_point(column) {
+        log.remark(format!("the point in `{cell}` is taken to mark decimals, not thousands"));
+    }
     if same_heading(&title, "seconds") && unit == Some(SECONDS) {
         return;
     }
@@ -187,7 +197,7 @@ fn describe(table: &Table, column: usize, unit: Option<Unit>, rows: &[usize], lo
         match (name, unit) {
             (Some(name), _) => format!("in {name}"),
             (None, Some(_)) => "in the unit given".to_owned(),
-            (None, None) => "taken as seconds (if not, give --unit or `workload.unit`)".to_owned(),
+            (None, None) => ASSUMED.to_owned(),
         }
     } else if cells().any(|cell| cell.matches(':').count() == 1) {
         "with 12:30 taken as minutes and seconds".to_owned()
@@ -213,8 +223,10 @@ fn task_rows(table: &Table, columns: &Columns, log: &mut Log) -> Vec<usize> {
     let is_header =
         |row| table.row(row).zip(table.headings()).all(|(cell, heading)| cell == heading);
     drop_if(log, "repeating the header", &is_header);
-    let is_comment =
-        |row| table.cell(row, 0).starts_with("# ") && table.row(row).skip(1).all(str::is_empty);
+    let is_comment = |row| {
+        ["#", "```"].iter().any(|mark| table.cell(row, 0).starts_with(mark))
+            && table.row(row).skip(1).all(str::is_empty)
+    };
     drop_if(log, "with a comment", &is_comment);
     if log.format == Format::Sacct {
         let cell = |row, column: Option<usize>| column.map_or("", |it| table.cell(row, it));

@@ -1,17 +1,29 @@
 //! The execution section of a WfFormat file.
 
-use super::{Entry, Format, Log};
+use super::{Entry, Format, Log, cells};
 use crate::{Diagnostic, Source, Workflow};
 
 pub(super) fn read(source: &Source, log: &mut Log) -> Result<(), Diagnostic> {
     let workflow = Workflow::read(source)?;
     log.format = Format::WfCommons;
-    log.remark("read as a WfFormat run; run times are from `runtimeInSeconds`");
     let prefix = format!("{}: ", source.name());
     workflow.warnings().for_each(|it| log.remark(it.strip_prefix(&prefix).unwrap_or(it)));
-    let tasks = workflow.ids().iter().zip(workflow.work());
-    let entry =
-        |(id, &seconds): (&String, _)| Entry { task: id.clone(), seconds, ..Entry::default() };
-    log.entries = tasks.map(entry).collect();
+    let recorded = workflow.recorded.as_ref();
+    log.makespan_s = recorded.and_then(|it| it.makespan_s);
+    for (task, (id, needs)) in workflow.ids.iter().zip(&workflow.needs).enumerate() {
+        let run = recorded.and_then(|it| it.tasks.get(task));
+        let machine = run.and_then(|run| recorded?.machines.get(run.machine? as usize));
+        log.entries.push(Entry {
+            task: id.clone(),
+            kind: log.types.number(&workflow.types[task]),
+            worker: machine.and_then(|machine| log.workers.number(&machine.name)),
+            start_s: run.and_then(|run| cells::date(run.started.as_ref()?, None)),
+            seconds: workflow.work[task],
+            cores: Some(needs.cores),
+            memory_bytes: Some(needs.memory).filter(|&bytes| bytes > 0.0),
+            ..Entry::default()
+        });
+    }
+    log.workflow = Some(workflow);
     Ok(())
 }

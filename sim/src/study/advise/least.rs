@@ -1,0 +1,285 @@
+//! The least value of a key at which a run meets a deadline.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::trial::Trial;
+use super::{Advice, Alternative, Question, Spread};
+use crate::Diagnostic;
+use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds};
+use crate::study::fit::replay::Progress;
+use crate::study::fit::statistics::{mean, percent, short, time};
+use crate::study::sweep::Axis;
+
+/// There are enough runs for this many to be late at the confidence asked for.
+const LATE_RUNS: f64 = 10.0;
+const MAX_RUNS: usize = 10_000;
+const MAX_VALUES: usize = 10_000;
+/// The first batch of a value's runs.
+const FIRST_RUNS: usize = 3;
+const ROUNDING: f64 = 1e-12;
+
+/// The least value that is on time.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Least {
+    /// The dotted key.
+    pub key: String,
+    /// The value, and what it gives.
+    #[serde(flatten)]
+    pub found: Tried,
+}
+
+/// What one value of the varied key gives under the best setting for it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Tried {
+    /// A number, or text if it has a unit.
+    pub value: Value,
+    /// That setting.
+    pub setting: String,
+    /// The share of runs that meet the deadline.
+    pub on_time: f64,
+    /// How many runs were made. They stop once too many are late.
+    pub runs: usize,
+    /// The mean time of a run, if all finished.
+    pub mean_s: Option<f64>,
+    /// All nodes for that time.
+    pub node_hours: Option<f64>,
+    /// The node-hours at the price given.
+    pub cost: Option<f64>,
+}
+
+pub(super) struct Goal {
+    deadline_s: f64,
+    confidence: f64,
+    price: Option<f64>,
+    axis: Option<Axis>,
+}
+
+impl Goal {
+    pub(super) fn new(question: &Question) -> Result<Option<Self>, Diagnostic> {
+        let Some(deadline) = &question.deadline else {
+            let given = [
+                ("--vary", question.vary.is_some()),
+                ("--confidence", question.confidence.is_some()),
+                ("--price", question.price.is_some()),
+            ];
+            return given.iter().find(|it| it.1).map_or(Ok(None), |(option, _)| {
+                Err(Diagnostic::new(format!("{option} needs --deadline"))
+                    .help("add it, as in --deadline 2h"))
+            });
+        };
+        let fault = |option, cause| Diagnostic::new(format!("{option}: {cause}")).split_help();
+        let Seconds(deadline_s) = deadline.parse().map_err(|cause| fault("--deadline", cause))?;
+        let confidence = question.confidence.as_deref().unwrap_or("95%").parse();
+        let Fraction(confidence) = confidence.map_err(|cause| fault("--confidence", cause))?;
+        if confidence == 0.0 || confidence > 0.999 {
+            let message = "--confidence must be above 0 and at most 99.9%";
+            return Err(Diagnostic::new(message).help("simulated runs cannot show more"));
+        }
+        if question.price.is_some_and(|price| !(0.0..=1e15).contains(&price)) {
+            return Err(
+                Diagnostic::new("--price is out of range").help("give a number from 0 to 1e15")
+            );
+        }
+        let mut axis = question.vary.as_deref().map(str::parse::<Axis>).transpose()?;
+        if let Some(Axis { key, values }) = &mut axis {
+            if values.len() > MAX_VALUES {
+                let message = format!("--vary can have at most {MAX_VALUES} values");
+                return Err(Diagnostic::new(message).help("take longer steps, as in `1..4096:x2`"));
+            }
+            if key == "workers" {
+                "platform.clusters.0.nodes".clone_into(key);
+            }
+            if values.iter().all(|value| size(value).is_some()) {
+                values.sort_by(|a, b| size(a).partial_cmp(&size(b)).expect("sizes are finite"));
+            }
+        }
+        Ok(Some(Self { deadline_s, confidence, price: question.price, axis }))
+    }
+
+    /// Adds to `advice` how sure its best alternative is to be on time, or with an axis the least
+    /// value at which one of `trials` is. The first of them is that best one.
+    pub(super) fn pursue(
+        &self,
+        trials: &[Trial],
+        progress: &Progress,
+        advice: &mut Advice,
+    ) -> Result<(), Diagnostic> {
+        if !["makespan_s", "completion_s"].contains(&advice.metric) {
+            let message =
+                "this kind of scenario is a stream of jobs, with no one end to be on time";
+            return Err(Diagnostic::new(message).help("compare its values with `gridsched sweep`"));
+        }
+        let deadline = time(self.deadline_s);
+        let Some(Axis { key, values }) = &self.axis else {
+            let (tried, _) =
+                self.attempt(&trials[0], Value::Null, advice.metric, self.runs(), progress)?;
+            advice.best.on_time = Some(tried.on_time);
+            advice
+                .sentences
+                .push(format!("It is done within {deadline} in {}.", self.outcome(&tried)));
+            return Ok(());
+        };
+        // More of these never hurts, so bisection can skip the values that are far too small.
+        let is_supply =
+            [".nodes", ".cores", ".speed", ".bandwidth"].iter().any(|it| key.ends_with(it));
+        let (mut from, mut to) =
+            (0, if is_supply && self.may_give_up() { values.len() } else { 0 });
+        while from < to {
+            let middle = from.midpoint(to);
+            let (tried, _) =
+                self.best_attempt(trials, key, &values[middle], FIRST_RUNS, advice, progress)?;
+            if tried.on_time > 0.0 {
+                to = middle;
+            } else {
+                from = middle + 1;
+                advice.tried.push(tried);
+            }
+        }
+        for text in &values[from..] {
+            let (tried, alternative) =
+                self.best_attempt(trials, key, text, self.runs(), advice, progress)?;
+            advice.tried.push(tried.clone());
+            if self.is_met(&tried) {
+                advice.sentences.push(format!(
+                    "The least `{key}` that is done within {deadline} with {}% confidence is {text}, \
+                     under `{}`: on time in {}.",
+                    short(self.confidence * 100.0),
+                    tried.setting,
+                    self.outcome(&tried)
+                ));
+                advice.best = alternative;
+                advice.least = Some(Least { key: key.clone(), found: tried });
+                return Ok(());
+            }
+        }
+        let why = self.why_not(key, &advice.tried);
+        advice
+            .sentences
+            .push(format!("No value of `{key}` is done within {deadline} often enough. {why}"));
+        Ok(())
+    }
+
+    /// The first of `trials` that is on time with this value, or else the one that comes nearest.
+    fn best_attempt(
+        &self,
+        trials: &[Trial],
+        key: &str,
+        text: &str,
+        runs: usize,
+        advice: &Advice,
+        progress: &Progress,
+    ) -> Result<(Tried, Alternative), Diagnostic> {
+        let value = serde_json::from_str(text).ok().filter(Value::is_number);
+        let value = value.unwrap_or_else(|| text.into());
+        let mut attempts = Vec::new();
+        for trial in trials {
+            let trial = trial.with(format!("{key}={text}"));
+            let attempt = self.attempt(&trial, value.clone(), advice.metric, runs, progress)?;
+            if attempt.0.runs == runs && attempt.0.on_time >= self.confidence - ROUNDING {
+                return Ok(attempt);
+            }
+            attempts.push(attempt);
+        }
+        let rank = |it: &Tried| (it.on_time, it.mean_s.map(|time| -time));
+        let nearest =
+            attempts.into_iter().reduce(|a, b| if rank(&b.0) > rank(&a.0) { b } else { a });
+        Ok(nearest.expect("there is a trial"))
+    }
+
+    /// Whether a value may be given up when its first runs are all late. Were it on time often
+    /// enough, that would happen once in a thousand at most.
+    fn may_give_up(&self) -> bool {
+        self.confidence >= 0.9
+    }
+
+    fn runs(&self) -> usize {
+        ((LATE_RUNS / (1.0 - self.confidence)).round() as usize).clamp(100, MAX_RUNS)
+    }
+
+    fn is_met(&self, tried: &Tried) -> bool {
+        tried.runs == self.runs() && tried.on_time >= self.confidence - ROUNDING
+    }
+
+    /// Makes the runs of one trial, in growing batches. In a search, they stop once the
+    /// confidence is out of reach.
+    fn attempt(
+        &self,
+        trial: &Trial,
+        value: Value,
+        metric: &str,
+        runs: usize,
+        progress: &Progress,
+    ) -> Result<(Tried, Alternative), Diagnostic> {
+        let mut times = Vec::new();
+        let is_late =
+            |time: &&Option<f64>| time.is_none_or(|it| it > self.deadline_s * (1.0 + ROUNDING));
+        let late = |times: &[Option<f64>]| times.iter().filter(is_late).count();
+        while times.len() < runs {
+            let end = (4 * times.len()).clamp(FIRST_RUNS, runs);
+            times.extend(trial.values(metric, times.len()..end, progress)?);
+            let is_hopeless = late(&times) as f64 > (1.0 - self.confidence) * runs as f64 + 1e-9
+                || self.may_give_up() && late(&times) == times.len();
+            if self.axis.is_some() && is_hopeless {
+                break;
+            }
+        }
+        let on_time = (times.len() - late(&times)) as f64 / times.len() as f64;
+        let mean_s = times.iter().copied().collect::<Option<Vec<_>>>().and_then(mean);
+        let node_hours =
+            mean_s.zip(trial.nodes()).map(|(time, nodes)| time * nodes as f64 / 3600.0);
+        let cost = node_hours.zip(self.price).map(|(hours, price)| hours * price);
+        let mut alternative = trial.alternative.clone().measured(&times, &[], Spread::OfTheMean);
+        alternative.on_time = Some(on_time);
+        let setting = alternative.setting.clone();
+        Ok((
+            Tried { value, setting, on_time, runs: times.len(), mean_s, node_hours, cost },
+            alternative,
+        ))
+    }
+
+    fn outcome(&self, tried: &Tried) -> String {
+        let mut text = format!("{}% of {} runs", short(tried.on_time * 100.0), tried.runs);
+        text.extend(tried.node_hours.map(|hours| format!(", for {} node-hours", short(hours))));
+        text.extend(tried.cost.map(|cost| format!(" that cost {}", short(cost))));
+        text
+    }
+
+    fn why_not(&self, key: &str, tried: &[Tried]) -> String {
+        let finished: Vec<_> = tried.iter().filter_map(|it| Some((it, it.mean_s?))).collect();
+        let Some(&(best, best_s)) = finished.iter().min_by(|a, b| a.1.total_cmp(&b.1)) else {
+            return "With each of them, some runs never finish.".to_owned();
+        };
+        let (enough, _) =
+            finished.iter().find(|it| it.1 <= best_s * 1.02).expect("the best is one");
+        let (value, mean) = (plain(&best.value), time(best_s));
+        let is_last = |it: &Tried| tried.last().is_some_and(|last| last.value == it.value);
+        let is_falling = finished.windows(2).all(|pair| pair[1].1 < pair[0].1);
+        if best_s <= self.deadline_s {
+            let on_time = percent(best.on_time);
+            format!(
+                "At {value} the mean is {mean}, but runs vary so much that {on_time} are on time."
+            )
+        } else if is_last(enough) || is_last(best) && finished[0].1 > best_s * 1.05 && is_falling {
+            format!("The last, {value}, takes {mean} and is the fastest: try greater values.")
+        } else {
+            let enough = plain(&enough.value);
+            format!(
+                "By {enough} the time has stopped falling, at {mean}: `{key}` is not the limit."
+            )
+        }
+    }
+}
+
+/// A value in its base unit, if it is a quantity.
+fn size(value: &str) -> Option<f64> {
+    let seconds = value.parse().map(|Seconds(it)| it);
+    let bytes = seconds.or_else(|_| value.parse().map(|Bytes(it)| it));
+    bytes.or_else(|_| value.parse().map(|Bandwidth(it)| it)).ok()
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}

@@ -1,0 +1,155 @@
+"""Measures `gridsched fit` and `gridsched advise`.
+
+Usage: logs.py GRIDSCHED parallel|runs|speed
+
+parallel  fits a run of real GNU parallel, predicts two others, and follows the advice
+runs      predicts recorded workflows in $GRIDSCHED_DATA/runs from a third of them
+speed     times both commands, and loading a log, beside Python's csv module
+"""
+
+import csv
+import json
+import os
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+GRIDSCHED = sys.argv[1]
+
+
+def ask(*arguments: str | Path) -> dict[str, Any]:
+    command = [GRIDSCHED, *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def run_parallel(log: Path, sleeps: list[float], options: list[str]) -> Path:
+    """`sleep` adds up its arguments, so it takes a chunk of any size."""
+    command = ["parallel", "--will-cite", "--joblog", str(log), *options, "sleep"]
+    lines = "".join(f"{seconds:.3f}\n" for seconds in sleeps)
+    subprocess.run(command, input=lines, text=True, check=True)
+    return log
+
+
+def parallel(folder: Path) -> None:
+    draw = random.Random(1)
+    jobs = {
+        "400 short tasks": [draw.uniform(0.05, 0.15) for _ in range(400)],
+        "120 uneven tasks": [draw.lognormvariate(-1.5, 0.8) for _ in range(118)] + [3.0, 4.0],
+    }
+    print("| Job | Run | Recorded (s) | Predicted (s) | Error |\n|---|---|---|---|---|")
+    gains = []
+    for name, sleeps in jobs.items():
+        settings = [["-j4"], ["-j2"], ["-j8"]]
+        logs = [run_parallel(folder / f"{n}.log", sleeps, it) for n, it in enumerate(settings)]
+        runs = ask("fit", logs[0], "--check", *logs[1:])["runs"]
+        for setting, run in zip(settings, runs, strict=True):
+            times = f"{run['recorded_s']:.2f} | {run['simulated_s']:.2f}"
+            print(f"| {name} | `{setting[0]}` | {times} | {run['error']:+.1%} |")
+
+        advice = ask("advise", logs[0])
+        best = advice["best"]
+        if advice["order"]:
+            sleeps = [float(command.split()[1]) for command in advice["order"][0]]
+        options = ["-j4", *best["setting"].split(",")[0].split()[1:]]
+        followed = ask("fit", run_parallel(folder / "advised.log", sleeps, options))["runs"][0]
+        gain = 1 - followed["recorded_s"] / runs[0]["recorded_s"]
+        low, high = best["gain_range"]
+        promised = f"{best['gain']:.0%} ({low:.0%} to {high:.0%})"
+        gains.append(f"| {name} | `{best['setting']}` | {promised} | {gain:.0%} |")
+    print("\n| Job | Advice | Promised gain | Measured |\n|---|---|---|---|", *gains, sep="\n")
+
+
+def runs(_: Path) -> None:
+    def row(name: str, errors: list[float]) -> str:
+        within = sum(error <= 0.3 for error in errors)
+        median = statistics.median(errors)
+        return f"| {name} | {median:.0%} | {max(errors):.0%} | {within} of {len(errors)} |"
+
+    folders = sorted(Path(os.environ["GRIDSCHED_DATA"], "runs").glob("*/"))
+    print("| Application | Median error | Worst | Within 30% |\n|---|---|---|---|")
+    for first in range(3):
+        everything = []
+        for folder in folders:
+            files = sorted(folder.glob("*.json"))
+            fitted = files[first::3]
+            fit = ask("fit", *fitted, "--check", *(it for it in files if it not in fitted))
+            errors = [abs(run["error"]) for run in fit["runs"] if not run["fitted"]]
+            everything += errors
+            if first == 0:
+                print(row(folder.name, errors))
+        print(row(f"All, from file {first + 1}", everything))
+
+
+def write_log(path: Path, tasks: int) -> Path:
+    """Tasks in turn on 16 workers, which lose 50 ms on each."""
+    draw, free = random.Random(tasks), [1.7e9] * 16
+    with path.open("w") as log:
+        log.write("task,start,time,worker,outcome\n")
+        for task in range(tasks):
+            worker, seconds = free.index(min(free)), draw.expovariate(2)
+            log.write(f"{task},{free[worker] + 0.05:.4f},{seconds:.4f},w{worker},ok\n")
+            free[worker] += 0.05 + seconds
+    return path
+
+
+def write_workflow(path: Path, seed: int) -> Path:
+    """1,000 tasks in ten layers, with three parents each."""
+    draw = random.Random(seed)
+    tasks = []
+    for task in range(1000):
+        layer = task // 100 * 100
+        parents = draw.sample(range(layer - 100, layer), 3) if layer else []
+        tasks.append(
+            {
+                "id": f"t{task}",
+                "parents": [f"t{it}" for it in parents],
+                "inputFiles": [f"f{it}" for it in parents],
+                "outputFiles": [f"f{task}"],
+            }
+        )
+    files = [{"id": f"f{task}", "sizeInBytes": draw.randrange(10**8)} for task in range(1000)]
+    execution = {
+        "makespanInSeconds": draw.uniform(2000, 3000),
+        "machines": [{"nodeName": f"m{it}", "cpu": {"coreCount": 48}} for it in range(4)],
+        "tasks": [{"id": it["id"], "runtimeInSeconds": draw.uniform(5, 60)} for it in tasks],
+    }
+    workflow = {"specification": {"tasks": tasks, "files": files}, "execution": execution}
+    path.write_text(json.dumps({"workflow": workflow}, indent=4))
+    return path
+
+
+def speed(folder: Path) -> None:
+    million, medium = write_log(folder / "big.csv", 10**6), write_log(folder / "log.csv", 10**4)
+    workflows = [write_workflow(folder / f"{seed}.json", seed) for seed in range(10)]
+    suite = folder / "junit.xml"
+    draw = random.Random(1)
+    cases = (f'<testcase name="t{n}" time="{draw.expovariate(2):.3f}"/>' for n in range(10**4))
+    suite.write_text(f"<testsuite>{''.join(cases)}</testsuite>")
+    load = ["run", "classic-chunks", "--set", "policies=['static']", "--set"]
+    commands = {
+        "Load a log of a million rows": [*load, f"workload={{file='{million}'}}"],
+        "`fit` that log": ["fit", million],
+        "`fit` ten workflows of 1,000 tasks": ["fit", *workflows],
+        "`advise` on 10,000 tasks": ["advise", medium],
+        "The same with a deadline": ["advise", medium, "--vary=workers=8..64", "--deadline=200s"],
+        "`advise` on 10,000 tests": ["advise", suite],
+    }
+    print("| Work | CPU time (s) |\n|---|---|")
+    for name, arguments in commands.items():
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        ask(*arguments)
+        print(f"| {name} | {sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before:.2f} |")
+    before = time.process_time()
+    with million.open() as log:
+        _ = [(float(row["start"]), float(row["time"])) for row in csv.DictReader(log)]
+    print(f"| Python's `csv.DictReader` on the million rows | {time.process_time() - before:.2f} |")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    {"parallel": parallel, "runs": runs, "speed": speed}[sys.argv[2]](Path(scratch))
