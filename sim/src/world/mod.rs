@@ -175,7 +175,7 @@ impl<'a, E: Copy> World<'a, E> {
             stop::check();
         }
         let step = self.engine.next();
-        step.ok_or_else(|| match self.engine.changes_left == 0 {
+        step.ok_or(match self.engine.changes_left == 0 {
             true => Stall::NoProgress,
             false => Stall::NothingPending,
         })
