@@ -162,8 +162,6 @@ $(MODULES): package.json package-lock.json
 	npm ci --no-audit --no-fund
 
 $(WASM): $(RUST)
-	scripts/with-wasm-toolchain wasm-pack build wasm --profile wasm --target web --no-pack \
-		--out-dir ../target/starter --out-name gridsched -- --locked --no-default-features
 	scripts/with-wasm-toolchain wasm-pack build wasm --profile wasm --target web \
 		--out-dir ../www/pkg --out-name gridsched -- --locked
 	cp LICENSE-APACHE LICENSE-MIT wasm/node.js www/pkg

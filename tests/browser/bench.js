@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { firstLoad, gridsched, scratch, startSite } from "./harness.js";
+import { gridsched, scratch, siteBytes, startSite } from "./harness.js";
 import { plain } from "./scenarios.js";
 
 const ROUNDS = 5;
@@ -49,7 +49,7 @@ async function wasmSeconds(user) {
 
 const site = await startSite();
 const user = await site.visit(t);
-console.log(`Before the first result: ${await firstLoad(user)} bytes gzipped (budget 600,000)`);
+console.log(`The whole site: ${siteBytes()} bytes gzipped`);
 
 console.log("Redrawing a million spans (budget 33 ms)");
 for (const nodes of [16, 256, 1528]) {

@@ -20,7 +20,10 @@ test("a stalled worker does not hold up the job, and each task counts once", () 
     for (let task = first; task < end; task++) counted.push(task);
     dispatcher.request(now, 1);
   }
-  assert.deepEqual(counted.sort((a, b) => a - b), [...Array(100).keys()]);
+  assert.deepEqual(
+    counted.sort((a, b) => a - b),
+    [...Array(100).keys()],
+  );
   assert.ok(now < 150, `${now}`);
   assert.equal(dispatcher.report(now, stalled.lease, { done: 1 }), null);
 });
@@ -33,7 +36,10 @@ test("estimates put the longest task first, and unstarted tasks go back", () => 
   const [{ lease }] = dispatcher.poll(0);
   assert.deepEqual(dispatcher.report(5, lease, { done: 1, busy: 5 }), [0, 1]);
   dispatcher.request(5, 0);
-  assert.deepEqual(dispatcher.poll(5).map(({ first, size }) => [first, size]), [[1, 2]]);
+  assert.deepEqual(
+    dispatcher.poll(5).map(({ first, size }) => [first, size]),
+    [[1, 2]],
+  );
   assert.throws(() => dispatcher.join(5, 1, { ability: "fly" }), /fly/);
   assert.throws(() => new Dispatcher({ policy: "gs" }), /gss/);
 });
@@ -66,7 +72,7 @@ function play(coordinator) {
 }
 
 const CHAIN = {
-  tasks: [{ work: 2 }, { id: "merge", work: "3s", cores: 2 }],
+  tasks: [{ work: 2 }, { id: "merge", work: 3, cores: 2 }],
   edges: [{ from: 0, to: 1 }],
   hosts: [{ cores: 2 }],
 };
@@ -82,6 +88,6 @@ test("a coordinator recovers as it is told to", () => {
 
 test("a coordinator names what it refuses", () => {
   assert.throws(() => new Coordinator({ ...CHAIN, hosts: [{}] }), /`merge` needs 2 cores/);
-  assert.throws(() => new Coordinator(CHAIN, { policy: "hfet" }), /heft/);
+  assert.throws(() => new Coordinator(CHAIN, { policy: "fcfz" }), /fcfs/);
   assert.throws(() => new Coordinator(CHAIN).handle(0, { type: "host-down", host: 1 }), /host/);
 });

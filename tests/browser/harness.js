@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { basename, delimiter, join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
 import sirv from "sirv";
@@ -84,26 +84,12 @@ export async function startSite() {
   return { url, visit, stop };
 }
 
-/** The gzipped bytes of all that the page asked for before it showed its first result. */
-export async function firstLoad({ page }) {
-  const addresses = await page.evaluate(() => {
-    const [{ startTime, duration }] = performance.getEntriesByName("run");
-    const early = performance
-      .getEntriesByType("resource")
-      .filter((e) => e.startTime < startTime + duration);
-    return early.map(({ name }) => name);
-  });
-  // A worker's own imports are not in the page's list, so its script is bundled whole.
-  const names = new Set([
-    "index.html",
-    "starter.js",
-    "icon.svg",
-    ...addresses.map((a) => basename(a)),
-  ]);
-  return [...names].reduce(
-    (sum, name) => sum + gzipSync(readFileSync(`www/dist/${name}`)).length,
-    0,
+/** The gzipped bytes of the whole site. */
+export function siteBytes() {
+  const sizes = readdirSync("www/dist").map(
+    (name) => gzipSync(readFileSync(`www/dist/${name}`)).length,
   );
+  return sizes.reduce((sum, size) => sum + size);
 }
 
 class User {

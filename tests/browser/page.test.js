@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { cli, firstLoad, scratch, startSite } from "./harness.js";
+import { cli, scratch, startSite } from "./harness.js";
 import { plain } from "./scenarios.js";
 
 const site = await startSite();
@@ -22,10 +22,13 @@ test("it opens on a finished comparison with the command line's numbers", async 
   assert.equal(await user.text("dialog pre"), "gridsched run load-sharing");
 });
 
-test("the first result needs at most 600 kB, gzipped", async (t) => {
-  const bytes = await firstLoad(await site.visit(t));
-  t.diagnostic(`${bytes} bytes`);
-  assert.ok(bytes > 100_000 && bytes <= 600_000, `${bytes} bytes`);
+test("the heading and the form are drawn before the simulator arrives", async (t) => {
+  const { page } = await site.visit(t);
+  await page.route("**/*.wasm", () => {});
+  await page.reload();
+  await page.locator("#form input:visible").first().waitFor();
+  assert.match(await page.innerText("#question"), /chunk/);
+  assert.equal(await page.locator("#comparison tbody tr").count(), 0);
 });
 
 test("the table sorts, and shows the distance from the bound", async (t) => {

@@ -30,13 +30,20 @@ export interface LeaseReport {
 
 export type Message =
   /** Run the first task, and start no other after `budget` seconds. */
-  | { type: "run"; worker: number; lease: string; first: number; size: number; budget: number | null }
+  | {
+      type: "run";
+      worker: number;
+      lease: string;
+      first: number;
+      size: number;
+      budget: number | null;
+    }
   /** No longer wanted. A worker that cannot stop may go on. */
   | { type: "cancel"; worker: number; lease: string; first: number; size: number }
   /** Report on each lease, and keep only the tasks that would start `within` these seconds. */
   | { type: "recall"; worker: number; within: number };
 
-/** Tasks and hosts are known by position. Sizes and times may carry a unit, as in a scenario. */
+/** Tasks and hosts are known by position. Work is seconds at speed 1. Sizes may carry a unit, as in a scenario. */
 export interface LiveWorkflow {
   tasks: ({ id?: string; work: number | string } & Resources)[];
   edges?: { from: number; to: number; bytes?: number | string }[];
@@ -52,9 +59,18 @@ export interface Resources {
 }
 
 export type ErrorClass =
-  | "crash" | "network" | "timing" | "response" | "omission" | "physical" | "life-cycle" | "interaction" | "byzantine";
+  | "crash"
+  | "network"
+  | "timing"
+  | "response"
+  | "omission"
+  | "physical"
+  | "life-cycle"
+  | "interaction"
+  | "byzantine";
 
-export type Remedy = "reschedule" | "retry" | "alternate" | "rescue" | "skip" | "abort" | { substitute: number };
+export type Remedy =
+  "reschedule" | "retry" | "alternate" | "rescue" | "skip" | "abort" | { substitute: number };
 
 export interface CoordinatorOptions {
   /** A heuristic, `fcfs` or `critical-path`; by default `heft`. */
@@ -98,7 +114,15 @@ export type WorkflowEvent =
   | { type: "host-down" | "host-up"; host: number };
 
 export type WorkflowAction =
-  | { type: "start"; attempt: Attempt; host: number; processor: number; estimate_s: number; resume_from: number; substitute: boolean }
+  | {
+      type: "start";
+      attempt: Attempt;
+      host: number;
+      processor: number;
+      estimate_s: number;
+      resume_from: number;
+      substitute: boolean;
+    }
   | { type: "accept"; attempt: Attempt }
   | { type: "cancel"; attempt: Attempt; error: ErrorClass | null }
   | { type: "discard"; execution: number; task: number }

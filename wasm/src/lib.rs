@@ -1,13 +1,23 @@
 //! gridsched for JavaScript. `types.d.ts` describes the plain objects that cross the boundary.
 
+mod catalogue;
+mod coordinator;
+mod dispatcher;
 mod js;
 mod scenario;
+mod scheduler;
+mod solve;
+mod study;
 mod trace;
-#[cfg(feature = "whole")]
-pub mod whole;
 
+pub use catalogue::{kinds, presets};
+pub use coordinator::Coordinator;
+pub use dispatcher::Dispatcher;
 pub use js::{Progress, ReadFile};
 pub use scenario::Scenario;
+pub use scheduler::ChunkScheduler;
+pub use solve::{solve_hedge, solve_m, solve_replicas};
+pub use study::{papers, sweep_numbers, sweep_values};
 pub use trace::Trace;
 use wasm_bindgen::prelude::*;
 

@@ -30,12 +30,7 @@ impl Scenario {
     ) -> Result<Scenario, JsValue> {
         let Settings { name, set } = options(&settings)?;
         let source = Source::new(name.as_deref().unwrap_or("scenario.toml"), text);
-        let load = if cfg!(feature = "whole") {
-            gridsched::Scenario::load
-        } else {
-            gridsched::Scenario::load_first_kind
-        };
-        load(&source, &set, &CallerFiles(read_file)).map(Self).map_err(refusal)
+        gridsched::Scenario::load(&source, &set, &CallerFiles(read_file)).map(Self).map_err(refusal)
     }
 
     /// The name of its kind.
@@ -70,11 +65,7 @@ impl Scenario {
         let trace = self.0.trace(policy as usize);
         trace.map(Trace::new).ok_or_else(|| JsError::new("there is no such policy"))
     }
-}
 
-#[cfg(feature = "whole")]
-#[wasm_bindgen]
-impl Scenario {
     /// The file that `gridsched run` writes for `--trace` or `--svg`.
     #[wasm_bindgen(js_name = writeTraces)]
     pub fn write_traces(

@@ -9,7 +9,6 @@ import { fromFragment, isLink } from "./keep/link.js";
 import { fromPreset } from "./keep/project.js";
 import { restore, save } from "./keep/storage.js";
 import { Runner } from "./runner.js";
-import { askOnce } from "./sim/session.js";
 import { followTheme } from "./theme.js";
 
 /** @import { Diagnostic, Preset } from "../pkg/gridsched.js" */
@@ -34,7 +33,6 @@ class Workbench {
     this.#presets = presets;
     this.#project = saved ?? fromPreset(first);
     this.#runner = new Runner({
-      buildFor: ({ text }) => (text === first.text ? "starter" : "whole"),
       onFault: (fault) => this.#panels?.editor.underline((this.#fault = fault)),
       goTo: (place) => {
         this.#tabs.select("toml");
@@ -56,13 +54,10 @@ class Workbench {
     addEventListener("hashchange", () => this.#followLink());
     if (!(await this.#followLink())) this.#show();
 
-    // The editors are heavy, so they wait for the first result, or for the user to reach for them.
-    const reached = new Promise((resolve) => {
-      for (const type of ["pointerenter", "focusin"])
-        byId("scenario").addEventListener(type, resolve);
-    });
-    await Promise.race([this.#runner.firstOutcome, reached]);
-    const [{ Panels }, kinds] = await Promise.all([import("./edit/panels.js"), askOnce("kinds")]);
+    const [{ Panels }, kinds] = await Promise.all([
+      import("./edit/panels.js"),
+      fetch("kinds.json").then((response) => response.json()),
+    ]);
     this.#panels = new Panels(kinds, presets, (text, typed) =>
       this.#change({ ...this.#project, text }, typed ? TYPING_PAUSE_MS : 0),
     );

@@ -15,7 +15,6 @@ import { Timeline } from "./views/timeline.js";
 /** @typedef {{ project: Project, json: string, report: Report }} Result */
 /**
  * @typedef {object} Hooks
- * @property {(project: Project) => import("./sim/engine.js").Build} buildFor
  * @property {(fault: Diagnostic | undefined) => void} onFault Hears of faults in the scenario's text.
  * @property {(place: NonNullable<Diagnostic["place"]>) => void} goTo
  */
@@ -38,13 +37,11 @@ export class Runner {
   #timeline = new Timeline(byId("timeline"), (error) => this.#showFault(error));
   /** @type {HTMLProgressElement} */
   #progress = byId("progress");
-  #settle = () => {};
   #hooks;
 
   /** @param {Hooks} hooks */
   constructor(hooks) {
     this.#hooks = hooks;
-    this.firstOutcome = new Promise((resolve) => (this.#settle = () => resolve(undefined)));
     byId("run").onclick = () => (this.#active ? this.#cancel() : this.#start());
     addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
       if (key === "Enter" && (ctrlKey || metaKey)) this.#start();
@@ -73,7 +70,7 @@ export class Runner {
     clearTimeout(this.#timer);
     this.#waitsForActive = false;
     this.#active?.session.close();
-    const session = new Session(project, this.#hooks.buildFor(project));
+    const session = new Session(project);
     const run = (this.#active = { session, startedAt: performance.now() });
     this.#showBusy();
     try {
@@ -136,7 +133,6 @@ export class Runner {
     byId("run").textContent = "Run";
     byId("status").textContent = status;
     this.#progress.hidden = true;
-    this.#settle();
   }
 
   /** @param {unknown} error Nothing clears the message. */

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub(crate) use comparison::Candidate;
 pub use comparison::{Comparison, Difference};
-use kinds::{FIRST_KIND, KINDS};
+use kinds::KINDS;
 pub use kinds::{kinds, presets};
 pub use own::OwnPolicies;
 pub use report::{PolicyResult, Report};
@@ -63,22 +63,10 @@ impl Scenario {
         overrides: &[String],
         files: &dyn Files,
     ) -> Result<Self, Diagnostic> {
-        Self::load_with(KINDS, &Registry::new(), source, overrides, files)
-    }
-
-    /// Like [`load`](Self::load) for load sharing alone, so that a program links no other kind.
-    /// It serves the page, and is no stable interface.
-    #[doc(hidden)]
-    pub fn load_first_kind(
-        source: &Source,
-        overrides: &[String],
-        files: &dyn Files,
-    ) -> Result<Self, Diagnostic> {
-        Self::load_with(FIRST_KIND, &Registry::new(), source, overrides, files)
+        Self::load_with(&Registry::new(), source, overrides, files)
     }
 
     fn load_with(
-        kinds: &'static [Kind],
         own: &Registry,
         source: &Source,
         overrides: &[String],
@@ -91,7 +79,7 @@ impl Scenario {
         let document = Document::new(source, overrides, files)?;
         document.check_common_keys()?;
         check_version(&document)?;
-        let kind = read_kind(&document, kinds)?;
+        let kind = read_kind(&document)?;
         let seed = document.get("seed")?.unwrap_or(1);
         let policies = PolicyChoice::read_all(&document)?;
         let runs: u64 = document.get("runs")?.unwrap_or(1);
@@ -141,11 +129,11 @@ fn check_version(document: &Document) -> Result<(), Diagnostic> {
     }
 }
 
-fn read_kind(document: &Document, kinds: &'static [Kind]) -> Result<&'static Kind, Diagnostic> {
+fn read_kind(document: &Document) -> Result<&'static Kind, Diagnostic> {
     let name: String = document.get("kind")?.unwrap_or_default();
-    kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(&name)).ok_or_else(|| {
+    KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(&name)).ok_or_else(|| {
         let given = document.has("kind").then(|| format!("unknown kind `{name}`"));
-        let help = suggest(&name, kinds.iter().map(|kind| kind.name));
+        let help = suggest(&name, KINDS.iter().map(|kind| kind.name));
         document.error("kind", given.unwrap_or("the key `kind` is missing".into())).help(help)
     })
 }

@@ -2,7 +2,6 @@
 
 use gridsched_kernel::chunk::Policy;
 
-use super::KINDS;
 use crate::deadline::Plugins;
 use crate::{Diagnostic, Files, Registry, Scenario, Source};
 
@@ -17,7 +16,7 @@ impl Registry {
         overrides: &[String],
         files: &dyn Files,
     ) -> Result<Scenario, Diagnostic> {
-        Scenario::load_with(KINDS, self, source, overrides, files)
+        Scenario::load_with(self, source, overrides, files)
     }
 }
 

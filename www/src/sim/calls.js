@@ -35,8 +35,6 @@ function axisOf(label, values) {
 }
 
 export const calls = {
-  kinds: wasm.kinds,
-
   papers() {
     /** @param {wasm.Figure} figure */
     const withAxis = (figure) => {

@@ -16,18 +16,13 @@ export class Refused extends Error {
   }
 }
 
-/**
- * The simulator comes in two builds. The starter is half the size, and only runs load sharing.
- * @typedef {"whole" | "starter"} Build
- */
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let module;
 
-/** @type {Partial<Record<Build, Promise<WebAssembly.Module>>>} */
-const modules = {};
-
-/** Downloads a build once. @param {Build} build */
-function compiled(build) {
-  const address = new URL(`${build}.wasm`, document.baseURI);
-  return (modules[build] ??= WebAssembly.compileStreaming(fetch(address)));
+/** Downloads the simulator once. */
+function compiled() {
+  const address = new URL("gridsched.wasm", document.baseURI);
+  return (module ??= WebAssembly.compileStreaming(fetch(address)));
 }
 
 export class Engine {
@@ -39,10 +34,9 @@ export class Engine {
   /** @type {(done: number) => void} */
   onProgress = () => {};
 
-  /** @param {Build} build */
-  constructor(build = "whole") {
-    this.#worker = new Worker(new URL(`${build}.js`, document.baseURI), { type: "module" });
-    this.#started = compiled(build).then((module) => this.#worker.postMessage(module));
+  constructor() {
+    this.#worker = new Worker(new URL("worker.js", document.baseURI), { type: "module" });
+    this.#started = compiled().then((module) => this.#worker.postMessage(module));
     this.#worker.onerror = () => this.stop(new Error("The simulator could not be started."));
     this.#worker.onmessage = ({ data }) => {
       if ("progress" in data) this.onProgress(data.progress);

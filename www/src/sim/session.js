@@ -31,10 +31,9 @@ export class Session {
   /** @type {(done: number) => void} */
   onProgress = () => {};
 
-  /** @param {Project} project @param {import("./engine.js").Build} build */
-  constructor(project, build = "whole") {
+  /** @param {Project} project */
+  constructor(project) {
     this.project = project;
-    this.build = build;
   }
 
   /**
@@ -44,7 +43,7 @@ export class Session {
    */
   async call(name, ...values) {
     if (!this.#live || (this.#live.engine.stopped && !this.#closed)) {
-      const engine = this.build === "whole" ? takeEngine() : new Engine(this.build);
+      const engine = takeEngine();
       engine.onProgress = (done) => this.onProgress(done);
       this.#live = { engine, loaded: engine.call("load", this.project) };
     }
