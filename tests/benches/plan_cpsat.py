@@ -72,7 +72,7 @@ def ours(program: str, tasks: list[Task], hosts: Hosts, folder: Path) -> tuple[f
     )
     (folder / "w.dot").write_text("digraph {\n" + "\n".join(nodes) + "\n}")
     (folder / "p.toml").write_text(
-        "[platform]\ncontention = false\nlan.latency = 0\nclusters = "
+        "[platform]\ncontention = false\nlan = { latency = 0, bandwidth = 1 }\nclusters = "
         f'[{{ nodes = {hosts.count}, cores = {hosts.cores}, memory = "{hosts.gigabytes}GB" }}]'
     )
     command = [program, "plan", folder / "w.dot", "--platform", folder / "p.toml", "--json"]
@@ -132,7 +132,9 @@ def theirs(tasks: list[Task], hosts: Hosts, cpu_s: float) -> float | None:
 
 
 def main(program: str, data: Path, folder: Path) -> None:
-    print(f"{'workflow':44}{'tasks':>6}{'hosts':>6}{'bound':>9}{'best':>9}{'CPU s':>7}{'CP-SAT':>9}")
+    print(
+        f"{'workflow':44}{'tasks':>6}{'hosts':>6}{'bound':>9}{'best':>9}{'CPU s':>7}{'CP-SAT':>9}"
+    )
     ratios, unsolved = [], 0
     for name, tasks in workflows(data):
         for hosts in PLATFORMS:

@@ -140,6 +140,10 @@ fn problems(least_work: i32) -> impl Strategy<Value = ProblemData> {
         |(mut hosts, tasks, links)| {
             hosts.insert(0, (4, 1.0, vec![6.0, 4.0]));
             let mut data = problem(&hosts, &tasks);
+            // Half of the platforms get routes that differ, also between the two directions.
+            let step = (tasks.len() % 2) as f64;
+            let route = |n: usize| Route { latency: step * (n % 4) as f64, bandwidth: 1.0 };
+            data.routes = (0..data.routes.len()).map(route).collect();
             let is_edge = |it: &(u32, u32, u32)| it.0 < it.1 && (it.1 as usize) < tasks.len();
             let edge = |(from, to, bytes): (_, _, u32)| Edge { from, to, bytes: bytes.into() };
             data.edges = links.into_iter().filter(is_edge).map(edge).collect();
@@ -163,8 +167,9 @@ fn naive_ends(data: &ProblemData) -> Vec<f64> {
         let offers = (0..).zip(&data.host_of).filter_map(|(processor, &host)| {
             let arrivals = data.edges.iter().filter(|edge| edge.to as usize == task).map(|edge| {
                 let parent = placed[edge.from as usize].unwrap();
-                let is_local = data.host_of[parent.processor as usize] == host;
-                parent.end + if is_local { 0.0 } else { edge.bytes }
+                let from = data.host_of[parent.processor as usize];
+                let route = data.routes[from as usize * data.routes.len().isqrt() + host as usize];
+                parent.end + if from == host { 0.0 } else { route.latency + edge.bytes }
             });
             let ready = arrivals.fold(0.0, f64::max);
             let length = data.work[task] / data.speeds[processor as usize];

@@ -7,18 +7,22 @@ use super::{Method, Plan, Planner};
 use crate::dag::{Heuristic, Problem, Recipe, Search, Variant};
 use crate::error::Error;
 
+/// Transfers that take this share of the makespan, even one after another, cannot matter.
+const NEGLIGIBLE: f64 = 0.005;
+
 impl Planner {
     /// A few plans that differ in how much data they send, the plan of [`Heuristic::Best`] first.
     ///
     /// The planner assumes that transfers do not slow each other down. Where they do, simulate
     /// each of these with [`Method::given`], and take the one that ends first. There are at most
-    /// six, and only one if no data crosses the network.
+    /// six, and only one if the first sends next to nothing.
     ///
     /// # Errors
     /// As [`Planner::plan`].
     pub fn finalists(&mut self, search: Search) -> Result<Vec<Plan>, Error> {
         let mut finalists = vec![self.plan(&Heuristic::Best(search).into())?];
-        if Load::of(&self.problem(), &finalists[0]).total == 0.0 {
+        let Load { total, .. } = Load::of(&self.problem(), &finalists[0]);
+        if total <= NEGLIGIBLE * finalists[0].outcome.makespan {
             return Ok(finalists);
         }
         finalists.push(self.plan(&Heuristic::Heft.into())?);

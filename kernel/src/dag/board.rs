@@ -270,6 +270,10 @@ impl<'s> Board<'s> {
         let network = self.problem.network;
         for (parent, bytes) in self.awaited::<BACKWARD>(task) {
             let parent = self.draft.get(parent);
+            if let (Some(hosts), None, false) = (&network.hosts, &self.past, BACKWARD) {
+                hosts.delay_until_arrival(bytes, parent.processor as usize, parent.end, self.ready);
+                continue;
+            }
             for (here, ready) in self.ready.iter_mut().enumerate() {
                 // Data is already on its way to the processor that the task had.
                 let leaves = if here == before as usize { parent.end } else { parent.end.max(now) };

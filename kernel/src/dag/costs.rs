@@ -61,7 +61,7 @@ impl<'a> Costs<'a> {
         (task < self.tasks && processor < self.processors).then(|| self.time(task, processor))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn time(&self, task: usize, processor: usize) -> f64 {
         match self.source {
             Source::Speeds { work, speeds } => work[task] / speeds[processor],

@@ -29,9 +29,11 @@ impl<'s> Problem<'s> {
             }
         };
         let host_of = &*numbers;
-        let linked = self.network.hosts.map(|hosts| Hosts { host_of, ..hosts });
         // The mean over pairs of cores would count those of one host, between which data is free.
-        let mean = linked.map_or(self.network.mean, |_| self.network.mean_between_hosts);
+        let mean = self.network.mean_between_hosts;
+        // Where all routes are alike, their table need not be read.
+        let linked = self.network.hosts.filter(|_| mean != self.network.worst);
+        let linked = linked.map(|hosts| Hosts { host_of, ..hosts });
         Ok(Self {
             graph: self.graph,
             costs: Costs { source, tasks: self.tasks(), processors: hosts },

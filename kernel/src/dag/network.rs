@@ -31,7 +31,7 @@ pub struct Network<'a> {
     pub(super) hosts: Option<Hosts<'a>>,
     /// Takes the mean time over all pairs of different processors.
     pub(super) mean: Route,
-    /// The same over pairs on different hosts.
+    /// The same over pairs on different hosts. It equals `worst` if all routes are alike.
     pub(super) mean_between_hosts: Route,
     /// No route is slower.
     pub(super) worst: Route,
@@ -42,6 +42,27 @@ pub(super) struct Hosts<'a> {
     pub(super) host_of: &'a [u32],
     pub(super) routes: &'a [Route],
     pub(super) count: usize,
+}
+
+impl Hosts<'_> {
+    /// Raises each processor's time to when `bytes` arrive that leave `from` at `sent`. It is the
+    /// inner loop of planning, so it reads one row of routes.
+    #[inline]
+    pub(super) fn delay_until_arrival(
+        &self,
+        bytes: f64,
+        from: usize,
+        sent: f64,
+        times: &mut [f64],
+    ) {
+        let home = self.host_of[from];
+        let row = &self.routes[home as usize * self.count..][..self.count];
+        for (time, &host) in times.iter_mut().zip(self.host_of) {
+            let arrival =
+                if host == home { sent } else { sent + row[host as usize].seconds(bytes) };
+            *time = if arrival > *time { arrival } else { *time };
+        }
+    }
 }
 
 impl<'a> Network<'a> {
@@ -66,11 +87,13 @@ impl<'a> Network<'a> {
         require(count.checked_mul(count) == Some(routes.len()), "routes", routes.len() as f64)?;
         let (mut latency, mut pace, mut apart) = (0.0, 0.0, 0.0);
         let mut worst = Route { latency: 0.0, bandwidth: f64::INFINITY };
+        let (mut first, mut are_alike) = (None, true);
         let all_pairs = host_of.len() as f64 * (host_of.len() as f64 - 1.0);
         for from in host_of.chunk_by(PartialEq::eq) {
             for to in host_of.chunk_by(PartialEq::eq).filter(|to| to[0] != from[0]) {
                 let route = routes[from[0] as usize * count + to[0] as usize].checked()?;
                 let share = from.len() as f64 * to.len() as f64 / all_pairs;
+                are_alike &= *first.get_or_insert(route) == route;
                 apart += share;
                 latency += share * route.latency;
                 pace += share / route.bandwidth;
@@ -79,9 +102,9 @@ impl<'a> Network<'a> {
             }
         }
         let mean = Route { latency, bandwidth: (1.0 / pace).max(worst.bandwidth) };
-        let apart = if apart > 0.0 { apart } else { 1.0 };
         let bandwidth = (apart / pace).max(worst.bandwidth);
-        let mean_between_hosts = Route { latency: latency / apart, bandwidth };
+        let mean_between_hosts =
+            if are_alike { worst } else { Route { latency: latency / apart, bandwidth } };
         Ok(Self { hosts: Some(Hosts { host_of, routes, count }), mean, mean_between_hosts, worst })
     }
 

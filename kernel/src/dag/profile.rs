@@ -186,7 +186,8 @@ impl<'s> Profiles<'s> {
             } else if step[0] >= start + length {
                 break;
             }
-            is_open = covers(&step[1..], demand);
+            // On a busy host most steps fail on cores alone.
+            is_open = demand[0] <= step[1] && covers(&step[2..], &demand[1..]);
         }
         self.steps_read.set(self.steps_read.get() + read);
         if is_open { start } else { f64::INFINITY }

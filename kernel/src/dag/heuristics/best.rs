@@ -89,7 +89,8 @@ pub(super) fn run(
     for heuristic in portfolio(has_needs, pairs) {
         // These make a dozen plans each, which on a large problem must stand a chance of paying.
         let saves_transfers = matches!(heuristic, Heuristic::Clustering | Heuristic::FewerHosts);
-        if saves_transfers && pairs > MANY_PAIRS && in_transit < 0.05 * record.makespan {
+        let may_pay = in_transit >= 0.05 * record.makespan && record.makespan > 1.2 * lower_bound;
+        if saves_transfers && pairs > MANY_PAIRS && !may_pay {
             continue;
         }
         let result = heuristic.run(board, lower_bound, scratch.rest())?;

@@ -54,11 +54,17 @@ pub(super) fn improve(
     let (kept_list, kept_mapping) = (scratch.ints(tasks)?, scratch.ints(tasks)?);
     let (mut current, mut idle_moves) = (f64::INFINITY, 0);
 
+    // On a large platform, three passes over all processors would overrun the whole budget.
+    let problem = search.board.problem;
+    let size = (tasks + problem.graph.edges().len()) as u64;
+    let can_remap = size.saturating_mul(3 * problem.processors() as u64) <= effort;
+
     for round in 0.. {
         if search.looks + search.board.steps_read() >= limit || record.is_optimal() {
             break;
         }
-        let mapping = if random.below(2) == 0 { Mapping::Kept } else { Mapping::Earliest };
+        let mapping =
+            if random.below(2) == 0 || !can_remap { Mapping::Kept } else { Mapping::Earliest };
         let mut makespan = record.makespan;
         if round > 0 {
             search.list.copy_from_slice(kept_list);

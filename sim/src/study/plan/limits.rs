@@ -14,6 +14,10 @@ use crate::model::workflow::testbed::Detail;
 /// A limit that could save less than this share is not worth another plan.
 const NEGLIGIBLE: f64 = 0.01;
 
+/// With more pairs of a task and a host, each plan takes seconds, so what a resource
+/// costs is judged from the lower bound instead.
+const MANY_PAIRS: usize = 20_000_000;
+
 /// One part of the makespan.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Limit {
@@ -45,11 +49,16 @@ impl Planned {
             }
             ledger.plan_again("network", &data);
         }
-        for (kind, name) in self.kinds.iter().enumerate() {
-            if self.planner.problem().needs().is_some() {
-                let capacities = data.capacities.iter_mut().skip(kind).step_by(data.kinds);
-                capacities.for_each(|capacity| *capacity = f64::INFINITY);
+        let problem = self.planner.problem();
+        let mut bound_s = self.plan.outcome.lower_bound;
+        for (kind, name) in self.kinds.iter().enumerate().filter(|_| problem.needs().is_some()) {
+            let capacities = data.capacities.iter_mut().skip(kind).step_by(data.kinds);
+            capacities.for_each(|capacity| *capacity = f64::INFINITY);
+            if problem.tasks().saturating_mul(problem.hosts()) <= MANY_PAIRS {
                 ledger.plan_again(name, &data);
+            } else if let Some((_, lower_s)) = with_bound(&data).filter(|_| bound_s > 0.0) {
+                ledger.lift(name, ledger.left_s * lower_s / bound_s);
+                bound_s = lower_s;
             }
         }
         ledger.lift("cores", path_s);
@@ -88,13 +97,19 @@ impl Ledger {
 
     /// Lifts `name` by planning `data`, which is without it, with HEFT.
     fn plan_again(&mut self, name: &str, data: &ProblemData) {
-        let Ok(mut planner) = Planner::new(data.clone()) else { return };
-        let problem = planner.problem();
-        let bound_s = dag::lower_bound(&problem, &mut vec![0.0; problem.tasks()]).unwrap_or(0.0);
-        if bound_s < (1.0 - NEGLIGIBLE) * self.left_s
+        if let Some((mut planner, bound_s)) = with_bound(data)
+            && bound_s < (1.0 - NEGLIGIBLE) * self.left_s
             && let Ok(plan) = planner.plan(&Heuristic::Heft.into())
         {
             self.lift(name, plan.outcome.makespan);
         }
     }
+}
+
+/// A planner for `data`, and its lower bound.
+fn with_bound(data: &ProblemData) -> Option<(Planner, f64)> {
+    let planner = Planner::new(data.clone()).ok()?;
+    let problem = planner.problem();
+    let bound_s = dag::lower_bound(&problem, &mut vec![0.0; problem.tasks()]).ok()?;
+    Some((planner, bound_s))
 }

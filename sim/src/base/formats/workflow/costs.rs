@@ -4,7 +4,7 @@
 //! The header may be left out. So may the first column, which names the tasks; then the rows
 //! follow the order of the workflow.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use csv::StringRecord;
 
@@ -185,15 +185,15 @@ fn rows_by_key(
         }
     }
     let found = |task| keys(workflow, task).into_iter().find_map(|key| rows.get(key).copied());
-    let all_keys = || tasks.clone().flat_map(|task| keys(workflow, task));
-    let known: HashSet<&str> = all_keys().collect();
+    let known: HashSet<&str> = tasks.clone().flat_map(|task| keys(workflow, task)).collect();
     if let Some(row) = (0..table.len()).find(|&row| !known.contains(table.cell(row, column))) {
         let key = table.cell(row, column);
         // A table by type may serve many workflows, but a stray row among ids is a mistake.
         let is_by_id = workflow.ids.iter().all(|id| rows.contains_key(id.as_str()));
         if is_by_id || tasks.clone().any(|task| found(task).is_none()) {
             let message = format!("the workflow has no task `{key}`");
-            return Err(table.error(row, message).help(suggest(key, all_keys())));
+            let sorted: BTreeSet<_> = known.into_iter().collect();
+            return Err(table.error(row, message).help(suggest(key, sorted)));
         }
         notes.push(format!("rows that match no task are ignored, such as `{key}`"));
     }

@@ -37,7 +37,7 @@ pub(crate) fn read(
     let mut schedule = vec![None; ids.len()];
     for row in 0..table.len() {
         let version = version_column.map_or("", |column| table.cell(row, column));
-        if !version.is_empty() && version.parse() != Ok(FORMAT_VERSION) {
+        if !version.is_empty() && version.parse() != Ok(f64::from(FORMAT_VERSION)) {
             let message = format!("this plan has version `{version}`, not {FORMAT_VERSION}");
             return Err(table.error(row, message).help("write it again with `plan --csv`"));
         }
@@ -46,7 +46,9 @@ pub(crate) fn read(
             let help = suggest(id, ids.iter().map(String::as_str));
             table.error(row, format!("the workflow has no task `{id}`")).help(help)
         })?;
-        let number = processor.parse().ok().filter(|&number: &u32| (number as usize) < processors);
+        // A spreadsheet may have saved 2 as 2.0.
+        let is_known = |n: &f64| n.fract() == 0.0 && (0.0..processors as f64).contains(n);
+        let number = processor.parse().ok().filter(is_known).map(|number| number as u32);
         let processor = number.ok_or_else(|| {
             let help = format!("give a number from 0 to {}", processors.saturating_sub(1));
             table.error(row, format!("there is no processor `{processor}`")).help(help)
