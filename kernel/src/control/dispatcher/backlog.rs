@@ -4,6 +4,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::Dispatch;
 use crate::chunk::{LeaseId, Progress};
 
 /// The leases that a worker holds. It says which task to run next and what to report, and keeps to
@@ -58,6 +59,18 @@ impl Entry {
 }
 
 impl Backlog {
+    /// Follows a dispatcher's message, and returns the reports to answer with. A worker in another
+    /// process, which has only the message's fields, makes the three calls that this stands for.
+    pub fn receive(&mut self, now: f64, message: &Dispatch) -> Vec<(LeaseId, Progress)> {
+        match message {
+            Dispatch::Run(lease) => self.push(now, lease.id, lease.tasks(), lease.budget_s),
+            Dispatch::Cancel(lease) => self.cancel(lease.id),
+            Dispatch::Recall(recall) => return self.recall(now, recall.within_s),
+            Dispatch::Up(_) | Dispatch::Resign => {}
+        }
+        Vec::new()
+    }
+
     /// Queues the tasks and the budget of a [lease](super::Dispatch::Run).
     #[inline]
     pub fn push(&mut self, now: f64, id: LeaseId, tasks: Range<u64>, budget_s: f64) {

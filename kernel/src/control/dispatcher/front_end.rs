@@ -40,6 +40,10 @@ pub(super) struct Uplink {
     is_announced: bool,
     /// The seconds of work to keep, in a recall that it has yet to answer.
     recall_s: Option<f64>,
+    /// The same for one that it has passed on, until its workers have answered.
+    passed_on_s: Option<f64>,
+    /// Whether it has given tasks back since it last got any. It then builds up no reserve.
+    has_given_back: bool,
     last_size: u64,
     /// Tasks done and their slot-seconds, both halved at each request.
     recent: (f64, f64),
@@ -96,6 +100,7 @@ impl<P: Policy> Dispatcher<P> {
                     (uplink.round_trip_s, uplink.last_size) = (Some(trip_s), 0);
                 }
                 uplink.last_size += lease.size;
+                uplink.has_given_back = false;
                 let news = LeaseReport::new(lease.id, Vec::new(), Vec::new(), 0.0);
                 uplink.held.push(Held { lease, arrived_at: now, unfinished: lease.size, news });
                 self.scheduler.add_numbered(lease.tasks());
@@ -167,8 +172,8 @@ impl<P: Policy> Dispatcher<P> {
             uplink.held.iter().all(|held| held.unfinished == 0)
         } else if uplink.above.supervision {
             let trip_s = uplink.round_trip_s.unwrap_or(0.0);
-            let is_measured = uplink.recent.0 > 0.0;
-            let reserve = if is_measured {
+            let looks_ahead = uplink.recent.0 > 0.0 && !uplink.has_given_back;
+            let reserve = if looks_ahead {
                 self.reserve(uplink, RESERVE_TRIPS * trip_s)
             } else {
                 self.slots as f64
@@ -190,12 +195,18 @@ impl<P: Policy> Dispatcher<P> {
         // Until the workers have been heard from, there is no knowing what they can spare.
         let is_ready = self.silent == 0 && (uplink.recent.0 > 0.0 || !self.awaits_answers());
         let recall_s = uplink.recall_s.take_if(|_| is_ready);
+        let follow_up_s = uplink.passed_on_s.take_if(|_| !self.awaits_answers());
+        let within_s = recall_s.or(follow_up_s);
         if core::mem::take(&mut uplink.has_finished_a_lease)
             || asks
             || resigns
-            || recall_s.is_some()
+            || within_s.is_some()
         {
-            recall_s.into_iter().for_each(|within_s| self.give_back(&mut uplink, within_s));
+            let is_short = within_s.is_some_and(|within_s| !self.give_back(&mut uplink, within_s));
+            if let Some(within_s) = recall_s.filter(|_| is_short) {
+                self.recall_all(within_s);
+                uplink.passed_on_s = self.awaits_answers().then_some(within_s);
+            }
             self.send_summaries(&mut uplink, asks, recall_s.is_some());
         }
         if asks {
@@ -211,17 +222,21 @@ impl<P: Policy> Dispatcher<P> {
         !self.outbox.is_empty()
     }
 
-    fn give_back(&mut self, uplink: &mut Uplink, within_s: f64) {
+    /// Returns whether all that it can spare was waiting here.
+    fn give_back(&mut self, uplink: &mut Uplink, within_s: f64) -> bool {
         let spare = self.job().unfinished.saturating_sub(self.reserve(uplink, within_s) as u64);
-        let kept = self.job().remaining.saturating_sub(spare);
+        let (kept, is_enough) =
+            (self.job().remaining.saturating_sub(spare), self.job().remaining >= spare);
         while self.job().remaining > kept {
             let run = self.scheduler.remove_last_waiting(self.job().remaining - kept);
             let is_its = |held: &&mut Held| held.lease.tasks().contains(&run.start);
             if let Some(held) = uplink.held.iter_mut().rfind(is_its) {
                 held.unfinished = held.unfinished.saturating_sub(run.end - run.start);
                 held.news.returned.push(run);
+                uplink.has_given_back = true;
             }
         }
+        is_enough
     }
 
     /// Under supervision one message has all the news. Otherwise a lease is reported only when it is

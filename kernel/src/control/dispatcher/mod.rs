@@ -52,6 +52,17 @@ pub enum Dispatch {
     Resign,
 }
 
+impl Dispatch {
+    /// The worker that it is for, unless it goes to the level above.
+    pub fn worker(&self) -> Option<WorkerId> {
+        match self {
+            Self::Run(lease) | Self::Cancel(lease) => Some(lease.worker),
+            Self::Recall(recall) => Some(recall.worker),
+            Self::Up(_) | Self::Resign => None,
+        }
+    }
+}
+
 /// Gets independent tasks done by workers that may be slow, stall, die or join late.
 ///
 /// Tell it what happens, then [`poll`](Self::poll) for messages to send until there are none, and
@@ -186,11 +197,7 @@ impl<P: Policy> Dispatcher<P> {
         let member = core::mem::take(&mut self.members[worker.0 as usize]);
         self.slots -= u64::from(self.scheduler.declared(worker).slots);
         self.silent -= u32::from(member.silent_since.is_some());
-        self.outbox.retain(|message| match message {
-            Dispatch::Run(lease) | Dispatch::Cancel(lease) => lease.worker != worker,
-            Dispatch::Recall(recall) => recall.worker != worker,
-            Dispatch::Up(_) | Dispatch::Resign => true,
-        });
+        self.outbox.retain(|message| message.worker() != Some(worker));
         Ok(())
     }
 

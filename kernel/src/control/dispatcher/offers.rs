@@ -25,7 +25,7 @@ pub(super) struct Offers {
     /// Where the round of offers to waiting workers goes on, and its misses in a row.
     round: Option<(Bound<Place>, u32)>,
     pub(super) next_round_at: Option<f64>,
-    last_chunk_at: f64,
+    pub(super) last_chunk_at: f64,
     /// A front-end that got less than it should have.
     shortfall: Option<Shortfall>,
 }

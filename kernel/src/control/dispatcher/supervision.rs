@@ -24,7 +24,7 @@ const KEPT_TRIPS: f64 = 2.0;
 /// often than this many round trips.
 const AT_RISK: f64 = 0.01;
 const SAVE_TRIPS: f64 = 20.0;
-/// After an answer, a worker is left alone for this part of the time since its last chunk.
+/// After an answer, a worker is left alone for this part of the time since the last chunk.
 const BACKOFF: f64 = 0.25;
 /// An answer is given up on after this many times the longest round trip yet seen.
 const ANSWER_TRIPS: f64 = 4.0;
@@ -68,6 +68,7 @@ pub(super) struct Supervision {
     round_trip_s: f64,
     longest_trip_s: f64,
     longest_first_trip_s: f64,
+    job_began_at: f64,
 }
 
 /// What is known of one supervised worker.
@@ -83,8 +84,8 @@ pub(super) struct Watch {
     unqueued: Option<LeaseId>,
     recalled_at: Option<f64>,
     owes_answer: bool,
-    /// It is not asked again before this time.
-    left_alone_until: Option<f64>,
+    /// It is not asked again before these times: for the sake of idle workers, and at a check.
+    left_alone_until: Option<[f64; 2]>,
 }
 
 impl<P: Policy> Dispatcher<P> {
@@ -134,6 +135,9 @@ impl<P: Policy> Dispatcher<P> {
         if self.watch_of(lease.worker).is_none() {
             return;
         }
+        if self.job().chunks == 1 {
+            self.supervision.job_began_at = lease.granted_at;
+        }
         let is_only = self.scheduler.leases(lease.worker).nth(1).is_none();
         if let Some(watch) = self.watch_of(lease.worker) {
             (watch.granted_at, watch.left_alone_until) = (lease.granted_at, None);
@@ -161,11 +165,13 @@ impl<P: Policy> Dispatcher<P> {
     /// A worker has reported, which may be its answer to a recall.
     pub(super) fn note_news(&mut self, worker: WorkerId, has_done_a_task: bool, answers: bool) {
         let (now, trip_s) = (self.now(), self.trip_s(worker));
+        let quiet_s = now - self.offers.last_chunk_at;
         let Some(watch) = self.watch_of(worker) else { return };
         watch.has_done_a_task |= has_done_a_task;
         watch.heard_at = now;
         if answers && core::mem::take(&mut watch.owes_answer) {
-            watch.left_alone_until = Some(now + trip_s.max(BACKOFF * (now - watch.granted_at)));
+            let pauses_s = [quiet_s, now - watch.granted_at].map(|age_s| BACKOFF * age_s);
+            watch.left_alone_until = Some(pauses_s.map(|pause_s| now + trip_s.max(pause_s)));
             self.supervision.unanswered.remove(worker);
         }
         self.watch(worker);
@@ -218,6 +224,8 @@ impl<P: Policy> Dispatcher<P> {
         let (trip_s, outlook) =
             (self.scheduler.declared(worker).round_trip_s, self.scheduler.outlook(worker));
         let check_at = match outlook {
+            // A front-end that has been late once may hold far more than its share.
+            _ if member.pieces.is_some() && watch.left_alone_until.is_some() => f64::NEG_INFINITY,
             Some(outlook) if watch.has_done_a_task => {
                 let at_risk_s = AT_RISK * self.scheduler.job().tasks as f64 / outlook.rate;
                 let save_at = watch.heard_at + at_risk_s.max(SAVE_TRIPS * trip_s);
@@ -227,9 +235,9 @@ impl<P: Policy> Dispatcher<P> {
             _ => watch.granted_at + FIRST_CHECK * trip_s.max(all.longest_first_trip_s),
         };
         let finish_at = outlook.map_or(check_at, |outlook| outlook.free_at + trip_s);
-        let earliest = watch.left_alone_until.unwrap_or(f64::NEG_INFINITY);
-        all.checks.set(worker, check_at.max(earliest));
-        all.finishes.set(worker, finish_at.max(earliest));
+        let [for_idle, for_check] = watch.left_alone_until.unwrap_or([f64::NEG_INFINITY; 2]);
+        all.checks.set(worker, check_at.max(for_check));
+        all.finishes.set(worker, finish_at.max(for_idle));
     }
 
     /// A chunk for a busy worker that would otherwise stand idle for a round trip.
@@ -310,12 +318,17 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// While nobody is idle, a worker keeps what it will start in good time. At a front-end no task
-    /// is stuck behind another, so that keeps all for as long as there is plenty for the rest.
+    /// is stuck behind another, so that keeps enough for half of the time that the job has left.
     fn kept_at_check_s(&self, worker: WorkerId) -> f64 {
         let member = &self.members[worker.0 as usize];
         let is_measured = member.watch.as_ref().is_some_and(|watch| watch.has_done_a_task);
+        let job = self.job();
         let kept_s = match self.scheduler.outlook(worker) {
-            _ if member.pieces.is_some() && self.job().remaining > self.slots => f64::MAX,
+            _ if member.pieces.is_some() && job.remaining > self.slots => {
+                let done = job.tasks.saturating_sub(job.unfinished) as f64;
+                let each_s = (job.now - self.supervision.job_began_at) / done;
+                (each_s * job.unfinished as f64 / 2.0).min(f64::MAX)
+            }
             Some(outlook) if is_measured => outlook.late_at - self.now(),
             _ => 0.0,
         };
@@ -333,10 +346,18 @@ impl<P: Policy> Dispatcher<P> {
             // A front-end's last tasks can be copied only once it has said which they are.
             let is_vague = self.scheduler.leases(worker).any(|lease| lease.size > 1);
             let task_s = if slots > 1.0 && is_vague { 0.0 } else { task_s };
-            watch.is_some_and(|watch| watch.left_alone_until.is_none_or(|at| at < self.now()))
+            watch.is_some_and(|watch| watch.left_alone_until.is_none_or(|[at, _]| at < self.now()))
                 && finish_at - task_s > self.now() + 2.0 * self.trip_s(worker) + self.mean_trip_s()
         };
         all.finishes.last_to_first().take(width).find(has_spare).map(|(_, worker)| worker)
+    }
+
+    /// Passes on a recall from above to the workers that hold more than it lets them keep.
+    pub(super) fn recall_all(&mut self, within_s: f64) {
+        let (until, finishes) = (self.now() + within_s, self.supervision.finishes.last_to_first());
+        for (_, worker) in finishes.take_while(|&(at, _)| at > until).collect::<Vec<_>>() {
+            self.recall(worker, within_s.max(KEPT_TRIPS * self.trip_s(worker)));
+        }
     }
 
     fn recall(&mut self, worker: WorkerId, within_s: f64) {

@@ -26,7 +26,9 @@ impl FinishTime {
     }
 
     fn late_at(&self, worker: &Worker, pace: &Pace, lease: &Lease) -> f64 {
-        pace.since + (pace.pending + self.grace(worker, lease.size as f64)) / pace.rate
+        pace.since
+            + pace.overhead_s
+            + (pace.pending + self.grace(worker, lease.size as f64)) / pace.rate
     }
 
     /// Before anything is measured there is no telling what a long time is.
@@ -68,8 +70,10 @@ impl FinishTime {
             if self.pool.take(pace, slots) > 0.0 {
                 self.pool.put(pace, slots, pace.rate_bound(job.now, slots));
             }
-            // Taking back a chunk that cannot be split would only start a long task again.
-            if lease.size > job.min_chunk.max(worker.slots.into()) && job.workers > 1 {
+            // Taking back a chunk that cannot be split would only start a long task again. One
+            // with a budget is late by a single task too, and is left to a copy.
+            let can_split = lease.size > job.min_chunk.max(worker.slots.into());
+            if can_split && lease.budget_s == f64::INFINITY && job.workers > 1 {
                 // While the others have work, waiting is free and may save what has been done.
                 let spare_s = self.pool.horizon_s(job.now, job.remaining as f64, 0.0);
                 if job.remaining == 0 || spare_s < elapsed_s / 2.0 {
@@ -107,7 +111,7 @@ impl FinishTime {
             return None;
         }
         let (slots, rate) = (f64::from(holder.slots), self.rate(holder, pace)?);
-        let free_at = pace.since + pace.pending.max(slots) / rate;
+        let free_at = pace.since + pace.overhead_s + pace.pending.max(slots) / rate;
         // The later a chunk is, the longer it is likely to go on.
         let left_s = if pace.is_measured() {
             (free_at - job.now).abs() + self.straggle(holder, size) * slots / rate / 2.0

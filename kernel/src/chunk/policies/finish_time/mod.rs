@@ -251,7 +251,7 @@ impl Policy for FinishTime {
         self.pool.take(pace, slots);
         self.end_opening(pace, slots);
         if pace.held == 0 {
-            pace.since = job.now + worker.round_trip_s + pace.overhead_s;
+            pace.since = job.now + worker.round_trip_s;
         }
         pace.held = pace.held.saturating_add(lease.size);
         pace.pending += size;
@@ -301,7 +301,7 @@ impl Policy for FinishTime {
 
     fn outlook(&self, _: &Job, worker: &Worker, pace: &Pace) -> Option<Outlook> {
         let rate = self.rate(worker, pace)?;
-        let free_at = pace.since + pace.pending / rate;
+        let free_at = pace.since + pace.overhead_s + pace.pending / rate;
         Some(Outlook::new(rate, free_at, free_at + self.grace(worker, pace.pending) / rate))
     }
 }

@@ -48,8 +48,7 @@ impl FinishTime {
 
         let spent_s = if pace.held > 0 { job.now - pace.since } else { 0.0 };
         // Waiting for this chunk counts as a backlog too.
-        let backlog = (pace.pending - rate * spent_s).max(rate * worker.round_trip_s)
-            + rate * pace.overhead_s;
+        let backlog = (pace.pending - rate * spent_s).max(rate * worker.round_trip_s);
         let all = rate * self.pool.horizon_s(job.now, remaining + backlog, rate);
         // The pool leaves out workers that are not measured yet. Each will want as much as this one,
         // and may be a round trip from needing it.
