@@ -41,7 +41,11 @@ fn main() {
     println!("Perfect balance takes {ideal_s:.2} s.\n\n| Method | Ratio | Chunks |\n|---|---|---|");
     for name in ["finish-time", "static", "gss", "fac2", "ss"] {
         let policy = registry::find(name).unwrap().build(&[]).unwrap();
-        let run = || share::render(policy).map(|(sum, chunks)| (sum, Some(chunks))).unwrap();
+        let run = || {
+            share::sum(policy, ROWS, render::workers())
+                .map(|(sum, chunks)| (sum, Some(chunks)))
+                .unwrap()
+        };
         report(&format!("`{name}`"), &run);
     }
     report("rayon", &|| (with_rayon(usize::MAX), None));

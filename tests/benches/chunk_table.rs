@@ -21,11 +21,12 @@ fn main() {
 
     let headings: Vec<_> = columns.iter().map(|column| column.0).collect();
     println!("| Policy | {} |\n|---|{}", headings.join(" | "), "---|".repeat(columns.len()));
-    let plain = ENTRIES.iter().map(|entry| (entry.name, ""));
-    for (name, option) in plain.chain([("finish-time", ", max_chunk = 4")]) {
-        print!("| `{name}{option}` |");
+    // Every policy's front-ends prefetch, and share out their chunks as well as we know how.
+    let terms = "dispatch = { prefetch = true, local_policy = 'finish-time' }";
+    for name in ENTRIES.iter().map(|entry| entry.name) {
+        print!("| `{name}` |");
         for (_, cases) in &columns {
-            let score = worst(cases.iter().cloned(), &format!("{{ name = '{name}'{option} }}"));
+            let score = worst(cases.iter().map(|case| case.with(terms)), &format!("'{name}'"));
             print!(" {:.3} ({:.0}) |", score.ratio, score.assignments);
         }
         println!();

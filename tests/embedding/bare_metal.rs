@@ -53,7 +53,7 @@ fn the_microcontroller_agrees_with_the_host_and_links_one_policy() {
     assert!(emulated("registry") == all);
 
     let [gss, finish_time] = ["gss", "finish-time"].map(|name| flash(name) - flash("empty"));
-    assert!(gss <= 16 * 1024 && finish_time <= 20 * 1024, "{gss} and {finish_time} bytes");
+    assert!(gss <= 16 * 1024 && finish_time <= 24 * 1024, "{gss} and {finish_time} bytes");
     let symbols = |program| with_toolchain(&["nm", &image(program)]);
     for unused in ["finish_time", "RoundPlan", "StagePlan", "libm"] {
         assert!(

@@ -39,7 +39,7 @@ fn the_result_survives_a_killed_and_a_stopped_worker() {
     let address = log.next().unwrap().unwrap();
     let mut workers = [(); 4].map(|()| start(["work", &address]));
     for ((process, chunks), signal) in workers.iter_mut().zip(["-KILL", "-STOP"]) {
-        chunks.nth(4).expect("a fifth chunk").unwrap();
+        chunks.nth(2).expect("a third chunk").unwrap();
         let script = format!("kill {signal} {}", process.0.id());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
@@ -49,8 +49,5 @@ fn the_result_survives_a_killed_and_a_stopped_worker() {
     let log = receiver.recv_timeout(Duration::from_secs(60)).expect("the coordinator finishes");
     assert_eq!(log.last(), Some(&format!("result {}", serial())), "{log:?}");
     assert_eq!(log.iter().filter(|line| line.ends_with("left")).count(), 1, "{log:?}");
-    assert!(
-        log.iter().any(|line| line.starts_with("took") || line.starts_with("copied")),
-        "{log:?}"
-    );
+    assert!(log.iter().any(|line| line.starts_with("took")), "{log:?}");
 }

@@ -47,19 +47,25 @@ fn figure_3_1_a_chunk_takes_whole_rounds() {
 
 #[test]
 fn ratios_are_near_those_of_an_independent_prototype() {
+    // Where the prototype gives only the ends of a range, those are the bounds.
+    let near = |ratio: f64| ratio * 0.97..=ratio * 1.03;
     for (name, want) in [
-        ("load-sharing", &[1.17, 1.07][..]),
-        ("overrated-cluster", &[1.71, 1.07]),
-        ("equal-clusters", &[1.18, 1.09, 1.084]),
-        ("tiny-cluster", &[1.26, 1.75, 1.25]),
-        ("dominant-node", &[1.003]),
+        ("load-sharing", [near(1.17), near(1.07), 1.08..=1.25]),
+        ("overrated-cluster", [near(1.71), near(1.07), 1.08..=1.25]),
+        ("equal-clusters", [1.18, 1.09, 1.084].map(near)),
+        ("tiny-cluster", [1.26, 1.75, 1.25].map(near)),
+        ("dominant-node", [1.003, 1.003, 1.05].map(near)),
     ] {
-        let report = preset(name, &[]);
-        means(&report, "ratio")
-            .into_iter()
-            .zip(want)
-            .for_each(|(got, &want)| assert_close(got, want, 0.03));
+        let got: [f64; 3] = means(&preset(name, &[]), "ratio").try_into().unwrap();
+        assert!(want.iter().zip(got).all(|(want, got)| want.contains(&got)), "{name}: {got:?}");
     }
+}
+
+#[test]
+fn figure_6_13_crss_sw_ignores_the_gap() {
+    let [slight, great] =
+        ["load-sharing", "overrated-cluster"].map(|name| means(&preset(name, &[]), "ratio"));
+    assert!(slight[0] < great[0] && slight[2] == great[2], "{slight:?} {great:?}");
 }
 
 #[test]

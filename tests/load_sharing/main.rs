@@ -1,6 +1,7 @@
 //! Load sharing, from the equations to the command line.
 
 mod command_line;
+mod defaults;
 mod dispatch;
 mod dissertation;
 mod equations;

@@ -100,6 +100,12 @@ impl Case {
         Self { ideal_s: Some(at_s + rest_s), ..Self::new(body) }
     }
 
+    /// The same case with one more line.
+    #[must_use]
+    pub fn with(&self, line: &str) -> Self {
+        Self { text: format!("{}{line}\n", self.text), ..self.clone() }
+    }
+
     /// Runs one entry of `policies`, written as in a scenario.
     pub fn score(&self, policy: &str) -> Score {
         let text = format!("policies = [{policy}]\n{}", self.text);

@@ -1,98 +1,91 @@
-//! One thread owns the scheduler; a thread for each connection turns its lines into events.
+//! One thread owns the dispatcher; a thread for each connection turns its lines into events.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use gridsched_kernel::chunk::policies::FinishTime;
-use gridsched_kernel::chunk::{LeaseId, LeaseSlot, Reply, Scheduler, Worker, WorkerId, WorkerSlot};
+use gridsched_kernel::chunk::{Ability, LeaseId, Options, Progress, Worker, WorkerId};
+use gridsched_kernel::control::{Dispatch, Dispatcher};
 
-use crate::{Result, numbers};
-
-/// Connections after this many are turned away.
-const WORKERS: usize = 256;
+use crate::wire::{Result, numbers};
 
 enum Event {
     Joined(TcpStream),
-    Reported { lease: LeaseId, steps: u64 },
+    Said(String),
     Left,
 }
 
 fn accept(listener: &TcpListener, events: &Sender<(WorkerId, Event)>) {
-    for (id, stream) in (0..WORKERS as u32).map(WorkerId).zip(listener.incoming().flatten()) {
+    for (id, stream) in (0..).map(WorkerId).zip(listener.incoming().flatten()) {
         let events = events.clone();
         std::thread::spawn(move || {
             stream.set_nodelay(true).ok()?;
             events.send((id, Event::Joined(stream.try_clone().ok()?))).ok()?;
-            let lines = BufReader::new(stream).lines();
-            for [lease, steps] in lines.map_while(|line| numbers(&line.ok()?)) {
-                events
-                    .send((id, Event::Reported { lease: LeaseId::from_bits(lease), steps }))
-                    .ok()?;
+            for line in BufReader::new(stream).lines().map_while(|line| line.ok()) {
+                events.send((id, Event::Said(line))).ok()?;
             }
             events.send((id, Event::Left)).ok()
         });
     }
 }
 
-pub(crate) fn run(tasks: u64) -> Result<()> {
-    let workers = vec![WorkerSlot::default(); WORKERS];
-    let leases = vec![LeaseSlot::default(); 2 * WORKERS];
-    let mut scheduler = Scheduler::new(FinishTime::default(), tasks, workers, leases)?;
+/// Returns the sum of the results of `tasks` tasks.
+pub(crate) fn run(listener: TcpListener, tasks: u64) -> Result<u128> {
+    // Reports on the leases of an earlier coordinator must match none of this one's.
+    let options = Options::default().epoch(UNIX_EPOCH.elapsed()?.as_secs() as u32);
+    let mut dispatcher = Dispatcher::new(FinishTime::default(), options)?;
+    dispatcher.add_tasks(tasks)?;
+    let ((sender, events), start) = (channel(), Instant::now());
+    std::thread::spawn(move || accept(&listener, &sender));
 
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    println!("{}", listener.local_addr()?);
-    let (sender, events) = channel();
-    let for_listener = sender.clone();
-    std::thread::spawn(move || accept(&listener, &for_listener));
-
-    let start = Instant::now();
     let now = || start.elapsed().as_secs_f64();
-    let (mut streams, mut idle, mut total) = (BTreeMap::new(), Vec::new(), 0_u128);
-    while !scheduler.is_done() {
-        let wait_s = scheduler.wake_at().map_or(60.0, |at| (at - now()).max(0.0));
+    let (mut streams, mut total) = (BTreeMap::new(), 0);
+    while !dispatcher.is_done() {
+        let wait_s = dispatcher.wake_at().map_or(60.0, |at| (at - now()).clamp(0.0, 60.0));
         match events.recv_timeout(Duration::from_secs_f64(wait_s)) {
             Ok((id, Event::Joined(stream))) => {
-                scheduler.join(Worker::new(id))?;
+                dispatcher.join(now(), Worker::new(id).with_ability(Ability::Messages))?;
                 streams.insert(id, stream);
-                idle.push(id);
             }
-            Ok((id, Event::Reported { lease, steps })) => {
-                // A report on a lease that has ended is refused, so no task counts twice.
-                if scheduler.complete(now(), lease).is_ok() {
-                    total += u128::from(steps);
+            Ok((id, Event::Said(line))) => match numbers(&line, "report") {
+                Some([lease, done, keep, busy_ns, held_ns, sum]) => {
+                    let progress = Progress::continuing(done, keep);
+                    let progress = progress.busy(busy_ns as f64 / 1e9).held(held_ns as f64 / 1e9);
+                    // A late report is refused, so no task counts twice.
+                    let counted = dispatcher.report(now(), LeaseId::from_bits(lease), progress);
+                    total += counted.map_or(0, |_| u128::from(sum));
                 }
-                idle.push(id);
-            }
+                None if line == "request" => dispatcher.request(now(), id)?,
+                None => eprintln!("worker {} said `{line}`", id.0),
+            },
             Ok((id, Event::Left)) => {
                 println!("worker {} left", id.0);
-                scheduler.leave(now(), id)?;
+                dispatcher.leave(now(), id)?;
                 streams.remove(&id);
-                idle.retain(|&other| other != id);
             }
             Err(_timeout) => {}
         }
-        while let Some(lease) = scheduler.expire(now())? {
-            println!("took {} tasks back from worker {}", lease.size, lease.worker.0);
-        }
-        for id in std::mem::take(&mut idle) {
-            let lease = match scheduler.request(now(), id)? {
-                Reply::Run(lease) => Some(lease),
-                Reply::Wait | Reply::Done => scheduler.request_copy(now(), id)?.inspect(|copy| {
-                    println!("copied {} tasks to worker {}", copy.size, id.0);
-                }),
+        while let Some(message) = dispatcher.poll(now())? {
+            let (id, line) = match message {
+                Dispatch::Run(it) => {
+                    (it.worker, format!("run {} {} {}\n", it.id.to_bits(), it.first, it.size))
+                }
+                Dispatch::Recall(it) => {
+                    (it.worker, format!("recall {}\n", (it.within_s * 1e9) as u64))
+                }
+                Dispatch::Cancel(it) => {
+                    println!("took {} tasks from worker {}", it.size, it.worker.0);
+                    (it.worker, format!("cancel {}\n", it.id.to_bits()))
+                }
+                _ => continue,
             };
-            let Some(lease) = lease else {
-                idle.push(id);
-                continue;
-            };
-            let line = format!("{} {} {}\n", lease.id.to_bits(), lease.first, lease.size);
             // If this fails the connection is broken, and `Left` is on its way.
             (&streams[&id]).write_all(line.as_bytes()).ok();
         }
     }
-    println!("result {total}");
-    Ok(())
+    streams.values().for_each(|stream| _ = stream.shutdown(std::net::Shutdown::Both));
+    Ok(total)
 }

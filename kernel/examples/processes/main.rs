@@ -5,25 +5,34 @@
 //! cargo run --example processes work ADDRESS         as often as you like; kill or stop some
 //! ```
 //!
-//! Task `n` counts the Collatz steps from `n + 1` down to 1, and the result is the total. The
-//! coordinator sends the line `LEASE FIRST SIZE`, and the worker answers `LEASE STEPS`.
+//! Task `n` counts the Collatz steps from `n + 1` down to 1, and the result is the total.
 
 mod coordinator;
+mod wire;
 mod worker;
 
+use std::net::TcpListener;
 use std::process::ExitCode;
+use std::time::Duration;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+/// Leaves time to watch, and to interfere.
+const PAUSE: Duration = Duration::from_millis(1);
 
-/// A line of exactly `N` numbers.
-fn numbers<const N: usize>(line: &str) -> Option<[u64; N]> {
-    line.split(' ').map(|word| word.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
+fn collatz_steps(task: u64) -> u64 {
+    std::thread::sleep(PAUSE);
+    let next = |&n: &u128| (n > 1).then(|| if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
+    std::iter::successors(Some(u128::from(task) + 1), next).count() as u64 - 1
 }
 
-fn run(arguments: &[String]) -> Result<()> {
+fn run(arguments: &[String]) -> wire::Result<()> {
     match arguments {
-        [role, tasks] if role == "coordinate" => coordinator::run(tasks.parse()?),
-        [role, address] if role == "work" => worker::run(address),
+        [role, tasks] if role == "coordinate" => {
+            let (tasks, listener) = (tasks.parse()?, TcpListener::bind("127.0.0.1:0")?);
+            println!("{}", listener.local_addr()?);
+            println!("result {}", coordinator::run(listener, tasks)?);
+            Ok(())
+        }
+        [role, address] if role == "work" => worker::run(address, collatz_steps),
         _ => Err("usage: processes coordinate TASKS | processes work ADDRESS".into()),
     }
 }

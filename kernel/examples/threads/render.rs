@@ -44,3 +44,8 @@ impl Throttle {
         iterations
     }
 }
+
+/// A worker for each speed, which computes the row that it is given.
+pub(crate) fn workers() -> [impl FnMut(u64) -> u64 + Send + 'static; SPEEDS.len()] {
+    SPEEDS.map(Throttle::new).map(|mut throttle| move |row| throttle.row(row))
+}
