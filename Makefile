@@ -22,7 +22,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 .PHONY: test test-rust test-programs test-web test-firmware test-python
 .PHONY: test-data test-api test-slurm test-install
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
+.PHONY: bench bench-chunks bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -98,10 +98,13 @@ lint-python: $(RUFF) $(PACKAGE_ENV)/ready
 	$(RUFF) format --check
 	cd python && ../$(PACKAGE_ENV)/bin/mypy
 
-bench: bench-simgrid bench-saga bench-scipy bench-logs bench-web bench-python bench-rust
+bench: bench-chunks bench-simgrid bench-saga bench-scipy bench-logs bench-web bench-python bench-rust
 
 bench-rust:
 	cargo bench --locked --workspace
+
+bench-chunks: release
+	python3 tests/benches/chunk_cases.py target/release/gridsched
 
 bench-simgrid: release $(SIMGRID)
 	scripts/need /usr/bin/time time

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use gridsched_kernel::Error;
 use gridsched_kernel::chunk::{Ability, LeaseId, Options, Policy, Progress, Worker, WorkerId};
-use gridsched_kernel::control::{Backlog, Dispatch, Dispatcher};
+use gridsched_kernel::control::{Backlog, Dispatcher};
 
 /// What a worker shares with the dispatcher's thread, which answers recalls on its behalf.
 #[derive(Default)]
