@@ -2,7 +2,7 @@
 
 use super::{LeaseSlot, Scheduler, WorkerSlot};
 use crate::Error;
-use crate::chunk::{Lease, LeaseId, Policy, WorkerId};
+use crate::chunk::{Ability, Lease, LeaseId, Policy, WorkerId};
 
 /// The leases that one search looks at. The next search goes on from there.
 const SEARCH_WIDTH: usize = 16;
@@ -50,7 +50,9 @@ where
         let lease_slot = self.ledger.spare_slot()?;
         self.advance(now)?;
         self.ledger.take_copy(lease_slot, id);
-        Ok(self.open(lease_slot, worker, original.tasks(), original.stage, f64::INFINITY))
+        let has_clock = self.workers.as_ref()[worker.0 as usize].worker.ability >= Ability::Clock;
+        let budget_s = if has_clock { original.budget_s } else { f64::INFINITY };
+        Ok(self.open(lease_slot, worker, original.tasks(), original.stage, budget_s))
     }
 
     /// The other leases on the same tasks as `id`. Ask before completing it, to know whom to stop.
