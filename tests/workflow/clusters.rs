@@ -91,6 +91,17 @@ fn what_cannot_be_honoured_is_refused() {
 }
 
 #[test]
+fn a_task_waits_for_the_only_host_that_it_fits_on() {
+    let set = [
+        "platform.clusters=[{nodes=1},{name='big',nodes=1,cores=2}]",
+        "platform.outages=[{hosts=['big'],from=0,until=9}]",
+    ];
+    let report = scenario("{ id = 'a', work = 5, cores = 2 }", &set).run(&|_, _| {});
+    assert_eq!(means(&report, "makespan_s"), [14.0; 5]);
+    assert_eq!(report.results[0].mean("planned_s"), None);
+}
+
+#[test]
 fn each_cost_of_the_engine_has_its_effect() {
     let tasks = alike(8, "work = 10");
     assert_eq!(makespans(&tasks, &["engine.task_delay=5"]), [30.0; 5]);
@@ -231,10 +242,12 @@ fn best_allows_for_contention() {
     // One task sends 25 MB to each of 200, which takes 2 s a time. One host alone needs 201 s.
     let tasks =
         "{ id = 's', work = 1 },".to_owned() + &alike(200, "work = 1, inputs = { s = '25MB' }");
-    let set =
-        ["platform={clusters=[{nodes=32}]}", "policies=['heft',{name='best',iterations=1000}]"];
-    let [heft, best] = makespans(&tasks, &set)[..] else { panic!() };
-    assert!(heft > 350.0 && best <= 201.0, "{heft} {best}");
+    let set = [
+        "platform={clusters=[{nodes=32}]}",
+        "policies=['heft',{name='best',iterations=1000},'critical-path']",
+    ];
+    let [heft, best, unplanned] = makespans(&tasks, &set)[..] else { panic!() };
+    assert!(heft > 350.0 && best <= unplanned.min(201.0), "{heft} {best} {unplanned}");
 }
 
 /// Cores, memory and GPUs.

@@ -79,9 +79,9 @@ fn a_retry_does_not_run_the_planner() {
 
 #[test]
 fn a_large_workflow_is_not_planned_again_for_every_error() {
-    // There are 2,000 errors. The budget is 2,000,000 visits, and 20 more for each task.
+    // There are 2,000 errors. The budget is 200,000 visits, and 20 more for each task.
     let plans = plans_made(20_000, Remedy::Reschedule, 0.0);
-    assert!((100..=121).contains(&plans), "{plans}");
+    assert!((25..=31).contains(&plans), "{plans}");
 }
 
 #[test]

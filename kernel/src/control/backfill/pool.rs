@@ -14,6 +14,12 @@ pub(crate) struct Demands {
 }
 
 impl Demands {
+    /// The least that any job needs of each kind.
+    pub(super) fn least(&self) -> Vec<f64> {
+        let column = |kind| self.amounts.iter().copied().skip(kind).step_by(self.kinds);
+        (0..self.kinds).map(|kind| column(kind).reduce(f64::min).unwrap_or(1.0)).collect()
+    }
+
     #[inline]
     pub(crate) fn of(&self, job: u32) -> &[f64] {
         self.amounts

@@ -53,6 +53,8 @@ pub(crate) struct JobQueue {
     changed: Vec<u32>,
     /// The first job, and the pool that is kept for it.
     reserved: Option<(u32, u32)>,
+    /// The least that any job needs of each kind, once that has been worked out.
+    least_needs: Option<Vec<f64>>,
     /// Whether nothing has happened since `next` last found nothing.
     is_settled: bool,
 }
@@ -66,6 +68,7 @@ impl JobQueue {
             arrivals: 0,
             changed: Vec::new(),
             reserved: None,
+            least_needs: None,
             is_settled: true,
         }
     }
@@ -109,6 +112,8 @@ impl JobQueue {
         demands: &Demands,
         offer: impl Fn(u32, u32) -> Option<Offer>,
     ) -> Option<Choice> {
+        let least_needs = self.least_needs.get_or_insert_with(|| demands.least());
+        self.is_settled = self.is_settled || !pools.iter().any(|pool| pool.has_room(least_needs));
         if self.is_settled {
             return None;
         }

@@ -274,10 +274,10 @@ impl Coordinator {
     }
 
     fn fire_timer(&mut self) {
-        let cx = &mut self.shared.context();
-        let first = cx.outbox.timers.first_entry();
-        if let Some(entry) = first.filter(|entry| f64::from_bits(entry.key().0) <= cx.now) {
+        let first = self.shared.outbox.timers.first_entry();
+        if let Some(entry) = first.filter(|it| f64::from_bits(it.key().0) <= self.shared.now) {
             let (number, timer) = entry.remove();
+            let cx = &mut self.shared.context();
             self.executions[number as usize].fire(cx, timer);
             self.executions[number as usize].record_states(cx);
         }
@@ -286,19 +286,20 @@ impl Coordinator {
     /// The next thing to do, as of the last event. Call it until it gives nothing; events may be
     /// reported in between.
     pub fn next_action(&mut self) -> Option<Action> {
-        while self.shared.outbox.actions.is_empty() {
-            let Some(execution) = self.executions.get_mut(self.cursor) else {
-                self.executions.iter_mut().for_each(|execution| execution.may_adapt = true);
-                self.cursor = 0;
-                return None;
-            };
-            let cx = &mut self.shared.context();
-            if !execution.step(cx) {
-                self.cursor += 1;
-            }
-            execution.record_states(cx);
+        if let Some(action) = self.shared.outbox.actions.pop_front() {
+            return Some(action);
         }
-        self.shared.outbox.actions.pop_front()
+        let cx = &mut self.shared.context();
+        while let Some(execution) = self.executions.get_mut(self.cursor) {
+            self.cursor += usize::from(!execution.step(cx));
+            execution.record_states(cx);
+            if let Some(action) = cx.outbox.actions.pop_front() {
+                return Some(action);
+            }
+        }
+        self.executions.iter_mut().for_each(|execution| execution.may_adapt = true);
+        self.cursor = 0;
+        None
     }
 
     /// When to report [`Event::Wake`], if nothing else happens first. Each such event does one
@@ -334,7 +335,7 @@ impl Coordinator {
         self.executions[self.leader() as usize].explain(self.shared.planner.problem().graph())
     }
 
-    /// The least makespan of the executions' first plans, once there is one.
+    /// The least makespan of the executions' first plans, of those that held every task.
     pub fn planned_makespan(&self) -> Option<f64> {
         self.executions.iter().filter_map(|execution| execution.planned_s).reduce(f64::min)
     }

@@ -22,8 +22,8 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    /// Enough for 2,000 errors in a workflow of 1,000 tasks.
-    const AT_START: u64 = 2_000_000;
+    /// Enough for 200 errors in a workflow of 1,000 tasks.
+    const AT_START: u64 = 200_000;
     /// Any workflow can afford this many more passes, spread over its run.
     const PER_FINISHED_TASK: u64 = 20;
 
@@ -64,7 +64,9 @@ impl Execution {
             }
             self.adopt_plan(cx, Reason::Plan, &vec![Status::Failed; all.len()], &[]);
         }
-        self.planned_s = Some(self.schedule.iter().map(|it| it.end).fold(0.0, f64::max));
+        // A task that fits on no usable host is left out of the plan.
+        let ends = self.schedule.iter().map(|placement| placement.end);
+        self.planned_s = self.in_error.is_empty().then(|| ends.fold(0.0, f64::max));
     }
 
     /// Queues `tasks`, which have just been resubmitted with this remedy.

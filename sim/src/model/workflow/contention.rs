@@ -4,18 +4,21 @@ use std::borrow::Cow;
 
 use gridsched_kernel::control::coordinator::{Settings, Strategy};
 use gridsched_kernel::control::{Method, Plan, Planner};
-use gridsched_kernel::dag::{Heuristic, Placement};
+use gridsched_kernel::dag::Heuristic;
 
 use super::run::{self, Conditions};
 use crate::platform::Platform;
 
-/// Under `best` on a platform with contention, the finalist whose simulated run ends first. These
-/// runs meet no noise, faults or changes, of which a real scheduler would know nothing yet.
-pub(super) fn best_plan(
+/// Under `best` on a platform with contention, simulates the planner's finalists and the strategy
+/// `critical-path`, and changes `settings` to whichever ends first. If that has no plan, returns
+/// its simulated makespan.
+///
+/// These runs meet no noise, faults or changes, of which a real scheduler would know nothing yet.
+pub(super) fn choose_best(
     conditions: Conditions,
     estimates: &mut Planner,
-    settings: &Settings,
-) -> Option<Vec<Placement>> {
+    settings: &mut Settings,
+) -> Option<f64> {
     let Strategy::Plan(Method::BuiltIn(Heuristic::Best(search))) = settings.strategy else {
         return None;
     };
@@ -23,15 +26,25 @@ pub(super) fn best_plan(
     if !conditions.platform.contention || settings.recovery.redundancy > 1 {
         return None;
     }
-    let mut finalists = estimates.finalists(search).ok()?;
-    if finalists.len() == 1 {
-        return finalists.pop().map(|plan| plan.schedule);
-    }
+    let finalists = estimates.finalists(search).ok()?;
     let platform = &steady(conditions.platform);
     let conditions = Conditions { platform, noise: 0.0, faults: None, ..conditions };
     let timed =
         finalists.into_iter().map(|it| (simulate(conditions, estimates, settings, &it), it));
-    timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule)
+    let (planned_s, plan) = timed.min_by(|a, b| a.0.total_cmp(&b.0))?;
+
+    // It sends a task's inputs only once the task has a host, so fewer transfers compete.
+    let mut unplanned = settings.clone();
+    unplanned.strategy = Strategy::CriticalPath;
+    if super::check_hosts(&unplanned, estimates).is_ok_and(|warning| warning.is_none()) {
+        let run = run::run(conditions, estimates.clone(), unplanned.clone(), None);
+        if run.failure.is_none() && run.makespan_s < planned_s * (1.0 - 1e-9) {
+            *settings = unplanned;
+            return Some(run.makespan_s);
+        }
+    }
+    settings.first_plan = Some(plan.schedule);
+    None
 }
 
 /// When `plan` ends, or infinity if its run fails.

@@ -185,13 +185,16 @@ impl Model for WorkflowModel {
         };
         let mut settings = settings.clone();
         let is_planned = matches!(settings.strategy, Strategy::Plan(_));
-        settings.first_plan = contention::best_plan(conditions, &mut estimates, &settings);
+        let expected_s = contention::choose_best(conditions, &mut estimates, &mut settings);
         let run = run::run(conditions, estimates, settings, trace);
 
         let bound_s = dag::lower_bound(&problem.problem(), &mut vec![0.0; self.tasks.ids.len()]);
         let bound_s = bound_s.expect("there is room for each task");
         let ratio = |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / bound_s };
         let makespan_s = run.failure.is_none().then_some(run.makespan_s);
+        // Without needs, a plan is missing only if no host was up, and then it is empty.
+        let empty_s = (is_planned && problem.problem().needs().is_none()).then_some(0.0);
+        let planned_s = run.planned_s.or(expected_s).or(empty_s);
         let mut outcome =
             Outcome { warnings: run.failure.into_iter().collect(), ..Outcome::default() }.with(
                 "makespan_s",
@@ -202,7 +205,7 @@ impl Model for WorkflowModel {
             outcome = outcome.with("recorded_s", "recorded (s)", recorded_s);
         }
         outcome
-            .with("planned_s", "planned (s)", is_planned.then(|| run.planned_s.unwrap_or(0.0)))
+            .with("planned_s", "planned (s)", planned_s)
             .with("ratio", "over bound", makespan_s.map(ratio))
             .with("submissions", "submissions", run.submissions as f64)
             .with("errors", "errors", run.errors as f64)

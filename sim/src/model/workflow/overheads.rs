@@ -101,7 +101,7 @@ impl Overheads {
     }
 
     /// `data` with what each task would spend on the engine and the storage if it were alone, if
-    /// that is anything. On unequal speeds, this is exact for a processor of mean speed.
+    /// that is anything. It is added as work, so on unequal speeds it is right only in the mean.
     pub(super) fn add_to(&self, data: &ProblemData, files: &[Files]) -> Option<ProblemData> {
         let engine_s = self.engine.task_delay.0 + self.engine.submit_time.0;
         let mut data = (engine_s > 0.0 || self.storage.is_some()).then(|| data.clone())?;
@@ -112,7 +112,7 @@ impl Overheads {
                     .map_or(0.0, |(it, files)| it.seconds(files.read) + it.seconds(files.written))
         };
         let processors = data.speeds.len();
-        let mean_speed = data.speeds.iter().sum::<f64>() / processors as f64;
+        let mean_speed = processors as f64 / data.speeds.iter().map(|it| 1.0 / it).sum::<f64>();
         data.work
             .iter_mut()
             .enumerate()

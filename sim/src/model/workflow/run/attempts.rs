@@ -151,7 +151,7 @@ impl Run<'_> {
         let is_tainted = |source: &Attempt| self.tainted.contains(source);
         let is_tainted =
             !self.tainted.is_empty() && self.coordinator.sources(attempt).iter().any(is_tainted);
-        let mut job = Job {
+        let mut job = Box::new(Job {
             attempt,
             processor,
             cores,
@@ -177,7 +177,7 @@ impl Run<'_> {
             saved_to: saved,
             unsaved_work: 0.0,
             stretch: self.new_stretch(),
-        };
+        });
         self.executions[attempt.execution as usize].failing += u32::from(job.will_fail());
         self.submitted_by = self.submitted_by.max(now) + overheads.engine.submit_time.0;
         let start = self.submitted_by + overheads.engine.task_delay.0;
@@ -324,13 +324,13 @@ impl Run<'_> {
     }
 
     /// The attempt has done all that it was going to.
-    fn conclude(&mut self, mut job: Job) {
+    fn conclude(&mut self, mut job: Box<Job>) {
         self.exit(&mut job);
         let Some((fault, faults)) = job.fault.zip(self.conditions.faults) else {
             return self.report(job);
         };
-        let (Job { attempt, processor, .. }, spec, now) = (&job, &faults.spec, self.world.now());
-        let (attempt, processor) = (*attempt, *processor);
+        let (attempt, processor) = (job.attempt, job.processor);
+        let (spec, now) = (&faults.spec, self.world.now());
         match fault.class {
             Class::Omission => {
                 self.tell(Event::Exited(attempt));
@@ -363,7 +363,7 @@ impl Run<'_> {
     }
 
     /// The coordinator learns how an attempt ended.
-    fn report(&mut self, job: Job) {
+    fn report(&mut self, job: Box<Job>) {
         let (attempt, is_wrong) = (job.attempt, job.class() == Some(Class::Byzantine));
         // A wrong result agrees with no other, so a vote finds it out.
         if let Some(class) = job.class().filter(|_| job.will_fail() || (is_wrong && self.votes)) {

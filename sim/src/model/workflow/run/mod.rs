@@ -99,7 +99,7 @@ struct Run<'a> {
     /// Whether copies vote.
     votes: bool,
     executions: Vec<Execution>,
-    jobs: BTreeMap<Attempt, Job>,
+    jobs: BTreeMap<Attempt, Box<Job>>,
     /// The attempts that made a wrong result, or read one.
     tainted: BTreeSet<Attempt>,
     /// Each with the time at which it began.
