@@ -37,7 +37,7 @@ use crate::{Diagnostic, Estimate, Files, Source};
 /// How much a task's time is taken to vary from one run to the next, as a fraction of it.
 const NOISE: f64 = 0.1;
 /// A change must save this fraction of the time to be worth making.
-const WORTHWHILE: f64 = 0.01;
+const WORTHWHILE: f64 = 0.02;
 
 /// What to advise on. As JSON, its keys are the options of `gridsched advise`.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -187,12 +187,11 @@ fn study_log(
         (Some(recorded_s), Some(simulated)) => {
             format!("The run took {}, and its replay takes {simulated}.", time(recorded_s))
         }
-        (None, Some(simulated)) => {
-            format!("The log does not say how long the run took; its replay takes {simulated}.")
-        }
+        (None, Some(_)) => "The log does not say how long the run took.".to_owned(),
         (_, None) => "The replay of the run does not finish.".to_owned(),
     };
-    let verdict = advice.verdict("as recorded");
+    let verdict =
+        advice.verdict(if recorded.is_some() { "the recorded run" } else { "with no change" });
     advice.sentences.insert(1, verdict);
     advice.sentences.insert(0, opening);
     advice.sentences.push(format!(
@@ -252,7 +251,9 @@ impl Advice {
             (Some(gain), _) => {
                 format!("Use `{setting}`: {value}, which is {} less than {first}.", percent(gain))
             }
-            (None, _) => format!("Use `{setting}`: {value}, where {first} does not finish."),
+            (None, _) => {
+                format!("Use `{setting}`: {value}. The first alternative gives no figure.")
+            }
         }
     }
 }

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use serde_json::Map;
 
-use super::trial::{Subject, Trial, noisy};
+use super::trial::{Subject, Trial, noisy, shuffled};
 use super::{Advice, Alternative, Question, Spread, Study, WORTHWHILE, breakdown, shards};
 use crate::Diagnostic;
 use crate::base::formats::log::Format;
-use crate::base::random::Streams;
 use crate::study::fit::replay::Progress;
 use crate::study::fit::statistics::{count, time};
 use crate::study::fit::tasks::{Chunking, Costs, TaskRun, times_table};
@@ -31,11 +30,7 @@ impl Order {
         match self {
             Self::AsGiven => {}
             Self::LongestFirst => order.sort_by(|&a, &b| times[b].total_cmp(&times[a])),
-            Self::Shuffled => {
-                let mut random = Streams { seed: 1, run: 0 }.stream("task order", 0);
-                (1..order.len())
-                    .for_each(|at| order.swap(at, random.below(at as u64 + 1) as usize));
-            }
+            Self::Shuffled => return shuffled(times.len(), 0),
         }
         order
     }
@@ -95,9 +90,10 @@ pub(super) fn study(
     };
     let workers = new_workers.unwrap_or(run.recorded.workers);
     let subject = |order: Order| {
+        let is_fixed = order != Order::Shuffled;
         let (order, times) = (order.of(&times), Arc::clone(&times));
         let replay = run.replay(costs, "tasks.csv", times_table(order.iter().map(|&it| times[it])));
-        Arc::new(Subject::Tasks { replay, times, order })
+        Arc::new(Subject::Tasks { replay, times, order: is_fixed.then_some(order) })
     };
     let subjects = [Order::AsGiven, Order::LongestFirst, Order::Shuffled].map(subject);
     let trial = |chunking: Chunking, order: Order, workers: Option<u64>| {
@@ -106,11 +102,10 @@ pub(super) fn study(
             Chunking::Fixed(size) => ("css", Map::from_iter([("chunk".to_owned(), size.into())])),
             Chunking::Varying => ("finish-time", Map::new()),
         };
-        let mut setting = words(run.format, chunking, order);
+        let setting = words(run.format, chunking, order);
         let mut overrides = vec![format!("policies=[{}]", chunking.policy())];
         if let Some(workers) = workers {
             overrides.push(format!("platform.clusters.0.nodes={workers}"));
-            setting += &format!(", on {}", count(workers, "worker"));
         }
         overrides.extend(question.set.iter().cloned());
         let alternative =
@@ -126,7 +121,7 @@ pub(super) fn study(
         )
     };
 
-    let (mut recorded, _) = trial(run.chunking, Order::AsGiven, None);
+    let (mut recorded, _) = trial(run.chunking, Order::AsGiven, new_workers.filter(|_| !is_suite));
     if run.chunking == Chunking::Varying {
         recorded.alternative.setting = "the recorded chunks".to_owned();
     }
@@ -155,7 +150,7 @@ pub(super) fn study(
             .chain([(Chunking::Fixed(1), Order::LongestFirst)])
             .chain(fixed(Order::Shuffled).skip(1))
             .chain((run.format == Format::Table).then_some((Chunking::Varying, Order::AsGiven)))
-            .filter(|&setting| new_workers.is_some() || setting != (run.chunking, Order::AsGiven));
+            .filter(|&setting| setting != (run.chunking, Order::AsGiven));
         let candidates: Vec<_> = settings.map(|it| trial(it.0, it.1, new_workers)).collect();
         let finalists = finalists(candidates, progress)?;
         let measured = finalists.iter().map(|(trial, _)| measure(trial));
@@ -165,22 +160,23 @@ pub(super) fn study(
         if let Some((_, order @ Order::LongestFirst)) = best {
             advice.order = vec![names(run, &order.of(&times))];
         }
-        let best = best.map_or(&recorded, |best| &best.0);
+        let (best, order) = best.map_or((&recorded, Order::AsGiven), |best| (&best.0, best.1));
         let nodes = |(pool, &(_, nodes)): (usize, &(f64, u64))| {
             format!("platform.clusters.{pool}.nodes={}", 2 * new_workers.unwrap_or(nodes))
         };
+        // More workers call for smaller chunks.
+        let size =
+            best.alternative.params.get("chunk").and_then(|it| it.as_u64()).unwrap_or(0) as usize;
+        let smaller = |by: usize| trial(Chunking::Fixed(size.div_ceil(by)), order, new_workers).0;
+        let halved = if size > 1 { smaller(2) } else { best.clone() };
         let mut doubled =
-            run.pools.iter().enumerate().map(nodes).fold(best.clone(), |it, more| it.with(more));
-        doubled.alternative.setting = format!("the best, on {}", count(2 * workers, "worker"));
+            run.pools.iter().enumerate().map(nodes).fold(halved, |it, more| it.with(more));
+        doubled.alternative.setting =
+            format!("{}, on {}", doubled.alternative.setting, count(2 * workers, "worker"));
         advice.what_if.extend(measure(&doubled).ok());
         let others = finalists.iter().map(|it| &it.0).chain([&recorded]);
         let others = others.filter(|it| it.alternative.setting != best.alternative.setting);
-        // A deadline may call for more workers, and those for smaller chunks.
-        let size =
-            best.alternative.params.get("chunk").and_then(|it| it.as_u64()).unwrap_or(0) as usize;
-        let smaller = [size / 3, size / 9].into_iter().filter(|&size| size > 1);
-        let smaller =
-            smaller.map(|size| trial(Chunking::Fixed(size), Order::AsGiven, new_workers).0);
+        let smaller = [3, 9].into_iter().filter(|&by| size > by).map(smaller);
         Study { trials: [best].into_iter().chain(others).cloned().chain(smaller).collect(), advice }
     };
     let advice = &mut study.advice;
@@ -194,7 +190,9 @@ pub(super) fn study(
         advice.sentences.push(format!("To gain more, split `{name}`: it alone takes {longest}."));
     }
     if new_workers.is_some() && question.workers.is_none() {
-        advice.sentences.push("Give --workers to plan for another number.".to_owned());
+        advice
+            .sentences
+            .push(format!("This is for {workers} workers; give --workers for another number."));
     }
     if run.format == Format::Parallel && advice.best.policy == "css" {
         let caveat = "The command must take several arguments; multiply by any -N that it had.";
@@ -203,7 +201,8 @@ pub(super) fn study(
     Ok(study)
 }
 
-/// The candidates that do best on the recorded times, and the best in each order.
+/// The candidates that do best on the recorded times, the best in each order, and the simplest that
+/// is about as good as any.
 fn finalists(
     candidates: Vec<(Trial, Order)>,
     progress: &Progress,
@@ -216,8 +215,11 @@ fn finalists(
     ranked.sort_by(|&a, &b| makespans[a].total_cmp(&makespans[b]));
     let family =
         |at: usize| (candidates[at].1, candidates[at].0.alternative.policy == "finish-time");
+    let least_s = makespans.iter().copied().fold(f64::INFINITY, f64::min);
+    let simplest = makespans.iter().position(|&it| it <= least_s * (1.0 + WORTHWHILE));
     let is_kept = |at: usize| {
-        ranked.iter().take(FINALISTS).any(|&other| other == at)
+        simplest == Some(at)
+            || ranked.iter().take(FINALISTS).any(|&other| other == at)
             || ranked.iter().find(|&&other| family(other) == family(at)) == Some(&at)
     };
     Ok((0..candidates.len()).filter(|&at| is_kept(at)).map(|at| candidates[at].clone()).collect())

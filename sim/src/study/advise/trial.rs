@@ -18,8 +18,9 @@ pub(super) enum Subject {
     Scenario { source: Source, files: BTreeMap<String, String> },
     /// A recorded workflow, whose runs differ by the noise that an override gives it.
     Workflow(Replay),
-    /// Its runs differ by noise on the `times` of the tasks, which go out in `order`.
-    Tasks { replay: Replay, times: Arc<[f64]>, order: Vec<usize> },
+    /// Its runs differ by noise on the `times` of the tasks, which go out in `order`. With none,
+    /// each run shuffles them anew.
+    Tasks { replay: Replay, times: Arc<[f64]>, order: Option<Vec<usize>> },
 }
 
 #[derive(Clone)]
@@ -36,6 +37,13 @@ pub(super) struct Trial {
 pub(super) fn noisy(times: &[f64], run: usize) -> Vec<f64> {
     let mut random = Streams { seed: 1, run: run as u32 }.stream("task time", 0);
     times.iter().map(|time| time * libm::exp(NOISE * (random.normal() - NOISE / 2.0))).collect()
+}
+
+pub(super) fn shuffled(tasks: usize, run: usize) -> Vec<usize> {
+    let mut random = Streams { seed: 1, run: run as u32 }.stream("task order", 0);
+    let mut order: Vec<_> = (0..tasks).collect();
+    (1..tasks).for_each(|at| order.swap(at, random.below(at as u64 + 1) as usize));
+    order
 }
 
 fn simulate(scenario: &Scenario, policy: usize, run: usize, metric: &str) -> Option<f64> {
@@ -76,6 +84,7 @@ impl Trial {
         };
         progress.each(&runs, |&run| {
             let times = noisy(times, run);
+            let order = order.clone().unwrap_or_else(|| shuffled(times.len(), run));
             let data = times_table(order.iter().map(|&task| times[task])).into();
             let scenario = Replay { data, ..replay.clone() }.load(&self.overrides)?;
             Ok(simulate(&scenario, self.policy, run, metric))
