@@ -75,6 +75,8 @@ fn a_job_log_is_answered_in_the_terms_of_gnu_parallel() {
     let advice =
         ask(&format!("{header}\n{}", String::from_iter((0..300).map(row))), json!({})).unwrap();
     assert!(advice.best.setting.starts_with("parallel -N ") && advice.best.gain > Some(0.75));
+    // For all that the log shows, the 2 ms of each job may be start-up too.
+    assert!(advice.best.gain_range.unwrap()[1] > 0.95);
 }
 
 #[test]

@@ -180,6 +180,9 @@ pub(super) fn study(
         Study { trials: [best].into_iter().chain(others).cloned().chain(smaller).collect(), advice }
     };
     let advice = &mut study.advice;
+    if run.format != Format::Table {
+        allow_for_start_up(advice, &times);
+    }
     advice.time_spent = time_spent.unwrap_or_default();
     advice.sentences.insert(0, breakdown::sentence("the workers' time", &advice.time_spent));
     let longest =
@@ -199,6 +202,26 @@ pub(super) fn study(
         advice.sentences.push(caveat.to_owned());
     }
     Ok(study)
+}
+
+/// Where each task is a process, its recorded time includes a start-up that a chunk pays only once.
+/// That is at most the time of the shortest task, which bounds the further gain.
+fn allow_for_start_up(advice: &mut Advice, times: &[f64]) {
+    let shortest_s = times.iter().copied().fold(f64::INFINITY, f64::min);
+    let share = shortest_s * times.len() as f64 / times.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let all = advice.alternatives.iter_mut().chain(&mut advice.what_if).chain([&mut advice.best]);
+    for alternative in all {
+        let size = alternative.params.get("chunk").and_then(|size| size.as_f64());
+        if let Some((size, [_, high])) = size.zip(alternative.gain_range.as_mut()) {
+            *high += (1.0 - *high) * share * (1.0 - 1.0 / size);
+        }
+    }
+    if advice.best.policy == "css" {
+        advice.sentences.push(format!(
+            "It gains more if a task's own time includes start-up, which may be up to {}.",
+            time(shortest_s)
+        ));
+    }
 }
 
 /// The candidates that do best on the recorded times, the best in each order, and the simplest that
