@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::fit::{Reading, figure, spare_inputs, with_progress};
+use super::fit::{Reading, figure, with_progress};
 use super::{Failure, io};
 use crate::advise::{Advice, Alternative, Question, Tried, advise};
 use crate::base::trace::inert;
@@ -58,6 +58,7 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
         // This suggests the nearest preset.
         io::read_scenario(question.input.as_ref())?;
     }
+    io::check_outputs(&out)?;
     let advice =
         with_progress(|progress| advise(&question, &io::Folder(PathBuf::new()), progress))?;
     io::warn(&advice.warnings);
@@ -66,7 +67,6 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
             io::warn(["the advice keeps the order, so --out is not written"])
         }
         Some(path) => {
-            spare_inputs(path, [&question.input].into_iter().chain(&question.dag))?;
             io::write(path, |out| write_order(&advice.order, out))?;
         }
         None => {}

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{Failure, io};
+use crate::Estimate;
 use crate::base::formats::log;
 use crate::base::trace::write_svg;
 use crate::fit::{Fit, Question, Run, fit};
 use crate::study::fit::statistics::{count, percent};
-use crate::{Diagnostic, Estimate};
 
 /// Fit a scenario to the logs of real runs, and check it against them
 #[derive(clap::Args)]
@@ -76,14 +76,13 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
         column,
         unit,
     };
+    io::check_outputs(arguments.out.iter().chain(&arguments.svg))?;
     let fit = with_progress(|progress| fit(&question, &io::Folder(PathBuf::new()), progress))?;
     io::warn(&fit.warnings);
     if let Some(path) = &arguments.out {
         let beside = fit.files.iter().map(|(name, text)| (path.with_file_name(name), text));
         let outputs: Vec<_> = beside.chain([(path.clone(), &fit.scenario)]).collect();
-        for (path, _) in &outputs {
-            spare_inputs(path, question.logs.iter().chain(&question.check).chain(&question.dag))?;
-        }
+        io::check_outputs(outputs.iter().map(|(path, _)| path).chain(&arguments.svg))?;
         for (path, text) in outputs {
             io::write(&path, |out| out.write_all(text.as_bytes()))?;
         }
@@ -93,21 +92,6 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
         io::write(path, |out| write_svg(&Vec::from_iter(traces.into_iter().flatten()), out))?;
     }
     if arguments.json { io::print_json(&fit) } else { io::print(text(&fit)) }
-}
-
-/// Refuses to write over a log, which may be the only record of its run.
-pub(super) fn spare_inputs<'i>(
-    output: &Path,
-    mut inputs: impl Iterator<Item = &'i String>,
-) -> Result<(), Diagnostic> {
-    let target = output.canonicalize().ok();
-    match inputs.find(|input| target.is_some() && Path::new(input).canonicalize().ok() == target) {
-        Some(input) => {
-            Err(Diagnostic::new(format!("--out would overwrite `{input}`"))
-                .help("choose another name"))
-        }
-        None => Ok(()),
-    }
 }
 
 /// Shows how many simulations `work` has done.
