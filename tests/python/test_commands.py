@@ -47,7 +47,9 @@ def test_run_gives_the_commands_numbers_for_a_preset_a_path_and_a_dict(tmp_path)
 def test_a_result_is_a_frame_a_table_and_a_chart():
     policies = ["static", {"name": "ss", "label": "<b>one</b>"}]
     report = gridsched.run(TWO_WORKERS, policies=policies)
-    assert list(report.to_pandas()["makespan_s"]) == pytest.approx([60, 30], rel=0.01)  # Messages take a little time.
+    assert list(report.to_pandas()["makespan_s"]) == pytest.approx(
+        [60, 30], rel=0.01
+    )  # Messages take a little time.
     assert "makespan_s" in repr(report)
     page = report._repr_html_()
     assert "<td>&lt;b&gt;one&lt;/b&gt;</td>" in page and "data:image/svg+xml" in page
@@ -94,7 +96,7 @@ def test_solve_fit_and_advise_give_the_commands_numbers(tmp_path):
     assert answer.to_dict() == printed("solve", "replicas", "--p=0.5", "--confidence=99%")
     log = tmp_path / "log.csv"
     rows = (f"{task},{task // 2 * 1.1},1,w{task % 2}\n" for task in range(40))
-    log.write_text("task,start,time,worker\n" + "".join(rows))
+    log.write_text("task,start,seconds,worker\n" + "".join(rows))
     hedge = gridsched.solve("hedge", samples=log, extra_requests="5%")
     assert hedge.to_dict() == printed("solve", "hedge", "--samples", log, "--extra-requests=5%")
     fitted, advice = gridsched.fit([log], check=[log]), gridsched.advise(log)

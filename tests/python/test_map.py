@@ -162,7 +162,7 @@ def test_the_log_has_every_task_and_fit_reads_it(tmp_path, capsys):
     assert "80/80" in capsys.readouterr().err
     rows = list(csv.DictReader(log.read_text().splitlines()))
     assert sorted(int(row["task"]) for row in rows) == [*range(80)]
-    assert min(float(row["time"]) for row in rows) >= 0.005
+    assert min(float(row["seconds"]) for row in rows) >= 0.005
     assert gridsched.fit(log)["parameters"]["workers"] == 2
 
 

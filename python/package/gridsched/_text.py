@@ -3,10 +3,13 @@
 import json
 import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ._errors import InputError
+
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def toml_value(value: object) -> str:
@@ -27,7 +30,10 @@ def toml_value(value: object) -> str:
 
 def _assignments(table: Mapping[Any, object]) -> list[str]:
     given = ((str(key), value) for key, value in table.items() if value is not None)
-    return [f"{toml_value(key)} = {toml_value(value)}" for key, value in given]
+    return [
+        f"{key if _BARE_KEY.fullmatch(key) else toml_value(key)} = {toml_value(value)}"
+        for key, value in given
+    ]
 
 
 def toml(scenario: Mapping[str, object]) -> str:

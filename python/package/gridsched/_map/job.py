@@ -57,7 +57,7 @@ class MapJob:
         self._log: TextIO | None = None
         if log is not None:
             self._log = open(log, "w", encoding="utf-8", newline="")  # noqa: SIM115
-            self._log.write("task,start,time,worker,outcome\n")
+            self._log.write("task,start,seconds,worker,outcome\n")
         self._bar = _progress_bar(progress, total)
         self._start = perf_counter()
 

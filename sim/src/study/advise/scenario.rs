@@ -22,7 +22,8 @@ const FINALISTS: usize = 3;
 /// Whether a text is a scenario, however faulty, and not a log.
 pub(super) fn is_scenario(text: &str) -> bool {
     let keys = text.lines().take(1000).filter_map(|line| line.split_once('='));
-    let mut keys = keys.map(|(key, _)| key.trim_start_matches('\u{feff}').trim());
+    let mut keys =
+        keys.map(|(key, _)| key.trim_start_matches('\u{feff}').trim().trim_matches(['"', '\'']));
     !text.trim_start().starts_with('<')
         && keys.any(|key| ["version", "kind", "policies"].contains(&key))
 }
