@@ -72,7 +72,7 @@ def run(tasks: list[dict], scheduler: str, knows_times: bool) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=60, help="each workflow's lower bound")
+    parser.add_argument("--seconds", type=float, default=30, help="each workflow's lower bound")
     parser.add_argument("workflows", nargs="+", type=Path)
     arguments = parser.parse_args()
     print(f"{'workflow':14} tasks  greedy     ilp  gridsched  by shape  over the better  by shape")
