@@ -93,7 +93,7 @@ fn dot(sketch: &Sketch, mut style: Style) -> String {
         statements.push(style.pick(&[
             format!("{from}->{to}{size}"),
             format!("{from}:port:n -> {{{to}}} {size}"),
-            format!("subgraph s {{ EDGE {size} {from} -> {to} }}"),
+            format!("subgraph s{child}_{parent} {{ EDGE {size} {from} -> {to} }}"),
             format!("{from} -> {to} {from} -> {to} {size}"),
         ]));
     }
