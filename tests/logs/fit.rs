@@ -75,8 +75,7 @@ fn speeds_are_found_where_they_differ_and_only_there() {
 
     // `b` gets the long type of task more often, and is no slower.
     let row = |n: usize| {
-        let (kind, seconds) =
-            if n % 10 < if n % 2 == 0 { 2 } else { 8 } { ("long", 50) } else { ("short", 5) };
+        let (kind, seconds) = if n % 10 < [2, 8][n % 2] { ("long", 50) } else { ("short", 5) };
         format!("{kind},{seconds},{}\n", ["a", "b"][n % 2])
     };
     let typed = fit(&format!("type,seconds,host\n{}", String::from_iter((0..100).map(row))));
