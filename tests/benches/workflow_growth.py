@@ -21,7 +21,7 @@ faults.probability = 0.05
 CASES = {
     "No faults": ["faults.probability=0"],
     "`retry`": ["recovery.action='retry'"],
-    "`reschedule`": ["recovery.action='reschedule'"],
+    "`reschedule`, with `limit_replanning`": ["recovery.limit_replanning=true"],
     "`critical-path`": ["policies=['critical-path']"],
 }
 

@@ -47,7 +47,7 @@ impl ListHeuristic for Counting {
 }
 
 /// How many plans are made while the first attempt at every tenth task fails.
-fn plans_made(tasks: u32, remedy: Remedy, retry_delay_s: f64) -> usize {
+fn plans_made(tasks: u32, remedy: Remedy, retry_delay_s: f64, is_limited: bool) -> usize {
     let heuristic = Arc::new(Counting::default());
     let mut settings = Settings::new(Strategy::Plan(Method::Custom(heuristic.clone())));
     (settings.recovery.remedy, settings.recovery.retry_delay_s) = (remedy, retry_delay_s);
@@ -72,22 +72,25 @@ fn plans_made(tasks: u32, remedy: Remedy, retry_delay_s: f64) -> usize {
 
 #[test]
 fn a_retry_does_not_run_the_planner() {
-    assert_eq!([0.0, 25.0].map(|delay_s| plans_made(100, Remedy::Retry, delay_s)), [1, 1]);
+    assert_eq!([0.0, 25.0].map(|delay_s| plans_made(100, Remedy::Retry, delay_s, false)), [1, 1]);
     // Errors that one poll finds share a plan.
-    assert!((6..=11).contains(&plans_made(100, Remedy::Reschedule, 0.0)));
+    assert!((6..=11).contains(&plans_made(100, Remedy::Reschedule, 0.0, false)));
 }
 
 #[test]
-fn a_large_workflow_is_not_planned_again_for_every_error() {
+fn a_large_workflow_need_not_be_planned_again_for_every_error() {
     // There are 2,000 errors. The budget is 200,000 visits, and 20 more for each task.
-    let plans = plans_made(20_000, Remedy::Reschedule, 0.0);
+    let plans = plans_made(20_000, Remedy::Reschedule, 0.0, true);
     assert!((25..=31).contains(&plans), "{plans}");
+    // With 3,000 tasks the budget would allow 86 plans.
+    assert!(plans_made(3000, Remedy::Reschedule, 0.0, false) > 100);
 }
 
 #[test]
 fn a_vote_takes_the_result_that_most_copies_give() {
     let mut settings = heft();
     (settings.recovery.copies, settings.recovery.quorum) = (3, 2);
+    settings.recovery.limits_replanning = is_limited;
     let mut coordinator = chains(1, 1, 3, settings);
     let copies = started(&mut coordinator);
     for (&attempt, digest) in copies.iter().zip([7, 8, 7]) {

@@ -85,6 +85,7 @@ export interface CoordinatorOptions {
   quorum?: number;
   redundancy?: number;
   rewind?: boolean;
+  limitReplanning?: boolean;
   pollPeriod?: number | string;
   timeoutFactor?: number;
   maxJobs?: number;

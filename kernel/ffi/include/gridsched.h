@@ -203,6 +203,8 @@ typedef struct GsCoordinatorConfig {
   double timeout_factor;
   // Whether to give up, in place of running a finished task again, if its output is lost.
   bool never_rewind;
+  // Whether a large workflow is planned again only so often.
+  bool limit_replanning;
   // Whether all hosts share a file system, so that no data is sent or lost with a host.
   bool shared_storage;
 } GsCoordinatorConfig;

@@ -88,6 +88,8 @@ pub struct GsCoordinatorConfig {
     pub timeout_factor: f64,
     /// Whether to give up, in place of running a finished task again, if its output is lost.
     pub never_rewind: bool,
+    /// Whether a large workflow is planned again only so often.
+    pub limit_replanning: bool,
     /// Whether all hosts share a file system, so that no data is sent or lost with a host.
     pub shared_storage: bool,
 }
@@ -146,6 +148,7 @@ impl GsCoordinatorConfig {
         it.max_attempts = if self.max_attempts == 0 { it.max_attempts } else { self.max_attempts };
         [it.copies, it.quorum, it.redundancy] =
             [self.copies, self.quorum, self.redundancy].map(|count| count.max(1));
+        it.limits_replanning = self.limit_replanning;
         (it.retry_delay_s, it.rewinds) = (self.retry_delay, !self.never_rewind);
         Ok(settings)
     }

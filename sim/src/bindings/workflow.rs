@@ -123,6 +123,8 @@ pub struct Settings {
     quorum: Option<u32>,
     redundancy: Option<u32>,
     rewind: Option<bool>,
+    #[serde(alias = "limitReplanning")]
+    limit_replanning: bool,
     #[serde(alias = "pollPeriod")]
     poll_period: Seconds,
     #[serde(alias = "timeoutFactor")]
@@ -202,6 +204,7 @@ impl Settings {
         it.copies = self.copies.unwrap_or(it.copies);
         it.quorum = self.quorum.unwrap_or(it.quorum);
         it.redundancy = self.redundancy.unwrap_or(it.redundancy);
+        it.limits_replanning = self.limit_replanning;
         it.rewinds = self.rewind.unwrap_or(it.rewinds);
         Ok(settings)
     }

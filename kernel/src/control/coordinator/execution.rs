@@ -144,7 +144,7 @@ impl Execution {
             planned_starts: vec![0.0; tasks],
             sequence: Vec::new(),
             has_blocked_tasks: false,
-            budget: Budget::new(tasks),
+            budget: Budget::new(tasks, &settings.recovery),
             adaptation: Adaptation::new(problem.graph(), settings),
             may_adapt: true,
             ready: ReadyTasks::new(&problem, &settings.strategy),

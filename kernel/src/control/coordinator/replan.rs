@@ -7,7 +7,7 @@ use super::adapt::differs;
 use super::execution::Execution;
 use super::failure::Cause;
 use super::monitor::Hold;
-use super::{Action, Context, Reason, Record, Remedy, TaskState};
+use super::{Action, Context, Reason, Record, Recovery, Remedy, TaskState};
 use crate::control::Method;
 use crate::dag::{Heuristic, Placement, Progress, Scope, Status};
 use crate::error::Error;
@@ -27,8 +27,10 @@ impl Budget {
     /// Any workflow can afford this many more passes, spread over its run.
     const PER_FINISHED_TASK: u64 = 20;
 
-    pub(super) fn new(tasks: usize) -> Self {
-        Self { visits: Self::AT_START, tasks: tasks as u64 }
+    /// Retries make no plan, so a limit costs them nothing.
+    pub(super) fn new(tasks: usize, recovery: &Recovery) -> Self {
+        let is_limited = recovery.limits_replanning || recovery.remedy == Remedy::Retry;
+        Self { visits: if is_limited { Self::AT_START } else { u64::MAX / 2 }, tasks: tasks as u64 }
     }
 
     pub(super) fn earn(&mut self) {

@@ -97,6 +97,9 @@ pub struct Recovery {
     pub redundancy: u32,
     /// Whether finished tasks run again if their lost output is still needed; by default true.
     pub rewinds: bool,
+    /// Whether a large workflow is planned again only so often, which keeps the cost of recovery
+    /// linear in its size. In between, a failed task moves alone. By default false.
+    pub limits_replanning: bool,
 }
 
 impl Default for Recovery {
@@ -111,6 +114,7 @@ impl Default for Recovery {
             quorum: 1,
             redundancy: 1,
             rewinds: true,
+            limits_replanning: false,
         }
     }
 }

@@ -73,6 +73,7 @@ impl Recovery {
         it.scope = spec.scope.map_or(it.scope, Into::into);
         it.retry_delay_s = spec.retry_delay.map_or(it.retry_delay_s, |delay| delay.0);
         it.quorum = if votes { it.copies / 2 + 1 } else { 1 };
+        it.limits_replanning = spec.limit_replanning.unwrap_or(it.limits_replanning);
         it.rewinds = spec.rewind.unwrap_or(it.rewinds);
         Ok(Self { settings: it, checkpoint: spec.checkpoint.or(self.checkpoint) })
     }

@@ -285,6 +285,8 @@ pub(super) struct RecoverySpec {
     pub(super) redundancy: Option<u32>,
     /// Runs finished tasks again if their lost output is still needed; by default true.
     pub(super) rewind: Option<bool>,
+    /// Plans a large workflow again only so often; in between, a failed task moves alone. By default false.
+    pub(super) limit_replanning: Option<bool>,
     /// Exceptions to `action`. The first that fits applies.
     pub(super) rules: Option<Vec<RuleSpec>>,
 }
