@@ -51,6 +51,7 @@ fn plans_made(tasks: u32, remedy: Remedy, retry_delay_s: f64, is_limited: bool) 
     let heuristic = Arc::new(Counting::default());
     let mut settings = Settings::new(Strategy::Plan(Method::Custom(heuristic.clone())));
     (settings.recovery.remedy, settings.recovery.retry_delay_s) = (remedy, retry_delay_s);
+    settings.recovery.limits_replanning = is_limited;
     settings.has_shared_storage = true;
     let (mut coordinator, mut now) = (chains(tasks, 7, 3, settings), 0.0);
     while !coordinator.is_over() {
@@ -90,7 +91,6 @@ fn a_large_workflow_need_not_be_planned_again_for_every_error() {
 fn a_vote_takes_the_result_that_most_copies_give() {
     let mut settings = heft();
     (settings.recovery.copies, settings.recovery.quorum) = (3, 2);
-    settings.recovery.limits_replanning = is_limited;
     let mut coordinator = chains(1, 1, 3, settings);
     let copies = started(&mut coordinator);
     for (&attempt, digest) in copies.iter().zip([7, 8, 7]) {
