@@ -99,7 +99,7 @@ class Result:
 def _cell(row: Row, key: str) -> str:
     value, interval = row.get(key), row.get(f"{key}_ci95")
     if isinstance(value, float):
-        return f"{value:.6g}" + (f" ± {interval:.2g}" if interval else "")
+        return f"{value:.6g}" + (f" ± {float(f'{interval:.2g}'):g}" if interval else "")
     return "-" if value is None else str(value)
 
 
