@@ -1,4 +1,4 @@
-//! gridsched for JavaScript. `types.d.ts` describes the plain objects that cross the boundary.
+//! gridsched for JavaScript. The types of plain objects are derived with `tsify`.
 
 mod catalogue;
 mod coordinator;
@@ -20,9 +20,6 @@ pub use solve::{solve_hedge, solve_m, solve_replicas};
 pub use study::{papers, sweep_numbers, sweep_values};
 pub use trace::Trace;
 use wasm_bindgen::prelude::*;
-
-#[wasm_bindgen(typescript_custom_section)]
-const TYPES: &str = concat!(include_str!("types.d.ts"), include_str!("controllers.d.ts"));
 
 #[wasm_bindgen(start, private)]
 fn start() {

@@ -2,16 +2,27 @@
 
 use gridsched::Source;
 use serde::Deserialize;
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use crate::Trace;
-use crate::js::{CallerFiles, Progress, ReadFile, options, parse, refusal, whole};
+use crate::js::{CallerFiles, Progress, ReadFile, options, refusal, whole};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+struct ScenarioOptions {
+    /// What messages call the text; by default "scenario.toml".
     name: Option<String>,
+    /// Changes of the form "dotted.key=value", as for `--set`.
     set: Vec<String>,
+}
+
+#[derive(Deserialize, Tsify)]
+#[serde(rename_all = "lowercase")]
+enum TraceFormat {
+    Csv,
+    Chrome,
+    Svg,
 }
 
 /// A scenario that has been checked, and can be run any number of times.
@@ -28,7 +39,7 @@ impl Scenario {
         #[wasm_bindgen(js_name = readFile, unchecked_optional_param_type = "ReadFile")]
         read_file: Option<ReadFile>,
     ) -> Result<Scenario, JsValue> {
-        let Settings { name, set } = options(&settings)?;
+        let ScenarioOptions { name, set } = options(&settings)?;
         let source = Source::new(name.as_deref().unwrap_or("scenario.toml"), text);
         gridsched::Scenario::load(&source, &set, &CallerFiles(read_file)).map(Self).map_err(refusal)
     }
@@ -48,14 +59,14 @@ impl Scenario {
     /// Makes all runs of all policies. What `progress` throws is ignored.
     #[wasm_bindgen(unchecked_return_type = "Report")]
     pub fn run(&self, progress: Option<Progress>) -> Result<JsValue, JsValue> {
-        parse(&self.run_json(progress))
+        // Like the command's JSON, this rounds a seed above 2^53 where `to_js` would refuse it.
+        js_sys::JSON::parse(&self.run_json(progress))
     }
 
     /// Like `run`, but gives the very text that `gridsched run --json` prints.
     #[wasm_bindgen(js_name = runJson)]
     pub fn run_json(&self, progress: Option<Progress>) -> String {
-        let tell =
-            |done, total| _ = progress.as_ref().map(|to| to.tell(&JsValue::NULL, done, total));
+        let tell = |done, total| _ = progress.as_ref().map(|to| to.tell(done, total));
         self.0.run(&tell).to_json()
     }
 
@@ -75,11 +86,11 @@ impl Scenario {
         use gridsched::trace::{write_chrome, write_csv, write_svg};
         let traces = || (0..).map_while(|policy| self.0.trace(policy)).collect::<Vec<_>>();
         let mut bytes = Vec::new();
-        match format {
-            "csv" => write_csv(&traces(), &mut bytes)?,
-            "chrome" => write_chrome(&traces(), &mut bytes)?,
-            "svg" => write_svg(&traces(), &mut bytes)?,
-            _ => return Err(JsError::new("the format must be csv, chrome or svg")),
+        let unknown = |_| JsError::new("the format must be csv, chrome or svg");
+        match serde_json::from_value(format.into()).map_err(unknown)? {
+            TraceFormat::Csv => write_csv(&traces(), &mut bytes)?,
+            TraceFormat::Chrome => write_chrome(&traces(), &mut bytes)?,
+            TraceFormat::Svg => write_svg(&traces(), &mut bytes)?,
         }
         Ok(bytes)
     }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use gridsched_kernel::Error;
 use gridsched_kernel::chunk::registry::{self, AnyMemory, AnyPolicy};
 use gridsched_kernel::chunk::{
-    Lease, LeaseId, LeaseSlot, MAX_TASKS, Options, Reply, Scheduler, Worker, WorkerId, WorkerSlot,
+    self, LeaseId, LeaseSlot, MAX_TASKS, Options, Scheduler, Worker, WorkerId, WorkerSlot,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use crate::js::{options, to_js, whole};
@@ -16,13 +16,32 @@ use crate::js::{options, to_js, whole};
 const MAX_WORKERS: u64 = 1_000_000;
 const LEASES_PER_WORKER: usize = 4;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Settings {
+struct SchedulerOptions {
+    /// The policy's parameters, such as `{ chunk: 8 }` for `css`.
     params: BTreeMap<String, f64>,
     min_chunk: Option<u64>,
     max_chunk: Option<u64>,
+    /// Seconds until a lease expires, unless it is renewed.
     lease_timeout: Option<f64>,
+}
+
+/// The tasks from `first` to `first + size - 1`, which one worker holds.
+#[derive(Serialize, Tsify)]
+struct Lease {
+    id: String,
+    worker: u32,
+    first: f64,
+    size: f64,
+}
+
+#[derive(Serialize, Tsify)]
+#[serde(tag = "status", rename_all = "lowercase")]
+enum Reply {
+    Run { lease: Lease },
+    Wait,
+    Done,
 }
 
 /// Hands out the tasks `0..tasks` in chunks. Times are seconds on any clock of the caller's.
@@ -39,7 +58,7 @@ impl ChunkScheduler {
         workers: f64,
         #[wasm_bindgen(unchecked_optional_param_type = "SchedulerOptions")] settings: JsValue,
     ) -> Result<ChunkScheduler, JsValue> {
-        let settings: Settings = options(&settings)?;
+        let settings: SchedulerOptions = options(&settings)?;
         let workers = whole("workers", workers, MAX_WORKERS)? as usize;
         let limits = Options::default()
             .min_chunk(settings.min_chunk.unwrap_or(1))
@@ -69,9 +88,9 @@ impl ChunkScheduler {
     #[wasm_bindgen(unchecked_return_type = "Reply")]
     pub fn request(&mut self, now: f64, worker: f64) -> Result<JsValue, JsValue> {
         to_js(&match self.0.request(now, worker_id(worker)?).map_err(JsError::from)? {
-            Reply::Run(lease) => json!({ "status": "run", "lease": describe(&lease) }),
-            Reply::Wait => json!({ "status": "wait" }),
-            Reply::Done => json!({ "status": "done" }),
+            chunk::Reply::Run(lease) => Reply::Run { lease: describe(&lease) },
+            chunk::Reply::Wait => Reply::Wait,
+            chunk::Reply::Done => Reply::Done,
         })
     }
 
@@ -85,7 +104,7 @@ impl ChunkScheduler {
     /// The other leases on the same tasks, which completing this one will end.
     #[wasm_bindgen(unchecked_return_type = "Lease[]")]
     pub fn copies(&self, lease: &str) -> Result<JsValue, JsValue> {
-        to_js(&self.0.copies(lease_id(lease)?).map(|copy| describe(&copy)).collect::<Value>())
+        to_js(&self.0.copies(lease_id(lease)?).map(|copy| describe(&copy)).collect::<Vec<_>>())
     }
 
     /// Reports success. False means that the report is late or repeated: drop its result.
@@ -110,7 +129,7 @@ impl ChunkScheduler {
         while let Some(lease) = self.0.expire(now).map_err(JsError::from)? {
             expired.push(describe(&lease));
         }
-        to_js(&Value::Array(expired))
+        to_js(&expired)
     }
 
     /// Adds tasks, and returns the number of the first.
@@ -156,9 +175,9 @@ fn lease_id(text: &str) -> Result<LeaseId, JsError> {
 }
 
 /// The id is a string, since a JavaScript number does not hold 64 bits.
-fn describe(lease: &Lease) -> Value {
+fn describe(lease: &chunk::Lease) -> Lease {
     let id = lease.id.to_bits().to_string();
-    json!({ "id": id, "worker": lease.worker.0, "first": lease.first, "size": lease.size })
+    Lease { id, worker: lease.worker.0, first: lease.first as f64, size: lease.size as f64 }
 }
 
 fn accepted<T>(outcome: Result<T, Error>) -> Result<bool, JsError> {

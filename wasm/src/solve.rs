@@ -1,6 +1,7 @@
 //! `gridsched solve`. Each function throws a `Refusal` if its question has no answer.
 
 use gridsched::solve;
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::js::{CallerFiles, ReadFile, options, refusal, to_js};
@@ -11,7 +12,7 @@ pub fn solve_replicas(
     #[wasm_bindgen(unchecked_param_type = "CountQuestion")] question: JsValue,
     #[wasm_bindgen(js_name = readFile)] read_file: Option<ReadFile>,
 ) -> Result<JsValue, JsValue> {
-    to_js(&solve::replicas(&options(&question)?, &CallerFiles(read_file)).map_err(refusal)?)
+    as_printed(&solve::replicas(&options(&question)?, &CallerFiles(read_file)).map_err(refusal)?)
 }
 
 /// How many subtasks to start, when any `n` of them will do.
@@ -20,7 +21,7 @@ pub fn solve_m(
     #[wasm_bindgen(unchecked_param_type = "CountQuestion")] question: JsValue,
     #[wasm_bindgen(js_name = readFile)] read_file: Option<ReadFile>,
 ) -> Result<JsValue, JsValue> {
-    to_js(&solve::m(&options(&question)?, &CallerFiles(read_file)).map_err(refusal)?)
+    as_printed(&solve::m(&options(&question)?, &CallerFiles(read_file)).map_err(refusal)?)
 }
 
 /// After what delay to start how many more copies.
@@ -29,5 +30,10 @@ pub fn solve_hedge(
     #[wasm_bindgen(unchecked_param_type = "HedgeQuestion")] question: JsValue,
     #[wasm_bindgen(js_name = readFile)] read_file: ReadFile,
 ) -> Result<JsValue, JsValue> {
-    to_js(&solve::hedge(&options(&question)?, &CallerFiles(Some(read_file))).map_err(refusal)?)
+    as_printed(&solve::hedge(&options(&question)?, &CallerFiles(Some(read_file))).map_err(refusal)?)
+}
+
+/// As in the command's JSON, a time that never comes is null.
+fn as_printed(answer: &impl Serialize) -> Result<JsValue, JsValue> {
+    to_js(&serde_json::to_value(answer).map_err(JsError::from)?)
 }

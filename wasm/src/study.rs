@@ -1,18 +1,28 @@
 //! What the page needs for sweeps and for the papers' figures. It is no stable interface.
 
-use gridsched::reproduce::{PAPERS, Paper};
+use gridsched::reproduce::{self, Figure, PAPERS};
 use gridsched::sweep::{self, Axis};
-use serde_json::{Value, json};
+use serde::Serialize;
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use crate::js::{refusal, to_js};
+
+/// @internal
+#[derive(Serialize, Tsify)]
+struct Paper {
+    name: &'static str,
+    title: &'static str,
+    figures: Vec<Figure>,
+}
 
 /// The papers, each with the scenarios of its figures.
 /// @internal
 #[wasm_bindgen(unchecked_return_type = "Paper[]")]
 pub fn papers() -> Result<JsValue, JsValue> {
-    let describe = |paper: &Paper| json!({ "name": paper.name, "title": paper.title, "figures": paper.figures() });
-    to_js(&PAPERS.iter().map(describe).collect::<Value>())
+    let describe =
+        |it: &reproduce::Paper| Paper { name: it.name, title: it.title, figures: it.figures() };
+    to_js(&PAPERS.iter().map(describe).collect::<Vec<_>>())
 }
 
 /// The values that `dotted.key=a,b,c` gives its key, as for `--vary`.

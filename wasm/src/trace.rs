@@ -6,6 +6,7 @@ use gridsched::trace::gantt::Index;
 use gridsched::trace::{Activity, Lane};
 use gridsched::{Chart, trace};
 use serde::Serialize;
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use crate::js::to_js;
@@ -17,7 +18,8 @@ pub struct Trace {
     index: Index,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Tsify)]
+#[tsify(rename = "TraceSummary")]
 struct Summary<'t> {
     label: &'t str,
     lanes: &'t [Lane],

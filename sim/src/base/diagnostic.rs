@@ -13,6 +13,7 @@ const EXCERPT_REACH: usize = 200;
 
 /// A fault in a scenario or in a file that it names.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The cause.
@@ -25,6 +26,7 @@ pub struct Diagnostic {
 
 /// A stretch of a text file.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Place {
     /// The name of the file.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// A metric over all runs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Estimate {
     /// The mean. There is none if any run lacks the metric, as an unfinished run lacks a makespan.

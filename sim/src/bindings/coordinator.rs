@@ -1,6 +1,6 @@
 //! The workflow coordinator, with its events and actions.
 
-use gridsched_kernel::control::coordinator::{self as kernel, ErrorClass};
+use gridsched_kernel::control::coordinator as kernel;
 use gridsched_kernel::control::{self, Planner};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ pub use super::workflow::{Settings, Workflow};
 use crate::Diagnostic;
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(remote = "kernel::Attempt", deny_unknown_fields)]
 struct Attempt {
     execution: u32,
@@ -17,6 +18,7 @@ struct Attempt {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(remote = "kernel::Transfer", deny_unknown_fields)]
 struct Transfer {
     execution: u32,
@@ -26,22 +28,30 @@ struct Transfer {
 
 /// A class of error, by name. By default it is a crash.
 #[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(
+    feature = "typescript",
+    derive(tsify::Tsify),
+    tsify(
+        type = "'crash' | 'network' | 'timing' | 'response' | 'omission' | 'physical' | 'life-cycle' | 'interaction' | 'byzantine'"
+    )
+)]
 #[serde(try_from = "String")]
-pub struct Class(pub(super) ErrorClass);
+pub struct ErrorClass(pub(super) kernel::ErrorClass);
 
-impl Default for Class {
+impl Default for ErrorClass {
     fn default() -> Self {
-        Self(ErrorClass::Crash)
+        Self(kernel::ErrorClass::Crash)
     }
 }
 
-impl TryFrom<String> for Class {
+impl TryFrom<String> for ErrorClass {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let names =
-            || ErrorClass::ALL.iter().map(|class| class.name()).collect::<Vec<_>>().join(", ");
-        let class = ErrorClass::ALL.iter().find(|class| class.name() == name);
+        let names = || {
+            kernel::ErrorClass::ALL.iter().map(|class| class.name()).collect::<Vec<_>>().join(", ")
+        };
+        let class = kernel::ErrorClass::ALL.iter().find(|class| class.name() == name);
         class
             .copied()
             .map(Self)
@@ -51,6 +61,7 @@ impl TryFrom<String> for Class {
 
 /// Something that has happened.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "WorkflowEvent"))]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "as in the kernel's `Event`")]
@@ -71,7 +82,8 @@ pub enum Event {
     Unresponsive {
         #[serde(with = "Attempt")]
         attempt: kernel::Attempt,
-        error: Option<Class>,
+        #[serde(default)]
+        error: Option<ErrorClass>,
     },
     Finished {
         #[serde(with = "Attempt")]
@@ -83,7 +95,7 @@ pub enum Event {
         #[serde(with = "Attempt")]
         attempt: kernel::Attempt,
         #[serde(default)]
-        error: Class,
+        error: ErrorClass,
     },
     Arrived {
         #[serde(with = "Transfer")]
@@ -111,9 +123,10 @@ impl From<Event> for kernel::Event {
             Event::Started { attempt } => Self::Started(attempt),
             Event::Saved { attempt, fraction } => Self::Saved { attempt, fraction },
             Event::Exited { attempt } => Self::Exited(attempt),
-            Event::Unresponsive { attempt, error } => {
-                Self::Unresponsive { attempt, class: error.map_or(ErrorClass::Timing, |it| it.0) }
-            }
+            Event::Unresponsive { attempt, error } => Self::Unresponsive {
+                attempt,
+                class: error.map_or(kernel::ErrorClass::Timing, |it| it.0),
+            },
             Event::Finished { attempt, digest } => Self::Finished { attempt, digest },
             Event::Failed { attempt, error } => Self::Failed { attempt, class: error.0 },
             Event::Arrived { transfer } => Self::Arrived(transfer),
@@ -127,6 +140,7 @@ impl From<Event> for kernel::Event {
 
 /// Something for the driver to do.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "WorkflowAction"))]
 #[serde(tag = "type", rename_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "as in the kernel's `Action`")]
@@ -147,6 +161,7 @@ pub enum Action {
     Cancel {
         #[serde(with = "Attempt")]
         attempt: kernel::Attempt,
+        #[cfg_attr(feature = "typescript", tsify(type = "ErrorClass | null"))]
         error: Option<&'static str>,
     },
     Discard {
@@ -189,7 +204,7 @@ impl Action {
             },
             Kernel::Accept(attempt) => Self::Accept { attempt },
             Kernel::Cancel { attempt, error, .. } => {
-                Self::Cancel { attempt, error: error.map(ErrorClass::name) }
+                Self::Cancel { attempt, error: error.map(kernel::ErrorClass::name) }
             }
             Kernel::Discard { execution, task, .. } => Self::Discard { execution, task },
             Kernel::Send { transfer, from, .. } => Self::Send { transfer, from },

@@ -12,8 +12,10 @@ use crate::Diagnostic;
 
 /// How to make a dispatcher. JavaScript writes the keys in camel case.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "DispatcherOptions"))]
+#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
 pub struct Settings {
+    /// By default `finish-time`.
     policy: Option<String>,
     params: BTreeMap<String, f64>,
     #[serde(alias = "minChunk")]
@@ -22,8 +24,10 @@ pub struct Settings {
     max_chunk: Option<u64>,
     #[serde(alias = "leaseTimeout")]
     lease_timeout: Option<f64>,
+    /// Never start a task twice, unless its worker has left or its lease has failed.
     #[serde(alias = "atMostOnce")]
     at_most_once: bool,
+    /// Count the restarts here, so that a report from before one is stale.
     epoch: u32,
 }
 
@@ -46,15 +50,20 @@ impl Settings {
 
 /// What a worker declares when it joins.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "WorkerOptions"))]
+#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
 pub struct Worker {
+    /// What it can do while it holds a chunk; by default only `finish` it.
     ability: Option<AbilityName>,
+    /// Tasks per second, for the policies that are told.
     speed: Option<f64>,
+    /// When it is due to leave.
     #[serde(alias = "leavesAt")]
     leaves_at: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 enum AbilityName {
     Finish,
@@ -81,11 +90,19 @@ impl Worker {
 
 /// A worker's report on a lease.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "LeaseReport"))]
 #[serde(deny_unknown_fields)]
 pub struct Report {
+    /// How many of its first tasks are done.
     done: u64,
+    /// How many will be, if the worker goes on. The rest go back.
+    #[serde(default)]
     keep: Option<u64>,
+    /// The seconds spent computing those that are done.
+    #[serde(default)]
     busy: Option<f64>,
+    /// The seconds since the lease arrived.
+    #[serde(default)]
     held: Option<f64>,
 }
 
@@ -108,12 +125,16 @@ impl Report {
 
 /// A message to a worker. A lease's id is text, since a JavaScript number does not hold 64 bits.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "lowercase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "as in the kernel's `Dispatch`")]
 pub enum Message {
+    /// Run the first task, and start no other after `budget` seconds.
     Run { worker: u32, lease: String, first: u64, size: u64, budget: Option<f64> },
+    /// No longer wanted. A worker that cannot stop may go on.
     Cancel { worker: u32, lease: String, first: u64, size: u64 },
+    /// Report on each lease, and keep only the tasks that would start `within` these seconds.
     Recall { worker: u32, within: f64 },
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use gridsched_kernel::control::ProblemData;
-use gridsched_kernel::control::coordinator::{self as kernel, Remedy, Strategy};
+use gridsched_kernel::control::coordinator::{self as kernel, Strategy};
 use gridsched_kernel::dag::{Edge, Route, Scope};
 use serde::Deserialize;
 
 use super::by_name;
-use super::coordinator::Class;
+use super::coordinator::ErrorClass;
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
 use crate::base::formats::workflow::needs::{self, HostLimits, TaskNeeds};
@@ -19,6 +19,7 @@ const MAX_HOSTS: usize = 4096;
 
 /// Tasks, the data between them, and the hosts for them. All are known by position.
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "LiveWorkflow"))]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {
     tasks: Vec<Task>,
@@ -27,33 +28,44 @@ pub struct Workflow {
     hosts: Vec<Host>,
     #[serde(default)]
     latency: Seconds,
+    #[serde(default)]
     bandwidth: Option<Bandwidth>,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 struct Task {
+    #[serde(default)]
     id: Option<String>,
     work: Work,
+    #[serde(default)]
     cores: Option<u32>,
+    #[serde(default)]
     memory: Option<Bytes>,
     #[serde(default)]
     resources: BTreeMap<String, f64>,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 struct Dependency {
     from: u32,
     to: u32,
+    #[serde(default)]
     bytes: Option<Bytes>,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 struct Host {
+    #[serde(default)]
     speed: Option<Speed>,
+    #[serde(default)]
     cores: Option<u32>,
+    #[serde(default)]
     memory: Option<Bytes>,
     #[serde(default)]
     resources: BTreeMap<String, f64>,
@@ -108,11 +120,13 @@ impl Workflow {
 
 /// How tasks are placed, and what is done about errors.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "CoordinatorOptions"))]
+#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
 pub struct Settings {
+    /// A heuristic, `fcfs` or `critical-path`; by default `heft`.
     policy: Option<String>,
     params: BTreeMap<String, f64>,
-    action: Option<Action>,
+    action: Option<Remedy>,
     rules: Vec<Rule>,
     scope: Option<ScopeName>,
     #[serde(alias = "maxAttempts")]
@@ -131,13 +145,15 @@ pub struct Settings {
     timeout_factor: Option<f64>,
     #[serde(alias = "maxJobs")]
     max_jobs: Option<u32>,
+    /// Whether all hosts share a file system, so that no data is sent.
     #[serde(alias = "sharedStorage")]
     shared_storage: bool,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
-enum Action {
+enum Remedy {
     Reschedule,
     Retry,
     Alternate,
@@ -148,29 +164,33 @@ enum Action {
     Abort,
 }
 
-impl From<Action> for Remedy {
-    fn from(action: Action) -> Self {
+impl From<Remedy> for kernel::Remedy {
+    fn from(action: Remedy) -> Self {
         match action {
-            Action::Reschedule => Self::Reschedule,
-            Action::Retry => Self::Retry,
-            Action::Alternate => Self::Alternate,
-            Action::Rescue => Self::Rescue,
-            Action::Substitute(work) => Self::Substitute(work),
-            Action::Skip => Self::Skip,
-            Action::Abort => Self::Abort,
+            Remedy::Reschedule => Self::Reschedule,
+            Remedy::Retry => Self::Retry,
+            Remedy::Alternate => Self::Alternate,
+            Remedy::Rescue => Self::Rescue,
+            Remedy::Substitute(work) => Self::Substitute(work),
+            Remedy::Skip => Self::Skip,
+            Remedy::Abort => Self::Abort,
         }
     }
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 struct Rule {
+    #[serde(default)]
     task: Option<u32>,
-    error: Option<Class>,
-    action: Action,
+    #[serde(default)]
+    error: Option<ErrorClass>,
+    action: Remedy,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 enum ScopeName {
     Task,

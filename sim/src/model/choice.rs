@@ -15,6 +15,7 @@ const MAX_POLICIES: usize = 1000;
 
 /// A policy that scenarios of some kind can name.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct PolicyInfo {
     /// Its name.
@@ -36,11 +37,29 @@ pub(crate) fn describe<T>(entries: &[Entry<T>]) -> Vec<PolicyInfo> {
 }
 
 fn serialize_params<S: serde::Serializer>(params: &[Param], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(params.iter().map(|&Param { name, summary, default, min, max, whole, .. }| {
-        serde_json::json!({
-            "name": name, "summary": summary, "default": default, "min": min, "max": max, "whole": whole,
-        })
-    }))
+    let finite = |value: f64| Some(value).filter(|value| value.is_finite());
+    out.collect_seq(params.iter().map(
+        |&Param { name, summary, default, min, max, whole, .. }| PlainParam {
+            default,
+            max: finite(max),
+            min: finite(min),
+            name,
+            summary,
+            whole,
+        },
+    ))
+}
+
+/// A parameter of a policy.
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "Param"))]
+struct PlainParam {
+    default: Option<f64>,
+    max: Option<f64>,
+    min: Option<f64>,
+    name: &'static str,
+    summary: &'static str,
+    whole: bool,
 }
 
 /// One entry of the list.

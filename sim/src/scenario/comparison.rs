@@ -12,6 +12,7 @@ const ROUNDING: f64 = 1e-9;
 /// Run `i` of every policy meets the same workload and failures. Taking differences run by run
 /// cancels that shared noise, so these intervals are often far narrower than those of the means.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Comparison {
     /// The name of the metric that was compared.
@@ -26,6 +27,7 @@ pub struct Comparison {
 
 /// A policy's value less that of the best policy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Difference {
     /// The policy's label.

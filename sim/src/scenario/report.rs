@@ -17,6 +17,7 @@ const FORMAT_VERSION: u32 = 1;
 
 /// The results of a scenario. As JSON, it is what `gridsched run --json` prints.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Report {
     /// The version of this format.
@@ -37,6 +38,7 @@ pub struct Report {
     pub comparison: Option<Comparison>,
     /// The name of each metric and its title for people, in the order to show them.
     #[serde(with = "ordered")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, string>"))]
     pub titles: Vec<(String, String)>,
     /// Curves over all runs.
     pub charts: Vec<Chart>,
@@ -46,6 +48,7 @@ pub struct Report {
 
 /// The results of one policy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct PolicyResult {
     /// The policy's name.
@@ -53,18 +56,22 @@ pub struct PolicyResult {
     /// A name that no other result has.
     pub label: String,
     /// The parameters that the scenario gave, and the true values that it was told in the first run.
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, unknown>"))]
     pub params: Map<String, Value>,
     /// How many runs were made.
     pub runs: usize,
     /// The metrics, by name.
     #[serde(with = "ordered")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, Estimate>"))]
     pub metrics: Vec<(String, Estimate)>,
     /// What each run recorded besides, for the kinds and policies that do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "typescript", tsify(type = "unknown[]"))]
     pub details: Vec<Value>,
     /// Each metric's value in each run. It is empty unless the report comes from
     /// [`Scenario::run_with_values`].
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, (number | null)[]>"))]
     pub values: Vec<(String, Vec<Option<f64>>)>,
 }
 

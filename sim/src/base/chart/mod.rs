@@ -14,6 +14,7 @@ pub(crate) use self::svg::write_svg;
 
 /// Series that share two axes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Chart {
     /// What it shows.
@@ -33,6 +34,7 @@ pub struct Chart {
 
 /// How the points of a series are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Style {
@@ -46,6 +48,7 @@ pub enum Style {
 
 /// One curve, in order of `x`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Series {
     /// Its name in the legend.

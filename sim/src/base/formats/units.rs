@@ -82,6 +82,7 @@ macro_rules! quantities {
     ($($(#[$doc:meta])* $name:ident = $dimension:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, serde::Serialize)]
+        #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
         pub(crate) struct $name(pub(crate) f64);
 
         impl $name {

@@ -6,6 +6,7 @@ use super::Fact;
 
 /// The tasks of a workflow, what depends on what, and how the run went for each.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct TaskGraph {
     /// The id of each task.
@@ -24,11 +25,16 @@ pub struct TaskGraph {
 
 /// A task enters a state.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Change {
     /// When, in seconds.
     pub time_s: f64,
     /// `submitted`, `running`, `finished` or `error`.
+    #[cfg_attr(
+        feature = "typescript",
+        tsify(type = "'submitted' | 'running' | 'finished' | 'error'")
+    )]
     pub state: &'static str,
     /// The class of an error, or `rewound`, `skipped` or `tainted`.
     pub cause: Option<&'static str>,
@@ -36,6 +42,7 @@ pub struct Change {
 
 /// The planner places a task.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Decision {
     /// When it decided, in seconds.
@@ -45,5 +52,6 @@ pub struct Decision {
     /// The processor that it chose, as a position among the trace's lanes.
     pub lane: u32,
     /// What it knew and expected.
+    #[serde(serialize_with = "super::serialize_facts")]
     pub facts: Vec<Fact>,
 }

@@ -47,6 +47,7 @@ pub struct Trace {
 
 /// A core, or anything else that does one thing after another.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Lane {
     /// Its name.
@@ -57,6 +58,7 @@ pub struct Lane {
 
 /// What a lane was doing. Charts draw later activities over earlier ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Activity {
@@ -93,6 +95,7 @@ pub type Fact = (&'static str, f64);
 
 /// One activity on one lane.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Span<'t> {
     /// The position of its lane in [`Trace::lanes`].
@@ -106,7 +109,18 @@ pub struct Span<'t> {
     /// The task or chunk. It may come from the user's files.
     pub label: &'t str,
     /// Numbers about it.
+    #[serde(serialize_with = "serialize_facts")]
     pub facts: &'t [Fact],
+}
+
+/// A fact as it is written out. A value that is not finite is none.
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "Fact"))]
+struct PlainFact(&'static str, Option<f64>);
+
+fn serialize_facts<S: serde::Serializer>(facts: &[Fact], out: S) -> Result<S::Ok, S::Error> {
+    let plain = |&(name, value): &Fact| PlainFact(name, value.is_finite().then_some(value));
+    out.collect_seq(facts.iter().map(plain))
 }
 
 /// Labels and facts are kept end to end, so a span needs no allocation of its own.

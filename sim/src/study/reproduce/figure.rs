@@ -10,6 +10,7 @@ use crate::{Chart, Report};
 
 /// How to draw one of a paper's figures from a preset.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Figure {
     /// A name for its file, which no other figure of the paper has.
@@ -29,6 +30,7 @@ pub struct Figure {
 
 /// One scenario of a figure.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Point {
     /// Its place: a number, with or without a unit, or the name of a category.

@@ -11,6 +11,7 @@ use crate::{Diagnostic, Files};
 
 /// How many to start, and the choices around that.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "CountAnswer"))]
 #[non_exhaustive]
 pub struct Answer {
     /// The version of this format.
@@ -23,6 +24,7 @@ pub struct Answer {
     pub m: Option<u64>,
     /// What that number achieves and costs.
     #[serde(flatten)]
+    #[cfg_attr(feature = "typescript", tsify(type = "CountChoice"))]
     pub chosen: Choice,
     /// How many results the job needs.
     pub n: u64,
@@ -35,6 +37,7 @@ pub struct Answer {
     /// Which of a list of nodes to use, best first, counted from 0.
     pub nodes: Option<Vec<usize>>,
     /// The chosen number and its neighbours, in rising order.
+    #[cfg_attr(feature = "typescript", tsify(type = "CountChoice[]"))]
     pub choices: Vec<Choice>,
     /// What the answer takes for granted, a sentence or two each.
     pub assumptions: Vec<String>,
@@ -44,6 +47,7 @@ pub struct Answer {
 
 /// What a number of copies or subtasks achieves and costs. Times need a law, not just a chance.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "CountChoice"))]
 #[non_exhaustive]
 pub struct Choice {
     /// How many start.

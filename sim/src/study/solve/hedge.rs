@@ -18,6 +18,7 @@ const FREE_CANCELLATION: &str = "Extra work counts node time if the losers stop 
 
 /// Measured runs, the quantile to shorten, and what that may cost.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(deny_unknown_fields)]
 pub struct HedgeQuestion {
@@ -26,33 +27,42 @@ pub struct HedgeQuestion {
     pub(super) samples: String,
     /// The column of that file that holds the run times, if its headings leave doubt
     #[cfg_attr(feature = "cli", arg(long, value_name = "HEADING"))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) column: Option<String>,
     /// The unit of bare numbers in that column, such as ms
     #[cfg_attr(feature = "cli", arg(long))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) unit: Option<String>,
     /// The quantile of the completion time to minimise, as 0.99, p99 or 99% (the default)
     #[cfg_attr(feature = "cli", arg(long, alias = "confidence", value_name = "CHANCE"))]
     #[serde(alias = "confidence")]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) quantile: Option<Quantile>,
     /// The extra requests allowed, such as 5%: the limit to use if each request costs in full
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) extra_requests: Option<Share>,
     /// The extra node time allowed if losers stop at once; 10% unless --extra-requests is given
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) budget: Option<Share>,
     /// The most copies to add, up to 64; by default 8, or 1 with --extra-requests
     #[cfg_attr(feature = "cli", arg(long, value_name = "COUNT"))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) max_copies: Option<u32>,
     /// Ask instead what this delay achieves: a time, or a percentile of the runs such as p95
     #[cfg_attr(feature = "cli", arg(long, value_name = "TIME"))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) delay: Option<Delay>,
     /// How many copies to add after that delay; by default 1
     #[cfg_attr(feature = "cli", arg(long, value_name = "COUNT"))]
+    #[cfg_attr(feature = "typescript", tsify(optional))]
     pub(super) late_copies: Option<u32>,
 }
 
 /// The best delayed replicas within the limits, or those that were asked about.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct HedgeAnswer {
     /// The version of this format.
@@ -74,6 +84,7 @@ pub struct HedgeAnswer {
 
 /// Start one copy, and `late_copies` more if it is not done after `delay_s`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct HedgeChoice {
     /// The extra work allowed, as a share of a lone copy's. With no limit on it, what it needs.

@@ -11,6 +11,7 @@ use crate::base::formats::units::{Fraction, Seconds};
 /// A list of chances, rates or times describes particular nodes, one each. In the setters, times are
 /// in seconds, rates per second, and chances are fractions.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "CountQuestion"))]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
 pub struct Question {
@@ -33,6 +34,7 @@ pub struct Question {
     /// The chance that one copy finishes in time; a list gives one for each node
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "CHANCE"))]
     #[serde(deserialize_with = "list")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Quantity | Quantity[]"))]
     pub(super) p: Vec<Fraction>,
     /// A log or a table of measured runs
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
@@ -46,14 +48,17 @@ pub struct Question {
     /// Run times are exponential: the rate at which a node that is up finishes, as 0.01 or 2/h
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ','))]
     #[serde(deserialize_with = "list")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Quantity | Quantity[]"))]
     pub(super) rate: Vec<Rate>,
     /// Run times are exponential: their mean on a node that never fails
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "TIME"))]
     #[serde(deserialize_with = "list")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Quantity | Quantity[]"))]
     pub(super) mean_time: Vec<Seconds>,
     /// Run times are fixed: their length on a node that never fails
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "TIME"))]
     #[serde(deserialize_with = "list")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Quantity | Quantity[]"))]
     pub(super) fixed_time: Vec<Seconds>,
 
     /// The rate at which a node fails

@@ -7,7 +7,9 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::base::formats::units::{Fraction, Seconds};
 
+// A number in base units, or a string with a unit, such as "30ms" or "99%".
 #[derive(Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "Quantity"))]
 #[serde(untagged, expecting = "expected a number, or a string with a unit")]
 enum Written {
     Number(f64),
@@ -39,6 +41,7 @@ written!(Rate, Share, Count, Quantile, Delay);
 
 /// Events per second, or per another unit as in "2/h".
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
 #[serde(try_from = "Written")]
 pub(super) struct Rate(pub(super) f64);
 
@@ -59,6 +62,7 @@ impl FromStr for Rate {
 
 /// A share that may be above 100%, if written with the sign.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
 #[serde(try_from = "Written")]
 pub(super) struct Share(pub(super) f64);
 
@@ -81,6 +85,7 @@ impl FromStr for Share {
 
 /// A chance, also as a percentile: "p99", "p99.9", or "p999" for the same.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
 #[serde(try_from = "Written")]
 pub(super) struct Quantile(pub(super) f64);
 
@@ -102,6 +107,7 @@ impl FromStr for Quantile {
 
 /// A time, or a percentile of the run times such as "p95".
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
 #[serde(try_from = "Written")]
 pub(super) enum Delay {
     Time(Seconds),
@@ -122,6 +128,7 @@ impl FromStr for Delay {
 
 /// A whole number from 0 to 2^53, also as in "1e9".
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
 #[serde(try_from = "Written")]
 pub(super) struct Count(pub(super) u64);
 
