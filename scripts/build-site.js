@@ -8,7 +8,8 @@ const outdir = "www/dist";
 await rm(outdir, { recursive: true, force: true });
 /** @type {import("esbuild").BuildOptions} */
 const options = { outdir, bundle: true, format: "esm", minify: true, target: "es2022" };
-await build({ ...options, entryPoints: ["www/src/main.js"], splitting: true });
+// In one piece, so that nothing is left to fetch when the network may be gone.
+await build({ ...options, entryPoints: ["www/src/main.js"] });
 await build({ ...options, entryPoints: ["www/styles/main.css"] });
 await build({ ...options, entryPoints: ["www/src/sim/worker.js"] });
 await cp("www/pkg/gridsched_bg.wasm", `${outdir}/gridsched.wasm`);

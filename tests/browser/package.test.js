@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
-import { cli, gridsched, scratch } from "./harness.js";
+import { cli, gridsched, scratch, siteBytes } from "./harness.js";
 import { plain } from "./scenarios.js";
 
 const PROGRAM = `
@@ -65,4 +65,17 @@ test("bad input throws an error with its place", () => {
   });
   assert.throws(() => gridsched.solveReplicas({ p: 0.5, confidence: 99 }), /99/);
   assert.throws(() => new gridsched.Scenario(plain()).trace(1), /policy must be .* 0 to 0/);
+});
+
+test("options and answers cross the boundary as JSON would", () => {
+  assert.throws(() => gridsched.solveM({ n: 3, p: 0.5, confidense: 0.9 }), /unknown field/);
+  assert.equal(gridsched.solveM({ n: 10, p: 0.5, rate: undefined }).m, 33);
+  const words = ["solve", "m", "--n", "3", "--mean-time", "60s", "--json"];
+  assert.deepEqual(gridsched.solveM({ n: 3, mean_time: "60s" }), JSON.parse(cli(words)));
+  const seed = 2 ** 62;
+  assert.equal(new gridsched.Scenario(plain(), { set: [`seed=${BigInt(seed)}`] }).run().seed, seed);
+});
+
+test("the whole site is at most 1.3 MB gzipped", () => {
+  assert.ok(siteBytes() <= 1.3e6, `it is ${siteBytes()} bytes`);
 });

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { applyOverride } from "../../www/src/edit/override.js";
 import { gridsched, startSite } from "./harness.js";
 import { plain } from "./scenarios.js";
 
@@ -57,6 +56,6 @@ test("the text that a figure opens is the scenario that it plots", () => {
   for (const { preset, points } of gridsched.papers().flatMap(({ figures }) => figures)) {
     const { text } = gridsched.presets().find(({ name }) => name === preset);
     const { set } = points.at(-1);
-    assert.equal(run(set.reduce(applyOverride, text), []), run(text, set), set.join(" "));
+    assert.equal(run(gridsched.editScenario(text, set), []), run(text, set), set.join(" "));
   }
 });

@@ -3,6 +3,7 @@
 mod catalogue;
 mod coordinator;
 mod dispatcher;
+mod edit;
 mod js;
 mod scenario;
 mod scheduler;
@@ -13,6 +14,7 @@ mod trace;
 pub use catalogue::{kinds, presets};
 pub use coordinator::Coordinator;
 pub use dispatcher::Dispatcher;
+pub use edit::{edit_scenario, path_at};
 pub use js::{Progress, ReadFile};
 pub use scenario::Scenario;
 pub use scheduler::ChunkScheduler;

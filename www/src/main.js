@@ -33,7 +33,7 @@ class Workbench {
     this.#presets = presets;
     this.#project = saved ?? fromPreset(first);
     this.#runner = new Runner({
-      onFault: (fault) => this.#panels?.editor.underline((this.#fault = fault)),
+      onFault: (fault) => this.#panels?.mark((this.#fault = fault)),
       goTo: (place) => {
         this.#tabs.select("toml");
         this.#panels?.editor.goTo(place);
@@ -62,7 +62,7 @@ class Workbench {
       this.#change({ ...this.#project, text }, typed ? TYPING_PAUSE_MS : 0),
     );
     this.#panels.show(this.#project);
-    this.#panels.editor.underline(this.#fault);
+    this.#panels.mark(this.#fault);
   }
 
   /** Returns whether the address held a link that could be opened. */

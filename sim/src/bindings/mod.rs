@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use gridsched_kernel::Error;
 
 use crate::base::diagnostic::suggest;
+pub use crate::base::document::edit::{edit, path_at};
 use crate::base::formats::log::{Log, ReadOptions};
 pub use crate::base::stop::{Stop, Stopped};
 use crate::{Diagnostic, Source};

@@ -3,29 +3,47 @@
 import { html, withCode } from "../dom.js";
 import { title } from "../format.js";
 import { allows, choices } from "./schema.js";
-import { literal, read } from "./toml.js";
+import { literal, read } from "./values.js";
 
 /** @import { Schema } from "./schema.js" */
+/** @import { Path } from "./values.js" */
 /** @typedef {(value: unknown) => void} OnChange */
 
 const SLIDER_STEPS = 100;
 /** A slider reaches this factor below and above the value that it was made for. */
 const SLIDER_REACH = 10;
 
-/** @param {unknown} value */
-function toText(value) {
+/** @param {Path} path */
+export function fieldId(path) {
+  return `field-${path.join("-")}`;
+}
+
+/**
+ * A string is shown without its quotes, and so is a list of plain names.
+ * @param {unknown} value
+ */
+export function toText(value) {
+  const isName = (/** @type {unknown} */ it) => typeof it === "string" && /^[^,"[]+$/.test(it);
+  if (Array.isArray(value) && value.length && value.every(isName)) return value.join(", ");
   return value == null ? "" : typeof value === "string" ? value : literal(value);
 }
 
 /**
- * Numbers, lists and tables are written as in TOML; anything else is a string without its quotes.
- * @param {string} text
+ * Values are written as in TOML, but a string needs no quotes and a list no brackets.
+ * @param {string} typed
  * @param {Schema} schema
+ * @returns {unknown}
  */
-function fromText(text, schema) {
-  if (!text.trim()) return undefined;
-  const onlyText = allows(schema, "string") && !allows(schema, "number");
-  return (onlyText ? undefined : read(`value = ${text}`)?.value) ?? text.trim();
+function fromText(typed, schema) {
+  const text = typed.trim();
+  if (!text) return undefined;
+  const value = read(`value = ${text}`)?.value;
+  if (typeof value === "string") return value;
+  if ((allows(schema, "string") || choices(schema)) && !allows(schema, "number")) return text;
+  if (!/^[[{]/.test(text) && (allows(schema, "array") || /,\s/.test(text))) {
+    return text.split(",").flatMap((item) => fromText(item, schema.items ?? {}) ?? []);
+  }
+  return value === undefined || value instanceof Date ? text : value;
 }
 
 /**
@@ -140,6 +158,7 @@ export function field(id, key, schema, value, onChange) {
   box.oninput = () => onChange(fromText(box.value, schema));
   const control = options ? select(schema, options, value, onChange) : box;
   control.id = id;
+  control.dataset.name = label;
   if (schema.description) control.setAttribute("aria-describedby", `${id}-help`);
   const slides = key !== "seed" && (allows(schema, "number") || allows(schema, "integer"));
   const unit = schema["x-unit"];

@@ -1,25 +1,40 @@
-// The scenario as a form, made from its kind's schema and policies. The text stays the one truth:
-// each change here is an edit of it.
+// The scenario as a form. The text stays the one truth: each change here is an edit of it.
 
-import { button, fill, html } from "../dom.js";
-import { title } from "../format.js";
-import { field, help } from "./field.js";
-import { isTable, paramSchema, resolve } from "./schema.js";
-import { read, write } from "./toml.js";
+import { pathAt } from "../../pkg/gridsched.js";
+import { fill } from "../dom.js";
+import { notifyError } from "../notice.js";
+import { Refused } from "../sim/engine.js";
+import { arrival, hasArrived } from "../sim/simulator.js";
+import { change } from "./changes.js";
+import { withEntry } from "./entries.js";
+import { markFault } from "./faults.js";
+import { fieldId, help } from "./field.js";
+import { pendingEdits, setPendingEdits } from "./pending.js";
+import { Sections } from "./sections.js";
+import { read } from "./values.js";
 
-/** @import { Kind, PolicyInfo } from "../../pkg/gridsched.js" */
-/** @import { Schema } from "./schema.js" */
-/** @import { Path } from "./toml.js" */
-
-/** A preset sets these; `policies` has a section of its own. */
-const NOT_FIELDS = ["version", "kind", "policies"];
+/** @import { Diagnostic, Kind } from "../../pkg/gridsched.js" */
+/** @import { Project } from "../keep/project.js" */
+/** @import { Mark } from "./faults.js" */
+/** @import { Path } from "./values.js" */
 
 export class Form {
-  #text = "";
-  /** @type {Schema} */
-  #root = {};
+  /** @type {Project} */
+  #project = { name: "", text: "", files: [] };
+  /** @type {Sections | undefined} */
+  #sections;
   /** Sections that the user has opened or closed, by id. @type {Map<string, boolean>} */
   #opened = new Map();
+  /**
+   * Each keystroke in a field changes the text as it was before the first. So a value that is
+   * cleared and typed again keeps its line, and what a half-typed one replaced comes back.
+   * @type {{ id: string, text: string } | undefined}
+   */
+  #typing;
+  /** The simulator's fault in the scenario. @type {Mark | undefined} */
+  #fault;
+  /** Why the last edit could not be made. @type {Mark | undefined} */
+  #refusal;
   #parent;
   #kinds;
   #onEdit;
@@ -33,155 +48,166 @@ export class Form {
     this.#parent = parent;
     this.#kinds = kinds;
     this.#onEdit = onEdit;
+    ignoreSecondClick(parent);
+    if (hasArrived) return;
+    arrival.then(() => {
+      parent.querySelectorAll("button").forEach((button) => (button.disabled = false));
+      this.#catchUp();
+    });
   }
 
-  /** @param {string} text */
-  show(text) {
-    if (text === this.#text && this.#parent.hasChildNodes()) return;
-    this.#text = text;
+  /** @param {Project} project */
+  show(project) {
+    const { id, text } = this.#project;
+    this.#project = project;
+    if (project.text === text && project.id === id && this.#parent.hasChildNodes()) return;
+    if (project.id !== id && project.text !== text) this.#opened.clear();
+    this.#typing = undefined;
     this.#render();
+    // Not within `show`, whose caller has yet to finish with the project as it is.
+    if (hasArrived) queueMicrotask(() => this.#catchUp());
+  }
+
+  /**
+   * @param {Diagnostic | undefined} fault One in the text on show, or nothing to clear the last.
+   * @returns {Mark | undefined}
+   */
+  mark(fault) {
+    this.#fault?.clear();
+    const span = fault?.place?.span;
+    const path = span && pathAt(this.#project.text, span.start, span.end);
+    return (this.#fault = path ? markFault(fault, path) : undefined);
   }
 
   #render() {
-    const values = read(this.#text);
-    const kind = this.#kinds.find(({ name }) => name === values?.kind);
+    const values = read(this.#project.text);
+    const kind = this.#kinds.find(({ name }) => name === String(values?.kind).toLowerCase());
     if (!values || !kind) {
       const advice = "The form needs valid TOML with a known `kind`. Mend it in the TOML tab.";
+      this.#sections = undefined;
       return void fill(this.#parent, help(advice));
     }
-    const focused = this.#parent.contains(document.activeElement) && document.activeElement?.id;
-    this.#root = kind.schema;
-    const policies = this.#policies(kind.policies, values.policies);
-    fill(this.#parent, policies, ...this.#fields([], kind.schema, values));
-    if (focused) document.getElementById(focused)?.focus();
+    const focused = this.#parent.contains(document.activeElement) && document.activeElement;
+    this.#sections = new Sections(kind, values, this.#opened, {
+      set: (path, value) => this.#set(path, value),
+      remove: (path) => this.#remove(path),
+      add: (path, candidates) => this.#add(path, candidates).catch(notifyError),
+    });
+    fill(this.#parent, ...this.#sections.parts);
+    this.#parent.querySelectorAll("button").forEach((button) => (button.disabled = !hasArrived));
+    const again = focused && document.getElementById(focused.id);
+    if (!again) return;
+    again.focus();
+    if (focused instanceof HTMLInputElement && again instanceof HTMLInputElement) {
+      again.value = focused.value;
+      again.setSelectionRange(focused.selectionStart, focused.selectionEnd);
+    }
   }
 
-  /** @param {Path} path @param {unknown} value */
+  /** @param {Path} path @param {string} value */
   #set(path, value) {
-    this.#text = write(this.#text, path, value);
-    this.#onEdit(this.#text);
+    const id = fieldId(path);
+    if (!hasArrived) {
+      const others = pendingEdits(this.#project).filter(([at]) => fieldId(at) !== id);
+      return setPendingEdits(this.#project, [...others, [path, value]]);
+    }
+    if (this.#typing?.id !== id) this.#typing = { id, text: this.#project.text };
+    if (!this.#write(this.#typing.text, path, value)) return;
+    if (!this.#sections?.update(read(this.#project.text), id)) this.#render();
   }
 
-  /** For a change that adds or removes fields. @param {Path} path @param {unknown} value */
-  #reshape(path, value) {
-    this.#set(path, value);
+  #catchUp() {
+    const edits = pendingEdits(this.#project);
+    if (!this.#sections || !edits.length) return;
+    setPendingEdits(this.#project, []);
+    for (const [path, value] of edits) this.#set(path, value);
     this.#render();
   }
 
-  /**
-   * Plain values come before sections, and values that are set before those that are not.
-   * @param {Path} path
-   * @param {Schema} schema
-   * @param {Record<string, unknown>} values
-   * @returns {HTMLElement[]}
-   */
-  #fields(path, { properties = {} }, values) {
-    const keys = [...new Set([...Object.keys(values), ...Object.keys(properties)])].filter(
-      (key) => Object.hasOwn(properties, key) && (path.length > 0 || !NOT_FIELDS.includes(key)),
-    );
-    const parts = keys.map((key) => this.#part([...path, key], properties[key], values[key]));
-    const isSection = (/** @type {HTMLElement} */ part) => Number(part.tagName === "DETAILS");
-    return parts.sort((a, b) => isSection(a) - isSection(b));
-  }
-
-  /** @param {Path} path @param {Schema} unresolved @param {unknown} value */
-  #part(path, unresolved, value) {
-    const key = String(path.at(-1));
-    const schema = resolve(unresolved, this.#root, value);
-    const given = value !== undefined;
-    if (schema.properties && (!given || isTable(value))) {
-      const fields = this.#fields(path, schema, isTable(value) ? value : {});
-      const remove = given && path.length > 1 && this.#remover(path, title(key));
-      return this.#section(path, title(key), given, help(schema.description), ...fields, remove);
+  /** @param {Path} path */
+  #remove(path) {
+    this.#typing = undefined;
+    this.#write(this.#project.text, path, "");
+    const [list, position] = [path.slice(0, -1), path.at(-1)];
+    if (typeof position === "number") this.#opened.set(fieldId(list), true);
+    for (const id of this.#opened.keys()) {
+      // Later entries have moved up, and their ids with them.
+      if (id.startsWith(`${fieldId(list)}-`) && typeof position === "number")
+        this.#opened.delete(id);
     }
-    const items = value ?? [];
-    const item = schema.items && resolve(schema.items, this.#root, undefined);
-    if (item?.properties && Array.isArray(items) && items.every(isTable)) {
-      const list = this.#list(path, item, items);
-      return this.#section(path, title(key), given, help(schema.description), ...list);
+    this.#render();
+    document.getElementById(fieldId(typeof position === "number" ? list : path))?.focus();
+  }
+
+  /** @param {Path} path @param {unknown[]} candidates */
+  async #add(path, candidates) {
+    this.#refusal?.clear();
+    const project = this.#project;
+    try {
+      const text = await withEntry(project, path, candidates);
+      if (project.id !== this.#project.id) return;
+      if (project.text !== this.#project.text) return void (await this.#add(path, candidates));
+      this.#typing = undefined;
+      this.#commit(text);
+    } catch (error) {
+      return this.#refuse(error, path);
     }
-    return field(id(path), key, schema, value, (next) => this.#set(path, next));
-  }
-
-  /** @param {Path} path @param {Schema} schema @param {Record<string, unknown>[]} items */
-  #list(path, schema, items) {
-    const sections = items.map((item, position) => {
-      const [at, name] = [[...path, position], String(item.name ?? `Entry ${position}`)];
-      const fields = this.#fields(at, schema, item);
-      return this.#section(at, name, position === 0, ...fields, this.#remover(at, name));
-    });
-    const add = () => {
-      const copy = { ...items.at(-1) };
-      if (typeof copy.name === "string") copy.name += "-copy";
-      this.#opened.set(id([...path, items.length]), true);
-      if (items.length) this.#reshape([...path, items.length], copy);
-      else this.#reshape(path, [copy]);
-    };
-    return [...sections, button("Add", add, { id: `${id(path)}-add` })];
-  }
-
-  /** @param {Path} path @param {string} name */
-  #remover(path, name) {
-    const attributes = { class: "quiet", "aria-label": `Remove ${name}` };
-    return button("Remove", () => this.#reshape(path, undefined), attributes);
+    this.#opened.set(fieldId(path), true);
+    this.#render();
+    const entries = document.getElementById(fieldId(path))?.parentElement;
+    const added = entries?.querySelector(":scope > details:last-of-type > summary");
+    if (added instanceof HTMLElement) {
+      added.parentElement?.setAttribute("open", "");
+      this.#opened.set(added.id, true);
+      added.focus();
+    }
   }
 
   /**
+   * Returns whether the change could be made.
+   * @param {string} text
    * @param {Path} path
-   * @param {string} heading
-   * @param {boolean} open
-   * @param {import("../dom.js").Child[]} children
+   * @param {string} value
    */
-  #section(path, heading, open, ...children) {
-    const onclick = () => void this.#opened.set(id(path), !section.open);
-    const section = html(
-      "details",
-      { open: this.#opened.get(id(path)) ?? open },
-      html("summary", { onclick }, heading),
-      ...children,
-    );
-    return section;
+  #write(text, path, value) {
+    this.#refusal?.clear();
+    try {
+      this.#commit(change(text, this.#sections?.root ?? {}, path, value));
+      return true;
+    } catch (error) {
+      this.#refuse(error, path);
+      return false;
+    }
   }
 
-  /** @param {PolicyInfo[]} known @param {unknown} value */
-  #policies(known, value) {
-    const chosen = Array.isArray(value) ? value : [];
-    const add = () => {
-      if (chosen.length) this.#reshape(["policies", chosen.length], picker.value);
-      else this.#reshape(["policies"], [picker.value]);
-    };
-    const options = known.map(({ name, summary }) =>
-      html("option", { value: name }, `${name}: ${summary}`),
-    );
-    const picker = html("select", { "aria-label": "Policy to add" }, ...options);
-    const adder = button("Add", add, { id: "add-policy", "aria-label": "Add policy" });
-    const entries = chosen.map((entry, position) => this.#policy(known, entry, position));
-    const row = html("div", { class: "row" }, picker, adder);
-    return this.#section(["policies"], "Policies", true, ...entries, row);
+  /** @param {string} text */
+  #commit(text) {
+    if (text === this.#project.text) return;
+    this.#project = { ...this.#project, text };
+    this.#onEdit(text);
   }
 
-  /** @param {PolicyInfo[]} known @param {unknown} entry @param {number} position */
-  #policy(known, entry, position) {
-    const path = ["policies", position];
-    /** @type {Record<string, unknown>} */
-    const values = isTable(entry) ? { ...entry } : { name: entry };
-    const policy = known.find(({ name }) => name === values.name);
-    const fields = (policy?.params ?? []).map(({ name, ...param }) =>
-      field(id([...path, name]), name, paramSchema(param), values[name], (value) => {
-        if (value === undefined) delete values[name];
-        else values[name] = value;
-        this.#set(path, Object.keys(values).length > 1 ? values : values.name);
-      }),
-    );
-    const settings = Object.entries(values).filter(([key, v]) => key !== "name" && !isTable(v));
-    const described = [values.name, ...settings.map((pair) => pair.join("="))].join(" ");
-    const name = String(values.label ?? described);
-    const parts = [help(policy?.summary), ...fields, this.#remover(path, name)];
-    return this.#section(path, name, false, ...parts);
+  /** @param {any} error @param {Path} path */
+  #refuse(error, path) {
+    const fault = error instanceof Refused ? error.fault : error.diagnostic;
+    if (!fault) throw error;
+    this.#refusal = markFault(fault, path);
   }
 }
 
-/** @param {Path} path */
-function id(path) {
-  return `field-${path.join("-")}`;
+/**
+ * After a button has changed the form, the second half of a double click would land on another.
+ * @param {HTMLElement} parent
+ */
+function ignoreSecondClick(parent) {
+  let beganOnButton = false;
+  /** @param {MouseEvent} event */
+  const check = (event) => {
+    if (event.detail <= 1) beganOnButton = event.target instanceof HTMLButtonElement;
+    else if (beganOnButton) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  parent.addEventListener("click", check, { capture: true });
 }

@@ -20,7 +20,17 @@ export class Panels {
   /** @param {import("../keep/project.js").Project} project */
   show(project) {
     this.editor.show(project.text);
-    this.form.show(project.text);
+    this.form.show(project);
     this.sweep.show(project);
+  }
+
+  /**
+   * Marks a fault in the text, or clears the last. Returns its mark in the form, if that is on show.
+   * @param {import("../../pkg/gridsched.js").Diagnostic | undefined} fault
+   */
+  mark(fault) {
+    this.editor.underline(fault);
+    const mark = this.form.mark(fault);
+    return byId("form").hidden ? undefined : mark;
   }
 }

@@ -1,5 +1,7 @@
 // Reads the parts of a JSON Schema that the form needs.
 
+import { isTable } from "./values.js";
+
 /**
  * @typedef {object} Keywords
  * @property {string} [$ref]
@@ -9,6 +11,7 @@
  * @property {unknown} [default]
  * @property {unknown} [const]
  * @property {unknown[]} [enum]
+ * @property {unknown[]} [examples]
  * @property {Schema[]} [oneOf]
  * @property {Schema[]} [anyOf]
  * @property {Record<string, Schema>} [properties]
@@ -18,14 +21,6 @@
  * @property {number} [maximum]
  * @typedef {Keywords & { "x-unit"?: string }} Schema
  */
-
-/**
- * @param {unknown} value
- * @returns {value is Record<string, unknown>}
- */
-export function isTable(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /**
  * @param {Schema} schema
@@ -70,6 +65,20 @@ export function resolve(schema, root, value) {
   const form = resolved.length === 1 ? resolved[0] : resolved.find(fits);
   // With other forms allowed, a list of names would keep the user from typing them.
   return { ...(resolved.length > 1 && form && choices(form) ? {} : form), ...own };
+}
+
+/**
+ * Whether the table at `path` is one whose absence means something, as that of `wan` does.
+ * @param {Schema} root
+ * @param {import("./values.js").Path} path
+ */
+export function isOptional(root, path) {
+  /** @param {Schema | undefined} schema @param {string | number} key */
+  const below = (schema, key) => {
+    const { items, properties } = resolve(schema ?? {}, root, {});
+    return typeof key === "number" ? items : properties?.[key];
+  };
+  return path.reduce(below, root)?.anyOf?.some(({ type }) => type === "null") ?? false;
 }
 
 /**

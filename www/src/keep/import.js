@@ -2,7 +2,8 @@
 // attached and named in it.
 
 import { unzipSync } from "fflate";
-import { read, write } from "../edit/toml.js";
+import { editScenario } from "../../pkg/gridsched.js";
+import { literal, read, valueAt } from "../edit/values.js";
 import { Refused } from "../sim/engine.js";
 import { Session } from "../sim/session.js";
 import { baseName } from "./project.js";
@@ -95,8 +96,9 @@ async function unpack(files) {
 function refer(text, name, [table, ...superseded]) {
   const own = Object.keys(read(text)?.[table] ?? {}).map((key) => [table, key]);
   const paths = superseded.flatMap((key) => (key === table ? own : [key.split(".")]));
-  const cleared = paths.reduce((rest, path) => write(rest, path, undefined), text);
-  return write(cleared, [table, "file"], name);
+  const present = paths.filter((path) => valueAt(read(text), path) !== undefined);
+  const removals = present.map((path) => `${path.join(".")}=`);
+  return editScenario(text, [...removals, `${table}.file=${literal(name)}`]);
 }
 
 /**

@@ -2,6 +2,7 @@
 
 /**
  * @typedef {object} Project
+ * @property {string} [id] Tells apart the projects in one browser.
  * @property {string} name A preset's name, or a file's without `.toml`.
  * @property {string} text The scenario, as TOML.
  * @property {[name: string, text: string][]} files

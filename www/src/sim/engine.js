@@ -1,6 +1,8 @@
 // A Web Worker with the simulator in it. Ending the worker is how a run is cancelled and how its
 // memory is returned, so each scenario gets an engine of its own.
 
+import { simulator } from "./simulator.js";
+
 /** @import { Diagnostic } from "../../pkg/gridsched.js" */
 /** @import { Calls } from "./calls.js" */
 
@@ -16,27 +18,29 @@ export class Refused extends Error {
   }
 }
 
-/** @type {Promise<WebAssembly.Module> | undefined} */
-let module;
-
-/** Downloads the simulator once. */
-function compiled() {
-  const address = new URL("gridsched.wasm", document.baseURI);
-  return (module ??= WebAssembly.compileStreaming(fetch(address)));
-}
-
 export class Engine {
+  /** @type {Worker | undefined} */
   #worker;
-  #started;
+  #started = simulator().then(
+    (parts) => this.#start(parts),
+    (error) => this.stop(error),
+  );
+  /** @type {Error | undefined} */
+  #reason;
   /** Answers come in the order of the calls. @type {{ resolve: Function, reject: Function }[]} */
   #waiting = [];
-  stopped = false;
   /** @type {(done: number) => void} */
   onProgress = () => {};
 
-  constructor() {
-    this.#worker = new Worker(new URL("worker.js", document.baseURI), { type: "module" });
-    this.#started = compiled().then((module) => this.#worker.postMessage(module));
+  get stopped() {
+    return this.#reason !== undefined;
+  }
+
+  /** @param {import("./simulator.js").Simulator} parts */
+  #start({ module, workerAddress }) {
+    if (this.stopped) return;
+    this.#worker = new Worker(workerAddress, { type: "module" });
+    this.#worker.postMessage(module);
     this.#worker.onerror = () => this.stop(new Error("The simulator could not be started."));
     this.#worker.onmessage = ({ data }) => {
       if ("progress" in data) this.onProgress(data.progress);
@@ -54,15 +58,15 @@ export class Engine {
    */
   async call(name, ...values) {
     await this.#started;
-    if (this.stopped) throw new Stopped();
-    this.#worker.postMessage({ name, values });
+    if (this.#reason) throw this.#reason;
+    this.#worker?.postMessage({ name, values });
     return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
   }
 
   /** @param {Error} reason What the calls that are still open fail with. */
   stop(reason = new Stopped()) {
-    this.stopped = true;
-    this.#worker.terminate();
+    this.#reason ??= reason;
+    this.#worker?.terminate();
     for (const { reject } of this.#waiting.splice(0)) reject(reason);
   }
 }

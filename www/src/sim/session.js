@@ -13,7 +13,7 @@ import { Engine } from "./engine.js";
 let spare;
 
 export function takeEngine() {
-  const engine = spare ?? new Engine();
+  const engine = spare && !spare.stopped ? spare : new Engine();
   spare = new Engine();
   return engine;
 }

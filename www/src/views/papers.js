@@ -1,8 +1,8 @@
 // The papers' figures, computed here and now. Each point opens its scenario.
 
+import { editScenario } from "../../pkg/gridsched.js";
 import { dialog, showDialog } from "../dialogs.js";
 import { button, fill, html } from "../dom.js";
-import { applyOverride } from "../edit/override.js";
 import { fromPreset } from "../keep/project.js";
 import { notifyError } from "../notice.js";
 import { Stopped } from "../sim/engine.js";
@@ -32,7 +32,7 @@ function openers({ points, title }, project, onOpen) {
   const buttons = points.map(({ x, set }) => {
     const open = () => {
       dialog.close();
-      onOpen({ ...project, text: set.reduce(applyOverride, project.text) });
+      onOpen({ ...project, text: editScenario(project.text, set) });
     };
     return button(x, open, { class: "quiet", "aria-label": `Open ${x}, of ${title}` });
   });

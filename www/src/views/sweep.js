@@ -3,7 +3,7 @@
 import { button, download, fill, html } from "../dom.js";
 import { help } from "../edit/field.js";
 import { isTable } from "../edit/schema.js";
-import { read } from "../edit/toml.js";
+import { read } from "../edit/values.js";
 import { resultsCsv } from "../keep/export.js";
 import { fileStem, scenarioArgument, shellWord } from "../keep/project.js";
 import { warning } from "../notice.js";

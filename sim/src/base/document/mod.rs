@@ -1,5 +1,6 @@
 //! A scenario's TOML with its overrides applied, which can say where any value came from.
 
+pub(crate) mod edit;
 mod overrides;
 
 use std::fmt;

@@ -56,6 +56,7 @@ struct GridSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"name": "site", "speed": 1}]))]
 struct TierSpec {
     /// With a `count` above 1, the sites are called NAME-0, NAME-1 and so on.
     name: String,
@@ -77,6 +78,7 @@ struct TierSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"name": "data", "size": "1GB", "files": 1}]))]
 struct DatasetSpec {
     /// The name by which jobs read and write it.
     name: String,
@@ -105,6 +107,7 @@ struct JobsSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"name": "job", "work": 60, "mean_gap": "1h", "input": "data"}]))]
 struct ClassSpec {
     /// Its name in the results.
     name: String,

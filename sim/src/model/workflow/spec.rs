@@ -52,6 +52,7 @@ pub(super) struct WorkflowSpec {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"id": "task", "work": 10}]))]
 pub(super) struct TaskSpec {
     /// Its name.
     pub(super) id: String,
@@ -79,6 +80,7 @@ pub(super) struct TaskSpec {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"cores": 1}]))]
 pub(super) struct NeedsSpec {
     /// The id of the task; by default any.
     pub(super) task: Option<String>,
@@ -177,6 +179,7 @@ impl Default for FaultsSpec {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"task": "t0"}]))]
 pub(super) struct ForcedSpec {
     /// The id of the task.
     pub(super) task: String,
@@ -346,6 +349,7 @@ pub(super) struct Checkpoint {
 
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"class": "crash", "action": "retry"}]))]
 pub(super) struct RuleSpec {
     /// The id of the task; by default any.
     pub(super) task: Option<String>,

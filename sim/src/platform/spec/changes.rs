@@ -13,6 +13,7 @@ use crate::platform::{Aspect, Failures, Platform, Profile, Resource, Variation};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"mtbf": "1h", "mttr": "60s"}]))]
 pub(super) struct FailuresSpec {
     /// Hosts or clusters by name. With neither these nor `links`, all hosts.
     hosts: Option<Vec<String>>,
@@ -26,6 +27,7 @@ pub(super) struct FailuresSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"from": "10s", "until": "20s"}]))]
 pub(super) struct OutageSpec {
     /// Hosts or clusters by name. With neither these nor `links`, all hosts.
     hosts: Option<Vec<String>>,
@@ -39,6 +41,7 @@ pub(super) struct OutageSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"speed": [[0, 1], [10, 0.5]]}]))]
 pub(super) struct ProfileSpec {
     /// Hosts or clusters by name. With neither these nor `links`, all hosts.
     hosts: Option<Vec<String>>,

@@ -66,6 +66,7 @@ impl LinkSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"name": "cluster", "nodes": 4}]))]
 struct ClusterSpec {
     /// Its nodes are called NAME-0, NAME-1 and so on.
     name: Option<String>,

@@ -61,6 +61,7 @@ pub(super) struct ServersSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"hosts": ["*"]}]))]
 struct ServerGroup {
     /// Hosts or clusters by name.
     hosts: Vec<String>,
@@ -84,6 +85,7 @@ pub(super) struct NetworkSpec {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"links": ["*"], "load": 0.1}]))]
 struct LinkGroup {
     /// Links by name.
     links: Vec<String>,
