@@ -18,7 +18,7 @@ FIRMWARE_TESTS := bare_metal
 SLURM_TESTS := a_slurm_job_array
 TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
-.PHONY: serve site package release chromium
+.PHONY: serve site package release chromium firefox
 .PHONY: test test-rust test-programs test-web test-firmware test-python
 .PHONY: test-data test-api test-slurm test-install
 .PHONY: lint lint-rust lint-web lint-python
@@ -45,7 +45,7 @@ test-programs:
 	cargo test --locked --workspace --no-run
 
 # The page's results are compared with those of the native program.
-test-web: test-programs site chromium
+test-web: test-programs site chromium firefox
 	node --test --test-concurrency=1 tests/browser/*.test.js
 
 test-firmware: test-programs
@@ -140,6 +140,9 @@ bench-python: $(PACKAGE_ENV)/ready
 
 chromium:
 	scripts/need "$${CHROMIUM:-chromium} chromium-browser google-chrome" chromium fonts-liberation
+
+firefox:
+	scripts/need "$${FIREFOX:-firefox-esr} firefox" firefox-esr
 
 $(SIMGRID): tests/benches/simgrid_master_worker.cpp
 	scripts/need /usr/include/simgrid libsimgrid-dev g++

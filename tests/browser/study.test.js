@@ -22,7 +22,7 @@ test("a sweep gives a chart, a table and its command", async (t) => {
   assert.ok(rows[0].startsWith('"platform.clusters.0.nodes","policy","label","runs","makespan_s"'));
   const points = rows.slice(1, -1).map((row) => `${row.split(",")[0]}: ${row.split(",")[4]}`);
   assert.deepEqual(points, ["1: 40", "2: 20", "4: 10", "8: 5"]);
-  await user.page.getByRole("img", { name: /ratio by platform/ }).waitFor();
+  await user.page.getByRole("img", { name: /Above the bound by platform/ }).waitFor();
   assert.match(await user.text("#sweep pre"), / --vary platform.clusters.0.nodes=1..8:x2 /);
 });
 

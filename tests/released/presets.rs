@@ -18,6 +18,14 @@ const CORRECTED: &[(&str, &str)] = &[
     ("workflow-recovery", "retry"),
 ];
 
+/// Charts that were wrong in the release, by title.
+const CORRECTED_CHARTS: &[&str] = &[
+    // It had 500 samples, and missed the peaks between them.
+    "Load",
+    // It divided by the class's expected work, not that of the run's jobs, and so fell below 1.
+    "Response by class",
+];
+
 fn digest(values: impl IntoIterator<Item = Value>) -> String {
     let mut hash = Sha256::new();
     values.into_iter().for_each(|value| hash.update(value.to_string()));
@@ -74,6 +82,7 @@ fn snapshot(scenario: &Scenario, report: &Report) -> Value {
 /// Lists where `now` lacks or differs from what `released` has. It may have more.
 fn differences(path: &str, released: &Value, now: &Value, found: &mut Vec<String>) {
     match released.as_object() {
+        _ if CORRECTED_CHARTS.iter().any(|it| path.ends_with(&format!("/charts/{it}"))) => {}
         Some(fields) => fields.iter().for_each(|(key, value)| {
             differences(&format!("{path}/{key}"), value, &now[key], found)
         }),

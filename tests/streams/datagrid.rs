@@ -93,3 +93,28 @@ fn faults_name_their_cause() {
         assert!(fault.contains(phrase), "{fault}");
     }
 }
+
+/// Three jobs of about 4 s come together every 1,001 s, and the charts take a sample every 200 s.
+#[test]
+fn the_chart_of_load_keeps_peaks_that_fall_between_samples() {
+    let class =
+        |name| format!("{{name='{name}', work=1, mean_gap=1001, arrivals='regular', input='in'}}");
+    let classes = format!("jobs.classes=[{}]", ["a", "b", "c"].map(class).join(","));
+    let scenario = load(TWO_SITES, &[&classes, "jobs.duration=100000"], &[]).unwrap();
+    let trace = scenario.trace(0).unwrap();
+    let load = &trace.charts.iter().find(|chart| chart.title == "Load").unwrap().series[0];
+    assert_eq!(load.y[4..7], [0.0, 3.0, 0.0]);
+}
+
+#[test]
+fn no_response_is_below_the_least_run_time() {
+    // Each job's 100 units take 25 s at the fast site.
+    let slowdowns = |report: Report| -> Vec<f64> {
+        report.charts[0].series.iter().flat_map(|series| series.y.clone()).collect()
+    };
+    assert_eq!(slowdowns(simulate(TWO_SITES, &[])), [101.0 / 25.0, 31.0 / 25.0]);
+    for name in ["datagrid", "datagrid-central-vs-tiered"] {
+        let slowdowns = slowdowns(simulate(preset(name), &["runs=2"]));
+        assert!(!slowdowns.is_empty() && slowdowns.iter().all(|&it| it >= 1.0), "{slowdowns:?}");
+    }
+}

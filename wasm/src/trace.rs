@@ -24,6 +24,7 @@ struct Summary<'t> {
     label: &'t str,
     lanes: &'t [Lane],
     end_s: f64,
+    last_lane: Option<u32>,
     spans: usize,
     dropped_spans: u64,
     tasks: usize,
@@ -45,10 +46,13 @@ impl Trace {
         let trace = &self.record;
         let mut activities = BTreeSet::new();
         trace.spans().for_each(|span| _ = activities.insert(span.activity));
+        let work = trace.spans().filter(|span| span.activity == Activity::Compute);
+        let last = work.max_by(|a, b| a.end_s.total_cmp(&b.end_s));
         to_js(&Summary {
             label: &trace.label,
             lanes: &trace.lanes,
             end_s: trace.end_s(),
+            last_lane: last.map(|span| span.lane),
             spans: trace.spans().len(),
             dropped_spans: trace.dropped_spans,
             tasks: trace.graph.as_ref().map_or(0, |graph| graph.tasks.len()),
@@ -81,6 +85,49 @@ impl Trace {
             }
         }
         numbers
+    }
+
+    /// What to paint, if each row stands for the lanes from one of `edges` up to the next. A bar is
+    /// the numbers of `bars`, with its row first and -1 if it is no single span, and its opacity.
+    /// @internal
+    pub fn rows(&self, edges: &[u32], from: f64, to: f64, width: f64) -> Vec<f32> {
+        let mut numbers = Vec::new();
+        for (row, lanes) in edges.windows(2).enumerate() {
+            for bar in self.index.row(lanes[0]..lanes[1], from..to, width) {
+                let span = if bar.merged { -1.0 } else { bar.span.into() };
+                let activity = (bar.activity as u8).into();
+                let all = [row as f64, activity, bar.left, bar.right, span, bar.opacity];
+                numbers.extend(all.map(|number| number as f32));
+            }
+        }
+        numbers
+    }
+
+    /// The label of the span at `position`.
+    /// @internal
+    pub fn label(&self, position: u32) -> Option<String> {
+        self.record.span(position as usize).map(|span| span.label.to_owned())
+    }
+
+    /// The positions of the spans with this label.
+    /// @internal
+    pub fn labelled(&self, label: &str) -> Vec<u32> {
+        (0..).zip(self.record.spans()).filter(|it| it.1.label == label).map(|it| it.0).collect()
+    }
+
+    /// The tasks of the graph that met an error, or of which any copy lost work to a failure.
+    /// @internal
+    #[wasm_bindgen(js_name = failedTasks)]
+    pub fn failed_tasks(&self) -> Vec<u32> {
+        let Some(graph) = &self.record.graph else { return Vec::new() };
+        let lost = self.record.spans().filter(|span| span.activity == Activity::Lost);
+        let mut names = BTreeSet::new();
+        lost.for_each(|span| _ = names.insert(span.label));
+        let has_failed = |&task: &u32| {
+            names.contains(&*graph.tasks[task as usize])
+                || graph.history[task as usize].iter().any(|change| change.state == "error")
+        };
+        (0..graph.tasks.len() as u32).filter(has_failed).collect()
     }
 }
 

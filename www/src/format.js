@@ -13,7 +13,8 @@ const TIME_UNITS = [
   [0, 1, " s"],
 ];
 const BYTE_PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
-const FRACTIONS = /(^|_)(utilization|on_time|miss_rate|probability|share|fraction)$/;
+const FRACTIONS =
+  /(^|_)(utilization|on_time|miss_rate|probability|share|fraction)$|^(part|chance)_of_/;
 
 /**
  * @param {number} value
@@ -21,10 +22,12 @@ const FRACTIONS = /(^|_)(utilization|on_time|miss_rate|probability|share|fractio
  */
 export function number(value, digits = 4) {
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-4 || size >= 1e12)) return value.toExponential(digits - 2);
+  if (size !== 0 && (size < 1e-4 || size >= 1e12)) {
+    return value.toExponential(digits - 2).replace(/\.?0*e/, "e");
+  }
   const whole = size >= 10 ** digits;
   const options = whole ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
-  return value.toLocaleString("en", options);
+  return (value + 0).toLocaleString("en", options);
 }
 
 /**
@@ -45,9 +48,33 @@ export function timeUnit(seconds) {
 export function unitOf(name, typical) {
   if (/(?<!_per)_s$/.test(name)) return timeUnit(typical);
   if (FRACTIONS.test(name)) return { size: 0.01, suffix: "%" };
-  if (!/(^|_)bytes$/.test(name)) return { size: 1, suffix: "" };
+  if (!/(^|_)bytes(_per_s)?$/.test(name)) return { size: 1, suffix: "" };
   const power = Math.min(Math.floor(Math.log10(Math.max(typical, 1)) / 3), 6);
-  return { size: 1000 ** power, suffix: ` ${BYTE_PREFIXES[power]}B` };
+  const rate = name.endsWith("_per_s") ? "/s" : "";
+  return { size: 1000 ** power, suffix: ` ${BYTE_PREFIXES[power]}B${rate}` };
+}
+
+/**
+ * A share just short of all gets the digits that tell it from 100%.
+ * @param {number} value
+ * @param {Unit} unit
+ * @param {number} digits
+ */
+export function inUnit(value, { size, suffix }, digits = 4) {
+  const isNearlyAll = suffix === "%" && value > 0.99 && value < 1 - 1e-9;
+  const needed = isNearlyAll ? 1 - Math.floor(Math.log10(1 - value)) : 0;
+  return number(value / size, Math.max(digits, needed)) + suffix;
+}
+
+/**
+ * How a metric is shown, in the table and in a sweep: its heading, the key that gives its unit, and
+ * what is taken off its values. A ratio to the bound reads better as the distance from it.
+ * @param {string} name
+ * @param {string} heading The report's.
+ */
+export function presentation(name, heading) {
+  if (name === "ratio") return { heading: "above the bound", key: "fraction", offset: 1 };
+  return { heading: heading.replace(/ \([sB]\)$/, ""), key: name, offset: 0 };
 }
 
 /**
@@ -55,8 +82,7 @@ export function unitOf(name, typical) {
  * @param {number} value
  */
 export function quantity(name, value) {
-  const { size, suffix } = unitOf(name, value);
-  return number(value / size) + suffix;
+  return inUnit(value, unitOf(name, value));
 }
 
 /** @param {number} seconds */

@@ -106,6 +106,8 @@ pub(crate) struct Outcome {
     pub(crate) warnings: Vec<String>,
     /// Anything else that the report should carry for this run.
     pub(crate) details: Option<Value>,
+    /// Values that only [`Model::charts`] reads.
+    pub(crate) for_charts: Vec<Option<f64>>,
 }
 
 #[derive(Debug, Clone)]

@@ -13,6 +13,8 @@ pub(crate) struct Runs {
     pub(crate) count: usize,
     pub(crate) columns: Vec<Column>,
     pub(crate) details: Vec<Value>,
+    /// By run.
+    pub(crate) for_charts: Vec<Vec<Option<f64>>>,
     /// The number and the warnings of the first run that has any.
     pub(crate) first_warned: Option<(usize, Vec<String>)>,
     /// How many runs have a warning.
@@ -30,7 +32,7 @@ pub(crate) struct Column {
 }
 
 impl Runs {
-    pub(crate) fn add(&mut self, Outcome { metrics, warnings, details }: Outcome) {
+    pub(crate) fn add(&mut self, Outcome { metrics, warnings, details, for_charts }: Outcome) {
         for (position, metric) in metrics.into_iter().enumerate() {
             if self.count == 0 {
                 let (name, title) = (metric.name, metric.title);
@@ -41,11 +43,17 @@ impl Runs {
             column.is_incomplete |= metric.value.is_none() && !metric.is_lacking;
         }
         self.details.extend(details);
+        self.for_charts.extend((!for_charts.is_empty()).then_some(for_charts));
         if !warnings.is_empty() {
             self.first_warned.get_or_insert((self.count, warnings));
             self.warned += 1;
         }
         self.count += 1;
+    }
+
+    /// Whether the metric called `name` has a mean in the report.
+    pub(crate) fn has_mean(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| column.name == name && column.estimate().mean.is_some())
     }
 
     /// Each run's value of the metric called `name`.

@@ -42,6 +42,12 @@ pub(crate) enum Record<'r> {
         x: f64,
         y: f64,
     },
+    /// Raises the last point of a series to this value, if it is lower.
+    Peak {
+        chart: usize,
+        series: usize,
+        value: f64,
+    },
     /// A series has this value from now until its next level, or the end of the run.
     Level {
         chart: usize,

@@ -79,6 +79,11 @@ impl<'a> Tracer<'a> {
                 self.change_fate(attempt, |fate| fate.is_cancelled = true)
             }
             Record::Point { chart, series, x, y } => self.trace.charts[chart].push(series, x, y),
+            Record::Peak { chart, series, value } => {
+                if let Some(last) = self.trace.charts[chart].series[series].y.last_mut() {
+                    *last = last.max(value);
+                }
+            }
             Record::Level { chart, series, value } => self.set_level(now, chart, series, value),
             Record::Down(host) => _ = self.down_since.insert(host, now),
             Record::Up(host) => self.end_outage(now, host),

@@ -2,12 +2,11 @@
 
 import * as wasm from "../../pkg/gridsched.js";
 import { attached, SCENARIO_FILE } from "../keep/project.js";
-import { BAR, TRANSFER } from "./bars.js";
 import { thin } from "./thin.js";
+import { traceCalls } from "./trace-calls.js";
 
 /** @import { Project } from "../keep/project.js" */
 /** @typedef {typeof calls} Calls */
-/** @typedef {wasm.Span & { position: number }} Span */
 
 const PROGRESS_EVERY_MS = 50;
 
@@ -89,44 +88,7 @@ export const calls = {
     return { ...summary, charts };
   },
 
-  /** @param {number} policy */
-  graph: (policy) => traceOf(policy).graph(),
-
-  /**
-   * @param {number} policy
-   * @param {number[]} lanes
-   * @param {{ from: number, to: number }} times
-   * @param {number} width
-   */
-  bars: (policy, lanes, { from, to }, width) =>
-    traceOf(policy).bars(Uint32Array.from(lanes), from, to, width),
-
-  /** @param {number} policy @param {number} position @returns {Span | undefined} */
-  span(policy, position) {
-    const span = traceOf(policy).span(position);
-    return span ? { ...span, position } : undefined;
-  },
-
-  /**
-   * The span nearest to a time, within reach of it. Of several there, the one drawn last.
-   * @param {number} policy
-   * @param {number} lane
-   * @param {{ seconds: number, reach: number }} at
-   * @param {boolean} onStrip Whether it is where transfers are drawn, which else yield to work.
-   * @returns {Span | undefined}
-   */
-  spanAt(policy, lane, { seconds, reach }, onStrip) {
-    const middle = 1e6;
-    const times = { from: seconds - reach, to: seconds + reach };
-    const bars = calls.bars(policy, [lane], times, 2 * middle);
-    let best = { distance: Infinity, position: -1 };
-    for (let at = 0; at < bars.length; at += BAR) {
-      const yields = bars[at + 1] === TRANSFER && !onStrip ? middle : 0;
-      const distance = Math.max(bars[at + 2] - middle, middle - bars[at + 3], 0) + yields;
-      if (distance <= best.distance) best = { distance, position: bars[at + 4] };
-    }
-    return best.position < 0 ? undefined : calls.span(policy, best.position);
-  },
+  ...traceCalls(traceOf),
 
   /**
    * @param {"replicas" | "m" | "hedge"} solver

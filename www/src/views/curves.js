@@ -1,6 +1,9 @@
 // One metric of each policy, against something that was varied.
 
-/** @import { Chart, Report } from "../../pkg/gridsched.js" */
+import { presentation } from "../format.js";
+
+/** @import { Report } from "../../pkg/gridsched.js" */
+/** @import { Plotted } from "./chart.js" */
 /**
  * @typedef {object} Axis
  * @property {string} label
@@ -12,7 +15,7 @@
  * @param {Axis} axis
  * @param {Report[]} reports One for each value.
  * @param {string} metric
- * @returns {Chart & { note: string }}
+ * @returns {Plotted}
  */
 export function curves({ label, values, numbers }, reports, metric) {
   const [xs, unit] = numbers ?? [[...values.keys()], ""];
@@ -28,9 +31,9 @@ export function curves({ label, values, numbers }, reports, metric) {
       return mean == null ? [] : { x: xs[at], y: mean, ci95: ci95 ?? 0 };
     });
     const column = (/** @type {"x" | "y" | "ci95"} */ key) => points.map((point) => point[key]);
-    return { name, x: column("x"), y: column("y"), ci95: column("ci95") };
+    return { name, hue: position, x: column("x"), y: column("y"), ci95: column("ci95") };
   });
-  const title = reports[0].titles[metric];
+  const title = reports.find(({ titles }) => metric in titles)?.titles[metric] ?? metric;
   return {
     title,
     x_label: unit ? `${label} (${unit})` : label,
@@ -39,5 +42,19 @@ export function curves({ label, values, numbers }, reports, metric) {
     categories: numbers ? undefined : values,
     series: series.filter(({ x }) => x.length),
     note: "",
+    metric,
+    swept: true,
   };
+}
+
+/**
+ * The same curves, in the terms of the table.
+ * @type {typeof curves}
+ */
+export function curvesAsInTable(axis, reports, metric) {
+  const chart = curves(axis, reports, metric);
+  const { heading, key, offset } = presentation(metric, chart.title);
+  const tidy = (/** @type {number} */ y) => (Math.abs(y - offset) < 1e-9 * offset ? 0 : y - offset);
+  const series = chart.series.map((one) => ({ ...one, y: one.y.map(tidy) }));
+  return { ...chart, title: heading, y_label: heading, metric: key, series };
 }

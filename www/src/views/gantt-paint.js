@@ -1,15 +1,17 @@
-// Paints one Gantt chart. Bars go into a strip of pixels per lane, which is then stretched, so a
+// Paints one Gantt chart. Bars go into a strip of pixels per row, which is then stretched, so a
 // frame costs by its pixels however many bars it has.
 
 import { timeTicks } from "../format.js";
-import { ACTIVITIES, BAR, COMPUTE, TRANSFER } from "../sim/bars.js";
+import { ACTIVITIES, COMPUTE, SHADED_BAR, TRANSFER } from "../sim/bars.js";
 import { colour } from "../theme.js";
-import { FONT } from "./chart-style.js";
+import { clipped, FONT } from "./chart-style.js";
+import { LABEL_HEIGHT } from "./gantt-rows.js";
 
 /** @import { Lane } from "../../pkg/gridsched.js" */
+/** @import { Row } from "./gantt-rows.js" */
 
 export const AXIS_HEIGHT = 22;
-const LABEL_HEIGHT = 12;
+const INKS = [...ACTIVITIES, "compute-alternate"];
 
 /**
  * What a frame shows. Lengths are CSS pixels, except in `bars`, which has device pixels.
@@ -19,37 +21,55 @@ const LABEL_HEIGHT = 12;
  * @property {number} height Of the bars' area.
  * @property {number} scale Device pixels per CSS pixel.
  * @property {{ from: number, to: number }} times
- * @property {number[]} rows The lane in each row.
+ * @property {Row[]} rows
  * @property {Float32Array} bars
+ * @property {Map<number, string | undefined>} labels What to write on a bar, by its span.
  */
 
-/** @param {string} name */
-function pixel(name) {
+/** Red, green and blue. @param {string} name */
+function channels(name) {
   const rgb = parseInt(colour(name).slice(1), 16);
-  return new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, 255).buffer)[0];
+  return Uint8Array.of(rgb >> 16, rgb >> 8, rgb);
+}
+
+/**
+ * Each bar's place in `INKS`. Chunks take turns at two, so that neighbours can be told apart.
+ * @param {Float32Array} bars
+ */
+function inksOf(bars) {
+  const inks = new Uint8Array(bars.length / SHADED_BAR);
+  for (let bar = 0, at = 0, odd = false; at < bars.length; bar++, at += SHADED_BAR) {
+    const follows = bars[at - SHADED_BAR] === bars[at] && bars[at - SHADED_BAR + 1] === COMPUTE;
+    odd = !odd && follows && bars[at + 1] === COMPUTE;
+    const stands = bars[at + 4] >= 0 && bars[at + 3] - bars[at + 2] > 2;
+    inks[bar] = odd && stands ? INKS.length - 1 : bars[at + 1];
+  }
+  return inks;
 }
 
 /**
  * Two images with a line of pixels for each row: transfers, and all else.
  * @param {Frame} frame
+ * @param {Uint8Array} inks
  */
-function rasterise({ bars, rows, width, scale }) {
+function rasterise({ bars, rows, width, scale }, inks) {
   const columns = Math.round(width * scale);
   const images = [0, 1].map(() => new ImageData(columns, rows.length));
-  const [work, transfers] = images.map((image) => new Uint32Array(image.data.buffer));
-  const [palette, alternate] = [ACTIVITIES.map(pixel), pixel("compute-alternate")];
-  let odd = false;
-  for (let at = 0; at < bars.length; at += BAR) {
-    const [row, activity] = [bars[at], bars[at + 1]];
+  const palette = INKS.map(channels);
+  for (let bar = 0, at = 0; at < bars.length; bar++, at += SHADED_BAR) {
     const left = Math.min(Math.round(bars[at + 2]), columns - 1);
-    const right = Math.min(Math.round(bars[at + 3]), columns);
-    // Most transfers take no time to speak of; at a pixel each they would hide the work.
-    if (activity === TRANSFER && bars[at + 3] - bars[at + 2] < 0.25) continue;
-    odd = !odd && bars[at - BAR] === row && bars[at - BAR + 1] === activity;
-    const ink = activity === COMPUTE && odd && right - left > 2 ? alternate : palette[activity];
-    const line = activity === TRANSFER ? transfers : work;
-    const end = row * columns + Math.max(right, left + 1);
-    for (let x = row * columns + left; x < end; x++) line[x] = ink;
+    const right = Math.min(Math.max(Math.round(bars[at + 3]), left + 1), columns);
+    const { data } = images[Number(bars[at + 1] === TRANSFER)];
+    const [ink, opacity, line] = [palette[inks[bar]], 255 * bars[at + 5], bars[at] * columns];
+    for (let byte = 4 * (line + left); byte < 4 * (line + right); byte += 4) {
+      // "Source over", for colours that are not premultiplied.
+      const total = opacity + data[byte + 3] * (1 - opacity / 255);
+      const share = opacity / total;
+      data[byte] += share * (ink[0] - data[byte]);
+      data[byte + 1] += share * (ink[1] - data[byte + 1]);
+      data[byte + 2] += share * (ink[2] - data[byte + 2]);
+      data[byte + 3] = total;
+    }
   }
   return images.map((image) => {
     const canvas = new OffscreenCanvas(image.width, image.height);
@@ -59,24 +79,44 @@ function rasterise({ bars, rows, width, scale }) {
 }
 
 /**
+ * Transfers lie behind the work, and come through it in a strip along the top.
  * @param {CanvasRenderingContext2D} pen
  * @param {Frame} frame
+ * @param {Uint8Array} inks
  */
-function paintBars(pen, frame) {
-  const { left, width, height, rows, scale } = frame;
-  const [work, transfers] = rasterise(frame);
-  const pitch = height / rows.length;
-  pen.imageSmoothingEnabled = false;
-  if (pitch < 3) {
-    for (const image of [transfers, work]) pen.drawImage(image, left, 0, width, height);
-    return;
-  }
+function paintBars(pen, frame, inks) {
+  const { left, width, rows, scale } = frame;
+  const [work, transfers] = rasterise(frame, inks);
   const snap = (/** @type {number} */ y) => Math.round(y * scale) / scale;
-  for (let row = 0; row < rows.length; row++) {
-    const top = snap(row * pitch);
-    const tall = snap((row + 1) * pitch) - top - (pitch >= 6 ? 1 : 0);
+  pen.imageSmoothingEnabled = false;
+  for (const [row, { top: exact, height }] of rows.entries()) {
+    const top = snap(exact);
+    const tall = snap(exact + height) - top - (height >= 6 ? 1 : 0);
+    const strip = height >= 3 ? snap(tall / 4) : 0;
+    pen.drawImage(transfers, 0, row, work.width, 1, left, top + strip, width, tall - strip);
     pen.drawImage(work, 0, row, work.width, 1, left, top, width, tall);
-    pen.drawImage(transfers, 0, row, work.width, 1, left, top, width, snap(tall / 3));
+    if (strip) pen.drawImage(transfers, 0, row, work.width, 1, left, top, width, strip);
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {Uint8Array} inks
+ */
+function nameBars(pen, { bars, labels, left, rows, scale }, inks) {
+  if (!labels.size) return;
+  const isLight = INKS.map(channels).map(([r, g, b]) => 0.3 * r + 0.6 * g + 0.1 * b > 110);
+  for (let bar = 0, at = 0; at < bars.length; bar++, at += SHADED_BAR) {
+    const label = labels.get(bars[at + 4]);
+    if (!label) continue;
+    const { top, height } = rows[bars[at]];
+    const text = clipped(pen, label, (bars[at + 3] - bars[at + 2]) / scale - 5);
+    pen.fillStyle = isLight[inks[bar]] ? "#000" : "#fff";
+    // The first few letters are the same for most tasks.
+    if (text === label || text.length > 5) {
+      pen.fillText(text, left + bars[at + 2] / scale + 3, top + height / 2 + 0.5);
+    }
   }
 }
 
@@ -86,7 +126,7 @@ function paintBars(pen, frame) {
  */
 function paintAxis(pen, { left, width, height, times: { from, to } }) {
   const [grid, muted] = [colour("line"), colour("muted")];
-  for (const { seconds, label } of timeTicks(from, to, width / 100)) {
+  for (const { seconds, label } of timeTicks(from, to, Math.max(width / 100, 3.5))) {
     const x = left + Math.min(Math.round(((seconds - from) / (to - from)) * width), width - 1);
     pen.fillStyle = grid;
     pen.fillRect(x, 0, 1, height + 4);
@@ -97,28 +137,29 @@ function paintAxis(pen, { left, width, height, times: { from, to } }) {
 }
 
 /**
- * Names every lane if there is room, else the first lane of each group.
+ * Names every row that has room, and among the others the first of each group.
  * @param {CanvasRenderingContext2D} pen
  * @param {Frame} frame
  * @param {Lane[]} lanes
  */
-function paintLabels(pen, { left, height, rows }, lanes) {
-  const pitch = height / rows.length;
-  const roomy = pitch >= LABEL_HEIGHT;
-  let freeFrom = 0;
-  pen.fillStyle = colour("muted");
-  for (const [row, position] of rows.entries()) {
-    const { name, group } = lanes[position];
-    const top = row * pitch;
-    if (!roomy && (top < freeFrom || group === lanes[rows[row - 1]]?.group)) continue;
-    let label = (roomy ? name : group).slice(0, 40);
-    while (label.length > 2 && pen.measureText(label).width > left - 10) {
-      label = `${label.slice(0, -2)}…`;
-    }
-    const middle = top + Math.max(pitch, LABEL_HEIGHT) / 2;
+function nameRows(pen, { left, rows }, lanes) {
+  const roomy = rows.filter(({ height }) => height >= LABEL_HEIGHT);
+  const tops = roomy.map(({ top }) => top);
+  /** @param {string} name @param {number} middle */
+  const write = (name, middle) => {
+    const label = clipped(pen, name, left - 10);
     pen.fillText(label, left - 8 - pen.measureText(label).width, middle);
-    if (!roomy) pen.fillRect(left - 5, Math.round(top), 5, 1);
-    freeFrom = top + LABEL_HEIGHT;
+  };
+  pen.fillStyle = colour(roomy.length < rows.length ? "text" : "muted");
+  for (const { first, top, height } of roomy) write(lanes[first].name, top + height / 2);
+  pen.fillStyle = colour("muted");
+  for (const [row, { first, top }] of rows.entries()) {
+    const { group } = lanes[first];
+    const isTaken = tops.some((other) => Math.abs(other - top) < LABEL_HEIGHT);
+    if (isTaken || group === lanes[rows[row - 1]?.first]?.group) continue;
+    write(group, top + LABEL_HEIGHT / 2);
+    pen.fillRect(left - 5, Math.round(top), 5, 1);
+    tops.push(top);
   }
 }
 
@@ -135,7 +176,9 @@ export function paint(canvas, frame, lanes) {
   pen.scale(scale, scale);
   pen.font = FONT;
   pen.textBaseline = "middle";
+  const inks = inksOf(frame.bars);
   paintAxis(pen, frame);
-  paintLabels(pen, frame, lanes);
-  if (frame.rows.length) paintBars(pen, frame);
+  nameRows(pen, frame, lanes);
+  paintBars(pen, frame, inks);
+  nameBars(pen, frame, inks);
 }

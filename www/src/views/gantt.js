@@ -2,16 +2,16 @@
 
 import { fill, html } from "../dom.js";
 import { duration, number } from "../format.js";
-import { BAR } from "../sim/bars.js";
 import { AXIS_HEIGHT, paint } from "./gantt-paint.js";
+import { heightFor, LABEL_HEIGHT, layOutRows } from "./gantt-rows.js";
 
-/** @import { Span } from "../sim/calls.js" */
+/** @import { Span } from "../sim/trace-calls.js" */
 /** @import { Frame } from "./gantt-paint.js" */
 /** @import { Traced } from "./timeline.js" */
 /** @import { Viewport } from "./viewport.js" */
 
-const TALLEST = 256;
-const LANE_HEIGHT = 20;
+/** A narrower bar has no room for a name. */
+const NAMED_PIXELS = 14;
 const DRAG_PIXELS = 4;
 
 export class Gantt {
@@ -42,7 +42,7 @@ export class Gantt {
     this.#onSelect = onSelect;
     this.#onError = onError;
     const { label, lanes } = traced.trace;
-    this.height = Math.min(TALLEST, lanes.length * LANE_HEIGHT);
+    this.height = heightFor(lanes.length);
     this.#canvas.style.height = `${this.height + AXIS_HEIGHT}px`;
 
     this.element = html(
@@ -75,18 +75,23 @@ export class Gantt {
     const { session, policy, trace } = this.#traced;
     const [scale, left] = [devicePixelRatio, this.#canvas.clientWidth < 500 ? 56 : 96];
     const [width, height] = [this.#canvas.clientWidth - left, this.height];
-    const { first, count } = this.#viewport.lanes(trace.lanes.length);
-    const shown = Math.min(count, height);
-    const rows = Array.from({ length: shown }, (_, n) => first + Math.floor((n * count) / shown));
+    const lanes = this.#viewport.lanes(trace.lanes.length);
+    const rows = layOutRows(lanes, height, trace.last_lane ?? -1).map((row) => ({
+      ...row,
+      labelWidth: row.height >= LABEL_HEIGHT ? NAMED_PIXELS * scale : Infinity,
+    }));
     const { times } = this.#viewport;
-    const bars = await session.call("bars", policy, rows, times, width * scale);
-    this.#frame = { left, width, height, scale, times, rows, bars };
+    const content = await session.call("bars", policy, rows, times, Math.round(width * scale));
+    this.#frame = { left, width, height, scale, times, rows, ...content };
     paint(this.#canvas, this.#frame, trace.lanes);
     this.#placeOutline();
     this.#canvas.ariaLabel = `Gantt chart of ${trace.label}, ${duration(times.from)} to ${duration(times.to)}`;
+    const [all, last] = [trace.lanes.length, trace.lanes[trace.last_lane ?? -1]];
     const notes = [
       `ends at ${duration(trace.end_s)}`,
-      shown < trace.lanes.length && `${shown} of ${number(trace.lanes.length)} lanes in view`,
+      last && all > 1 && `${last.name} finishes last`,
+      lanes.count < all && `${number(lanes.count)} of ${number(all)} lanes in view`,
+      rows.length < lanes.count && `${number(lanes.count)} lanes share ${rows.length} rows`,
       trace.dropped_spans > 0 && `the last ${number(trace.dropped_spans)} spans are left out`,
     ];
     this.#note.textContent = notes.filter(Boolean).join(" · ");
@@ -105,13 +110,14 @@ export class Gantt {
     this.#outline.hidden = true;
     if (!span || !frame) return;
     const { from, to } = frame.times;
-    const row = frame.rows.indexOf(span.lane);
-    if (row < 0 || span.end_s < from || span.start_s > to) return;
+    const row = frame.rows.find(
+      ({ first, count }) => span.lane >= first && span.lane < first + count,
+    );
+    if (!row || span.end_s < from || span.start_s > to) return;
     const [left, right] = [Math.max(span.start_s, from), Math.min(span.end_s, to)].map(
       (seconds) => frame.left + ((seconds - from) / (to - from)) * frame.width,
     );
-    const pitch = frame.height / frame.rows.length;
-    const box = { left, top: row * pitch, width: right - left, height: pitch };
+    const box = { left, top: row.top, width: right - left, height: row.height };
     for (const [side, px] of Object.entries(box)) this.#outline.style.setProperty(side, `${px}px`);
     this.#outline.hidden = false;
   }
@@ -131,9 +137,10 @@ export class Gantt {
     if (!this.#frame || x < 0 || y < 0 || y >= 1) return undefined;
     const { rows, times, width } = this.#frame;
     const { session, policy } = this.#traced;
-    const [row, length] = [y * rows.length, times.to - times.from];
+    const row = rows.findLast(({ top }) => top <= y * this.height) ?? rows[0];
+    const length = times.to - times.from;
     const at = { seconds: times.from + x * length, reach: (2 * length) / width };
-    return session.call("spanAt", policy, rows[Math.floor(row)], at, row % 1 < 1 / 3);
+    return session.call("spanAt", policy, row, at, y * this.height - row.top < row.height / 3);
   }
 
   /** @param {MouseEvent} event */
@@ -161,19 +168,11 @@ export class Gantt {
    */
   async #step(along, down) {
     if (!this.#frame) return;
-    const { bars, rows, times, width, scale } = this.#frame;
-    const { lane = -1, start_s = times.from, position = -1 } = this.#selected ?? {};
-    const x = ((start_s - times.from) / (times.to - times.from)) * width * scale;
-    const all = Array.from({ length: bars.length / BAR }, (_, bar) => bar * BAR);
-    const row = rows.indexOf(lane);
-    const further = all.filter((at) => (bars[at] - row) * (row < 0 ? 1 : down) > 0);
-    const target = row < 0 || down ? bars[further.at(down < 0 && row >= 0 ? -1 : 0) ?? -1] : row;
-    const inRow = all.filter((at) => bars[at] === target).sort((a, b) => bars[a + 2] - bars[b + 2]);
-    const current = inRow.findIndex((at) => bars[at + 4] === position);
-    const next =
-      current < 0 ? (inRow.find((at) => bars[at + 3] > x) ?? inRow.at(-1)) : inRow[current + along];
-    if (next === undefined) return;
-    this.#onSelect(await this.#traced.session.call("span", this.#traced.policy, bars[next + 4]));
+    const { session, policy, trace } = this.#traced;
+    const { times, width } = this.#frame;
+    const view = { lanes: this.#viewport.lanes(trace.lanes.length), times, width };
+    const next = await session.call("spanBeside", policy, this.#selected, { along, down }, view);
+    if (next) this.#onSelect(next);
   }
 
   /** @param {KeyboardEvent} event */

@@ -10,12 +10,13 @@ import { layOut } from "./graph-layout.js";
 const LETTERING =
   "font: 11px sans-serif; fill: var(--text); pointer-events: none; " +
   "stroke: var(--surface); stroke-width: 3; paint-order: stroke";
+const RING = "fill: var(--surface); stroke: var(--lost); stroke-width: 2.5";
 
 /**
- * @param {TaskGraph} graph
+ * @param {TaskGraph & { failed: number[] }} graph
  * @param {number} room The width to fit, if the tasks allow it.
  */
-export function drawGraph({ tasks, edges, critical_path, rescheduled }, room) {
+export function drawGraph({ tasks, edges, critical_path, rescheduled, failed }, room) {
   const { across, row, rows, widest } = layOut(tasks.length, edges);
   const width = Math.max(Math.min(room, widest * 130), widest * 6);
   const radius = Math.min(Math.max((0.36 * width) / widest, 2.5), 10);
@@ -30,6 +31,9 @@ export function drawGraph({ tasks, edges, critical_path, rescheduled }, room) {
 
   const steps = critical_path.slice(1).map((task, at) => [critical_path[at], task]);
   const [critical, moved] = [new Set(critical_path), new Set(rescheduled)];
+  const rings = failed.map((task) =>
+    svg("circle", { cx: x(task), cy: y(task), r: 1.35 * radius + 2 }),
+  );
   const nodes = tasks.map((name, task) => {
     const [cx, cy, r] = [x(task), y(task), moved.has(task) ? radius * 1.35 : radius];
     const style = critical.has(task) && "stroke: var(--text); stroke-width: 2";
@@ -42,7 +46,7 @@ export function drawGraph({ tasks, edges, critical_path, rescheduled }, room) {
   const letters = Math.floor((width / widest - 2 * radius - 10) / 7);
   const labels = (letters >= 3 ? tasks : []).map((name, task) => {
     const short = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
-    return svg("text", { x: x(task) + radius + 6, y: y(task) + 4 }, short);
+    return svg("text", { x: x(task) + 1.35 * radius + 6, y: y(task) + 4 }, short);
   });
   const label = `Graph of ${number(tasks.length)} tasks and ${number(edges.length)} dependencies`;
   const size = { width: width + (labels.length ? 16 : 0), height: rows * pitch };
@@ -51,6 +55,7 @@ export function drawGraph({ tasks, edges, critical_path, rescheduled }, room) {
     { ...size, role: "img", "aria-label": label },
     lines(edges, `stroke: var(--edge); stroke-width: ${edges.length > 200 ? 0.4 : 1}`),
     lines(steps, "stroke: var(--text); stroke-width: 2"),
+    svg("g", { class: "failures", style: RING }, ...rings),
     svg("g", { class: "tasks" }, ...nodes),
     svg("g", { style: LETTERING }, ...labels),
   );

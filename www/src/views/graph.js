@@ -1,10 +1,12 @@
 // A workflow's graph, with each task coloured by its state at the time that a scrubber sets.
 
-import { button, download, facts, fill, html, legendEntry } from "../dom.js";
-import { describeFact, duration, number, title } from "../format.js";
+import { button, download, fill, html, legendEntry } from "../dom.js";
+import { duration, number } from "../format.js";
 import { drawGraph, standalone } from "./graph-picture.js";
+import { story } from "./graph-story.js";
 
 /** @import { TaskGraph } from "../../pkg/gridsched.js" */
+/** @import { Span } from "../sim/trace-calls.js" */
 /** @import { Traced } from "./timeline.js" */
 
 const MOST_TASKS = 5000;
@@ -17,28 +19,16 @@ const STATES = {
   finished: ["Done", "compute"],
 };
 
-/** @param {TaskGraph["history"][number]} changes @param {number} seconds */
-function stateAt(changes, seconds) {
-  return changes.findLast(({ time_s }) => time_s <= seconds)?.state ?? "submitted";
-}
-
 /**
- * What became of a task, and what the planner knew each time that it placed it.
- * @param {TaskGraph} graph
- * @param {number} task
- * @param {Traced} traced
+ * An error is over in an instant, so a task counts as failed until it runs again.
+ * @param {TaskGraph["history"][number]} changes
+ * @param {number} seconds
  */
-function story({ history, decisions }, task, { trace }) {
-  const changes = history[task].map(
-    ({ time_s, state, cause }) => `${state}${cause ? ` (${cause})` : ""} at ${duration(time_s)}`,
-  );
-  const placings = decisions[task].map(({ time_s, reason, lane, facts: known }) =>
-    facts([
-      [`${title(reason)} at ${duration(time_s)}`, trace.lanes[lane].name],
-      ...known.map(describeFact),
-    ]),
-  );
-  return [html("p", {}, changes.join(" → ")), ...placings];
+function stateAt(changes, seconds) {
+  const states = changes.filter(({ time_s }) => time_s <= seconds).map(({ state }) => state);
+  return states.at(-2) === "error" && states.at(-1) === "submitted"
+    ? "error"
+    : (states.at(-1) ?? "submitted");
 }
 
 export class GraphView {
@@ -61,13 +51,21 @@ export class GraphView {
   #story = html("div", { class: "stack", "aria-live": "polite" });
   /** @type {Traced[]} */
   #traces = [];
-  /** @type {{ graph: TaskGraph, traced: Traced } & ReturnType<typeof drawGraph> | undefined} */
+  /** @type {{ graph: TaskGraph & { failed: number[] }, traced: Traced } & ReturnType<typeof drawGraph> | undefined} */
   #shown;
+  #onChoose;
+  #onError;
 
-  /** @param {HTMLElement} parent @param {(error: unknown) => void} onError */
-  constructor(parent, onError) {
+  /**
+   * @param {HTMLElement} parent
+   * @param {(traced: Traced, span: Span | undefined) => void} onChoose Hears of a chosen task's work.
+   * @param {(error: unknown) => void} onError
+   */
+  constructor(parent, onChoose, onError) {
+    this.#onChoose = onChoose;
+    this.#onError = onError;
     this.#policy.onchange = () => this.#load().catch(onError);
-    this.#task.onchange = () => this.#explain();
+    this.#task.onchange = () => this.#pick(this.#task.selectedIndex - 1);
     this.#scrubber.oninput = () => this.#scrub();
     const save = () => this.#shown && download("graph.svg", standalone(this.#shown.picture));
     fill(
@@ -103,6 +101,19 @@ export class GraphView {
     return this.#load();
   }
 
+  /**
+   * Turns to a policy, and explains the task with this name, if there is one.
+   * @param {Traced} traced
+   * @param {string | undefined} name
+   */
+  async choose(traced, name) {
+    if (name !== undefined && traced !== this.#shown?.traced && this.#traces.includes(traced)) {
+      this.#policy.selectedIndex = this.#traces.indexOf(traced);
+      await this.#load();
+    }
+    await this.#explain(this.#shown?.graph.tasks.findIndex((task) => task === name) ?? -1);
+  }
+
   async #load() {
     const traced = this.#traces[this.#policy.selectedIndex];
     const fits = traced.trace.tasks <= MOST_TASKS;
@@ -118,12 +129,7 @@ export class GraphView {
     this.#shown = { graph, traced, picture, nodes };
     const names = ["Choose or click a task to see what the planner knew", ...graph.tasks];
     fill(this.#task, ...names.map((name) => html("option", {}, name)));
-    for (const [task, node] of nodes.entries()) {
-      node.onclick = () => {
-        this.#task.selectedIndex = task + 1;
-        this.#explain();
-      };
-    }
+    nodes.forEach((node, task) => (node.onclick = () => this.#pick(task)));
     fill(this.#frame, picture);
     this.#scrub();
   }
@@ -141,14 +147,33 @@ export class GraphView {
       legendEntry(`var(--${property})`, `${name} ${states.filter((s) => s === state).length}`),
     );
     const marks = ["━ Critical path", `◆ Rescheduled ${graph.rescheduled.length}`];
-    fill(this.#legend, ...counts, ...marks.map((text) => html("span", { class: "key" }, text)));
+    const ring = html("i", { class: "swatch ring" });
+    const failed = html("span", { class: "key" }, ring, `Met a failure ${graph.failed.length}`);
+    fill(
+      this.#legend,
+      ...counts,
+      failed,
+      ...marks.map((text) => html("span", { class: "key" }, text)),
+    );
   }
 
-  #explain() {
-    if (!this.#shown) return;
+  /** The user chose a task here. @param {number} task */
+  #pick(task) {
+    const traced = this.#traces[this.#policy.selectedIndex];
+    this.#explain(task)
+      .then((spans) => spans.findLast(({ activity }) => activity === "compute") ?? spans.at(-1))
+      .then((span) => this.#onChoose(traced, span), this.#onError);
+  }
+
+  /** Returns the task's spans. @param {number} task -1 for none. */
+  async #explain(task) {
+    if (!this.#shown) return [];
     const { graph, traced, nodes } = this.#shown;
-    const task = this.#task.selectedIndex - 1;
+    const { session, policy, trace } = traced;
+    const spans = task < 0 ? [] : await session.call("spansOf", policy, graph.tasks[task]);
+    this.#task.selectedIndex = task + 1;
     nodes.forEach((node, other) => node.classList.toggle("chosen", other === task));
-    fill(this.#story, ...(task < 0 ? [] : story(graph, task, traced)));
+    fill(this.#story, ...(task < 0 ? [] : story(graph, task, spans, trace.lanes)));
+    return spans;
   }
 }

@@ -4,6 +4,7 @@ import { button, download, fill, html } from "../dom.js";
 import { help } from "../edit/field.js";
 import { isTable } from "../edit/schema.js";
 import { read } from "../edit/values.js";
+import { presentation, title } from "../format.js";
 import { resultsCsv } from "../keep/export.js";
 import { fileStem, scenarioArgument, shellWord } from "../keep/project.js";
 import { warning } from "../notice.js";
@@ -11,7 +12,7 @@ import { Stopped } from "../sim/engine.js";
 import { Pool } from "../sim/pool.js";
 import { askOnce } from "../sim/session.js";
 import { chartFigure } from "./chart.js";
-import { curves } from "./curves.js";
+import { curvesAsInTable } from "./curves.js";
 
 /** @import { Preset, Report } from "../../pkg/gridsched.js" */
 /** @import { Project } from "../keep/project.js" */
@@ -135,15 +136,19 @@ export class Sweep {
    */
   #showCurves(project, vary, axis, reports) {
     const [{ titles, headline }] = reports;
-    const options = Object.entries(titles).map(([value, title]) =>
-      html("option", { value, selected: value === headline }, title),
+    const options = Object.entries(titles).map(([value, text]) =>
+      html(
+        "option",
+        { value, selected: value === headline },
+        title(presentation(value, text).heading),
+      ),
     );
     const [metric, holder] = [html("select", {}, ...options), html("div")];
     const draw = () => {
       this.#charts.abort();
       const { signal } = (this.#charts = new AbortController());
-      const chart = curves(axis, reports, metric.value);
-      const heading = `${chart.title} by ${axis.label}`;
+      const chart = curvesAsInTable(axis, reports, metric.value);
+      const heading = `${title(chart.title)} by ${axis.label}`;
       fill(holder, chart.series.length ? chartFigure(chart, heading, signal) : help("No values."));
     };
     const save = () => download(`${fileStem(project)}-sweep.csv`, resultsCsv(reports, axis));

@@ -1,7 +1,7 @@
 // The policies' metrics side by side, sortable by any column.
 
 import { button, fill, html } from "../dom.js";
-import { number, title, unitOf } from "../format.js";
+import { inUnit, number, presentation, title, unitOf } from "../format.js";
 
 /** @import { PolicyResult, Report } from "../../pkg/gridsched.js" */
 /**
@@ -28,22 +28,21 @@ function metricColumn(name, { results, titles, headline }) {
   const all = results.flatMap(({ metrics }) => metrics[name] ?? []);
   const most = Math.max(...all.map(({ mean, ci95 }) => (mean ?? 0) + (ci95 ?? 0)));
   const least = Math.min(...all.map(({ mean }) => mean || most));
-  // A ratio to the bound reads better as the distance from it.
-  const isRatio = name === "ratio";
-  const { size, suffix } = isRatio ? { size: 0.01, suffix: "%" } : unitOf(name, least);
+  const { heading, key, offset } = presentation(name, titles[name]);
+  const unit = unitOf(key, least);
   return {
-    heading: isRatio ? "Above the bound" : title(titles[name].replace(/ \([sB]\)$/, "")),
+    heading: title(heading),
     key: ({ metrics }) => metrics[name]?.mean ?? undefined,
     cell({ metrics }) {
       const { mean, ci95 } = metrics[name] ?? {};
       if (mean == null) return ["–"];
       const tidy = (/** @type {number} */ value) => (Math.abs(value) < most * 1e-9 ? 0 : value);
-      const [value, error] = [tidy(isRatio ? mean - 1 : mean), tidy(ci95 ?? 0)];
-      const [part, margin] = [value, error].map((amount) => amount / (most - Number(isRatio)) || 0);
+      const [value, error] = [tidy(mean - offset), tidy(ci95 ?? 0)];
+      const [part, margin] = [value, error].map((amount) => amount / (most - offset) || 0);
       const bars = [stretch(0, part), stretch(part - margin, part + margin)];
       return [
-        number(value / size, suffix === "%" ? 3 : 4) + suffix,
-        error > 0 && html("small", {}, ` ±${number(error / size, 2)}`),
+        inUnit(value, unit, unit.suffix === "%" ? 3 : 4),
+        error > 0 && html("small", {}, ` ±${number(error / unit.size, 2)}`),
         name === headline && most > 0 && html("span", { class: "meter" }, ...bars),
       ];
     },

@@ -3,19 +3,19 @@
 
 import { button, facts, fill, html, legendEntry } from "../dom.js";
 import { describeFact, duration, title } from "../format.js";
-import { chartFigure } from "./chart.js";
 import { Gantt } from "./gantt.js";
+import { OverTime } from "./over-time.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Report } from "../../pkg/gridsched.js" */
-/** @import { Span } from "../sim/calls.js" */
+/** @import { Span } from "../sim/trace-calls.js" */
 /** @import { Session } from "../sim/session.js" */
 /** @typedef {ReturnType<import("../sim/calls.js").Calls["trace"]>} TraceView */
 /** @typedef {{ session: Session, policy: number, trace: TraceView }} Traced */
 
 const SHOWN_AT_FIRST = 3;
 const HELP =
-  "Drag to pan. Ctrl+wheel zooms time, Shift+wheel lanes. Click a bar to see what the policy knew. " +
+  "A pale stretch is partly idle. Drag to pan. Ctrl+wheel zooms time, Shift+wheel lanes. Click a bar to see what the policy knew. " +
   "Keys: arrows select, Shift+arrows pan, + and − zoom, 0 resets.";
 
 export class Timeline {
@@ -27,9 +27,9 @@ export class Timeline {
   #graph = html("section", { class: "stack", "aria-label": "Workflow graph", hidden: true });
   /** @type {import("./graph.js").GraphView | undefined} */
   #graphView;
-  #charts = html("div", { class: "stack" });
-  /** @type {Gantt[]} */
-  #gantts = [];
+  #overTime = new OverTime(this.#viewport);
+  /** @type {Map<Traced, Gantt>} */
+  #gantts = new Map();
   /** The labels of the policies on show. @type {Set<string>} */
   #chosen = new Set();
   /** Ends with the charts on show. */
@@ -67,7 +67,7 @@ export class Timeline {
       html("div", { class: "row wrap" }, this.#legend, zoom),
       html("div", { class: "stack" }, this.#stack, help, this.#selection),
       this.#graph,
-      this.#charts,
+      this.#overTime.element,
     );
   }
 
@@ -83,7 +83,7 @@ export class Timeline {
     const chosen = new Set(kept.length ? kept : labels.slice(0, SHOWN_AT_FIRST));
     const traces = await this.#trace(session, labels, chosen);
     this.#session?.close();
-    [this.#session, this.#chosen, this.#gantts] = [session, chosen, []];
+    [this.#session, this.#chosen, this.#gantts] = [session, chosen, new Map()];
     if (!same) this.#viewport.reset();
 
     /** @param {string} label */
@@ -129,35 +129,17 @@ export class Timeline {
       ...[...activities].map((name) => legendEntry(`var(--${name})`, title(name))),
     );
 
-    this.#gantts = traces
-      .filter(({ trace }) => trace.lanes.length)
-      .map((traced) => {
-        const select = (/** @type {Span | undefined} */ span) => this.#select(gantt, traced, span);
-        const gantt = new Gantt(traced, this.#viewport, select, this.#onError);
-        return gantt;
-      });
+    this.#gantts = new Map();
+    for (const traced of traces.filter(({ trace }) => trace.lanes.length)) {
+      const select = (/** @type {Span | undefined} */ span) => this.#select(traced, span);
+      this.#gantts.set(traced, new Gantt(traced, this.#viewport, select, this.#onError));
+    }
+    const gantts = [...this.#gantts.values()];
     fill(this.#selection);
-    fill(this.#stack, ...this.#gantts.map(({ element }) => element));
-    fill(this.#charts, ...this.#chartRows(traces, signal));
+    fill(this.#stack, ...gantts.map(({ element }) => element));
+    this.#overTime.show(traces, signal);
     this.#parent.hidden = false;
-    await Promise.all([
-      ...this.#gantts.map((gantt) => gantt.draw()),
-      this.#showGraph(traces, signal),
-    ]);
-  }
-
-  /** A row for each quantity, with the policies side by side. @param {Traced[]} traces @param {AbortSignal} signal */
-  #chartRows(traces, signal) {
-    const all = traces.flatMap(({ trace }) => trace.charts.map((chart) => ({ chart, trace })));
-    const figures = [...new Set(all.map(({ chart }) => chart.title))].map((name) =>
-      all
-        .filter(({ chart }) => chart.title === name)
-        .map(({ chart, trace }) =>
-          chartFigure(chart, `${name}: ${trace.label}`, signal, this.#viewport),
-        ),
-    );
-    const rows = traces.length === 1 ? [figures.flat()] : figures;
-    return rows.map((row) => html("div", { class: "charts" }, ...row));
+    await Promise.all([...gantts.map((gantt) => gantt.draw()), this.#showGraph(traces, signal)]);
   }
 
   /** @param {Traced[]} traces @param {AbortSignal} signal */
@@ -166,15 +148,22 @@ export class Timeline {
     this.#graph.hidden = !graphs.length;
     if (!graphs.length) return;
     const { GraphView } = await import("./graph.js");
-    this.#graphView ??= new GraphView(this.#graph, this.#onError);
+    this.#graphView ??= new GraphView(this.#graph, this.#describe.bind(this), this.#onError);
     if (!signal.aborted) await this.#graphView.show(graphs);
   }
 
-  /** @param {Gantt} source @param {{ trace: TraceView }} traced @param {Span | undefined} span */
-  #select(source, { trace }, span) {
-    for (const gantt of this.#gantts) gantt.mark(gantt === source ? span : undefined);
+  /** A bar was chosen, and the graph follows. @param {Traced} traced @param {Span | undefined} span */
+  #select(traced, span) {
+    this.#describe(traced, span);
+    if (!this.#graph.hidden) this.#graphView?.choose(traced, span?.label).catch(this.#onError);
+  }
+
+  /** @param {Traced} traced @param {Span | undefined} span */
+  #describe(traced, span) {
+    for (const [other, gantt] of this.#gantts) gantt.mark(other === traced ? span : undefined);
     if (!span) return void fill(this.#selection);
-    const clear = () => this.#select(source, { trace }, undefined);
+    const { trace } = traced;
+    const clear = () => this.#select(traced, undefined);
     fill(
       this.#selection,
       html(

@@ -19,13 +19,18 @@ impl Scale {
         Self { low: -0.5, high: names.len() as f64 - 0.5, logarithmic: false, ticks }
     }
 
-    /// Room for `values`. It is logarithmic if most would otherwise crowd at its low end.
+    /// Room for `values`. It is logarithmic if most would otherwise crowd at its low end, or if
+    /// they grow by a constant factor.
     pub(super) fn numbers(mut values: Vec<f64>) -> Self {
         values.retain(|value| value.is_finite());
         values.sort_by(f64::total_cmp);
         values.dedup();
         let (least, most) = (*values.first().unwrap_or(&0.0), *values.last().unwrap_or(&1.0));
-        if least > 0.0 && most >= 16.0 * least && values[(values.len() - 1) / 2] <= most / 4.0 {
+        let crowds = || most >= 16.0 * least && values[(values.len() - 1) / 2] <= most / 4.0;
+        let is_mean = |it: &[f64]| (it[0] / it[1] * it[2] / it[1] - 1.0).abs() < 0.01;
+        let is_geometric =
+            values.len() > 2 && most >= 4.0 * least && values.windows(3).all(is_mean);
+        if least > 0.0 && (crowds() || is_geometric) {
             return Self::logarithmic(least, most);
         }
         let is_flat = most - least <= 1e-9 * most.abs();
@@ -84,6 +89,13 @@ mod tests {
         assert_eq!(names(&[0.0, 0.3, 1.0]), ["0.0", "0.2", "0.4", "0.6", "0.8", "1.0"]);
         assert_eq!(names(&[1.0, 2.0, 4.0, 8.0, 16.0, 32.0]), ["1", "2", "5", "10", "20"]);
         assert_eq!(names(&[0.0, 3e12]), ["0", "5e11", "1e12", "1.5e12", "2e12", "2.5e12", "3e12"]);
+    }
+
+    #[test]
+    fn values_that_double_are_evenly_spaced() {
+        let scale = Scale::numbers(vec![1.0, 2.0, 4.0, 8.0]);
+        let gap = |from, to| scale.share(to) - scale.share(from);
+        assert!((gap(1.0, 2.0) - gap(4.0, 8.0)).abs() < 1e-12);
     }
 
     #[test]

@@ -27,7 +27,7 @@ const DASHES: [&str; 3] = ["none", "6 3", "2 3"];
 pub(crate) fn write_svg(charts: &[Chart], out: impl io::Write) -> io::Result<()> {
     let (mut drawing, mut top) = (Group::new().set("font-size", 12), 0.0);
     for chart in charts {
-        let panel = Panel::new(chart);
+        let panel = Panel::new(chart, charts);
         let slant = if panel.slants_names() { 80.0 } else { 0.0 };
         let place = format!("translate({LEFT} {})", top + TOP);
         drawing.append(panel.draw(HEIGHT + slant).set("transform", place));
@@ -49,13 +49,20 @@ fn intervals(series: &Series) -> impl DoubleEndedIterator<Item = (f64, f64, f64)
 }
 
 impl<'c> Panel<'c> {
-    fn new(chart: &'c Chart) -> Self {
+    /// Charts of one quantity over time get the same scales, so that they can be compared.
+    fn new(chart: &'c Chart, all: &[Chart]) -> Self {
+        let is_alike = |other: &&Chart| {
+            let has_same_axes =
+                (&other.x_label, &other.y_label) == (&chart.x_label, &chart.y_label);
+            std::ptr::eq(*other, chart) || has_same_axes && chart.x_label.starts_with("time (")
+        };
+        let series = || all.iter().filter(is_alike).flat_map(|other| &other.series);
         let x = match &chart.categories[..] {
-            [] => Scale::numbers(chart.series.iter().flat_map(|s| &s.x).copied().collect()),
+            [] => Scale::numbers(series().flat_map(|s| &s.x).copied().collect()),
             names => Scale::categories(names),
         };
-        let ends = chart.series.iter().flat_map(intervals).flat_map(|(_, low, high)| [low, high]);
-        let y = chart.series.iter().flat_map(|series| &series.y).copied().chain(ends);
+        let ends = series().flat_map(intervals).flat_map(|(_, low, high)| [low, high]);
+        let y = series().flat_map(|series| &series.y).copied().chain(ends);
         Self { chart, x, y: Scale::numbers(y.collect()) }
     }
 

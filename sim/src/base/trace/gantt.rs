@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Activity, Trace};
+use super::{Activity, StoredSpan, Trace};
 
 /// A trace's spans, sorted so that a view costs by its pixels rather than by its spans.
 #[derive(Debug, Clone)]
@@ -18,14 +18,16 @@ struct Entry {
     end_s: f64,
     /// The latest end in the track up to here, which never falls and so can be searched.
     reach_s: f64,
+    /// The time before its start that no span of the track fills.
+    idle_s: f64,
     span: u32,
 }
 
 /// The entries of one lane and activity.
 #[derive(Debug, Clone)]
-struct Track {
+pub(super) struct Track {
     lane: u32,
-    activity: Activity,
+    pub(super) activity: Activity,
     entries: Range<usize>,
 }
 
@@ -45,6 +47,43 @@ pub struct Bar {
     pub span: u32,
     /// Whether it stands for more than that span.
     pub merged: bool,
+    /// How dark to paint it, from 0 to 1.
+    #[doc(hidden)]
+    pub opacity: f64,
+}
+
+/// One span, or those that begin and end within the width of a pixel.
+pub(super) struct Piece {
+    pub(super) bar: Bar,
+    pub(super) is_thin: bool,
+    /// The pixels of the bar that no earlier piece has.
+    pub(super) fresh: Range<f64>,
+    /// The part of those that its spans fill.
+    pub(super) filled: f64,
+}
+
+/// Times, laid across pixels.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    start_s: f64,
+    end_s: f64,
+    pixel_s: f64,
+    width: f64,
+}
+
+impl View {
+    pub(super) fn new(
+        Range { start: start_s, end: end_s }: Range<f64>,
+        width: f64,
+    ) -> Option<Self> {
+        let pixel_s = (end_s - start_s) / width;
+        let is_sound = pixel_s.is_normal() && pixel_s > 0.0 && width > 0.0;
+        is_sound.then_some(Self { start_s, end_s, pixel_s, width })
+    }
+
+    fn x(self, seconds: f64) -> f64 {
+        ((seconds - self.start_s) / self.pixel_s).clamp(0.0, self.width)
+    }
 }
 
 impl Index {
@@ -56,10 +95,11 @@ impl Index {
         });
         let (mut entries, mut tracks) = (Vec::with_capacity(spans.len()), Vec::new());
         for track in spans.chunk_by(|(a, _), (b, _)| (a.lane, a.activity) == (b.lane, b.activity)) {
-            let (first, mut reach_s) = (entries.len(), f64::MIN);
-            for &(stored, span) in track {
-                reach_s = reach_s.max(stored.end_s);
-                entries.push(Entry { start_s: stored.start_s, end_s: stored.end_s, reach_s, span });
+            let (first, mut reach_s, mut idle_s) = (entries.len(), track[0].0.start_s, 0.0);
+            for &(&StoredSpan { start_s, end_s, .. }, span) in track {
+                idle_s += (start_s - reach_s).max(0.0);
+                reach_s = reach_s.max(end_s);
+                entries.push(Entry { start_s, end_s, reach_s, idle_s, span });
             }
             let (lane, activity) = (track[0].0.lane, track[0].0.activity);
             tracks.push(Track { lane, activity, entries: first..entries.len() });
@@ -69,39 +109,51 @@ impl Index {
 
     /// The bars of `lanes` when the times `window` fill `width` pixels, by lane and in drawing order.
     pub fn bars(&self, lanes: Range<u32>, window: Range<f64>, width: f64) -> Vec<Bar> {
-        let pixel_s = (window.end - window.start) / width;
         let mut bars: Vec<Bar> = Vec::new();
-        if !pixel_s.is_normal() || pixel_s < 0.0 {
-            return bars;
-        }
-        let x = |seconds: f64| ((seconds - window.start) / pixel_s).min(width).max(0.0);
-        let from = self.tracks.partition_point(|track| track.lane < lanes.start);
-        for track in self.tracks[from..].iter().take_while(|track| track.lane < lanes.end) {
-            let &Track { lane, activity, .. } = track;
-            let mut rest = &self.entries[track.entries.clone()];
-            rest = &rest[rest.partition_point(|entry| entry.reach_s < window.start)..];
+        let Some(view) = View::new(window, width) else { return bars };
+        for track in self.tracks(lanes) {
             let mut last_was_thin = false;
-            while let Some((entry, later)) = rest.split_first() {
-                if entry.start_s > window.end {
-                    break;
-                }
-                let thin = entry.end_s - entry.start_s < pixel_s;
-                let hidden_until = if thin { entry.start_s + pixel_s } else { entry.end_s };
-                let hidden = count_reaching(later, hidden_until);
-                let (left, right) = (x(entry.start_s), x(rest[hidden].reach_s));
+            for Piece { bar, is_thin, .. } in self.pieces(track, view) {
                 match bars.last_mut() {
-                    Some(last) if thin && last_was_thin && left - last.right < 1.0 => {
-                        (last.right, last.merged) = (right, true);
+                    Some(last) if is_thin && last_was_thin && bar.left - last.right < 1.0 => {
+                        (last.right, last.merged) = (bar.right, true);
                     }
-                    _ => {
-                        let (span, merged) = (entry.span, thin && hidden > 0);
-                        bars.push(Bar { lane, activity, left, right, span, merged });
-                    }
+                    _ => bars.push(bar),
                 }
-                (rest, last_was_thin) = (&later[hidden..], thin);
+                last_was_thin = is_thin;
             }
         }
         bars
+    }
+
+    pub(super) fn tracks(&self, lanes: Range<u32>) -> impl Iterator<Item = &Track> {
+        let from = self.tracks.partition_point(|track| track.lane < lanes.start);
+        self.tracks[from..].iter().take_while(move |track| track.lane < lanes.end)
+    }
+
+    /// What is in view of a track, from left to right.
+    pub(super) fn pieces(&self, track: &Track, view: View) -> impl Iterator<Item = Piece> {
+        let &Track { lane, activity, .. } = track;
+        let mut rest = &self.entries[track.entries.clone()];
+        rest = &rest[rest.partition_point(|entry| entry.reach_s < view.start_s)..];
+        let (mut reached_s, mut reached) = (f64::MIN, 0.0f64);
+        std::iter::from_fn(move || {
+            let (first, later) = rest.split_first().filter(|it| it.0.start_s <= view.end_s)?;
+            let is_thin = first.end_s - first.start_s < view.pixel_s;
+            let hidden_until = if is_thin { first.start_s + view.pixel_s } else { first.end_s };
+            let hidden = count_reaching(later, hidden_until);
+            let last = rest[hidden];
+            let (left, right) = (view.x(first.start_s), view.x(last.reach_s));
+            let (span, merged) = (first.span, is_thin && hidden > 0);
+            let bar = Bar { lane, activity, left, right, span, merged, opacity: 1.0 };
+            let filled = match last.idle_s - first.idle_s {
+                0.0 => 1.0,
+                idle_s => 1.0 - idle_s / (last.reach_s - first.start_s.max(reached_s)),
+            };
+            let fresh = left.max(reached)..right;
+            (rest, reached_s, reached) = (&later[hidden..], last.reach_s, right);
+            Some(Piece { bar, is_thin, fresh, filled })
+        })
     }
 }
 

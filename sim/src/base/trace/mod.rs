@@ -6,6 +6,7 @@ mod chrome;
 mod csv;
 pub mod gantt;
 mod graph;
+mod shade;
 mod svg;
 
 use std::fmt::{self, Write};
@@ -77,6 +78,9 @@ pub enum Activity {
 }
 
 impl Activity {
+    const ALL: [Self; 6] =
+        [Self::Down, Self::Compute, Self::Overhead, Self::Cancelled, Self::Lost, Self::Transfer];
+
     /// The name that files use.
     pub fn name(self) -> &'static str {
         match self {

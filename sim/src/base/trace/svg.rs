@@ -115,19 +115,24 @@ fn labels(trace: &Trace, lane_height: f64) -> Group {
 }
 
 fn bars(trace: &Trace, end_s: f64, lane_height: f64) -> Group {
-    let bars = Index::new(trace).bars(0..u32::MAX, 0.0..end_s, WIDTH);
+    let index = Index::new(trace);
+    let row = |lane| index.row(lane..lane + 1, 0.0..end_s, WIDTH);
+    let bars: Vec<_> = (0..trace.lanes.len() as u32).flat_map(row).collect();
     let full_height = if lane_height >= 4.0 { lane_height - 1.0 } else { lane_height };
     let mut group = Group::new();
     for lane in bars.chunk_by(|a, b| a.lane == b.lane) {
         for (place, bar) in lane.iter().enumerate() {
             let colour = match COLOURS.iter().find(|(activity, _)| *activity == bar.activity) {
-                Some((Activity::Compute, _)) if place % 2 == 1 => COMPUTE_ALTERNATE,
+                Some((Activity::Compute, _)) if place % 2 == 1 && !bar.merged => COMPUTE_ALTERNATE,
                 found => found.map_or("black", |(_, colour)| colour),
             };
             let is_transfer = bar.activity == Activity::Transfer;
             let height = if is_transfer { full_height / 3.0 } else { full_height };
             let (top, width) = (f64::from(bar.lane) * lane_height, bar.right - bar.left);
-            let mut shape = rectangle(bar.left, top, width.max(0.5), height, colour);
+            let mut shape = rectangle(bar.left, top, width, height, colour);
+            if bar.opacity < 1.0 {
+                shape.assign("fill-opacity", bar.opacity);
+            }
             if !bar.merged && bars.len() <= MOST_TOOLTIPS {
                 let span = trace.unpack(bar.span as usize);
                 let (label, activity) = (printable(span.label), span.activity.name());

@@ -84,12 +84,16 @@ impl Model for DataGrid {
     }
 
     fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {
-        let columns = self.workload.classes.iter().map(|class| {
-            // The classes differ a hundredfold, so each is shown against its own fastest time.
-            let least_s = class.work.mean() / self.grid.fastest_speed();
+        let grids = self.contenders.iter().map(|it| it.centre.as_ref().unwrap_or(&self.grid));
+        let fastest = grids.map(Grid::fastest_speed).fold(0.0, f64::max);
+        let columns = self.workload.classes.iter().enumerate().map(|(number, class)| {
             let cells = results.iter().map(|&(label, runs)| {
-                let slowdowns = runs.values(&class.metric).flatten();
-                let slowdowns = slowdowns.map(|seconds| seconds / least_s);
+                // The classes differ a hundredfold, so each is shown against the time that the
+                // run's own jobs would take, each alone at the fastest site of any policy.
+                let slowdowns = runs.values(&class.metric).zip(&runs.for_charts);
+                let slowdowns = slowdowns
+                    .take(if runs.has_mean(&class.metric) { runs.count } else { 0 })
+                    .filter_map(|(seconds, work)| Some(seconds? * fastest / work[number]?));
                 let slowdowns: Vec<_> = slowdowns.filter(|it| it.is_finite()).collect();
                 Cell { policy: label, label, estimate: Estimate::new(&slowdowns) }
             });

@@ -16,11 +16,14 @@ const WORK: Measure = Measure(1);
 const RESPONSE_S: Measure = Measure(2);
 /// The jobs that ended after the last could arrive.
 const BACKLOG: Measure = Measure(3);
-/// From here on: the bytes that each site sent, and then each class's response.
+/// From here on: the bytes that each site sent, each class's response, and each class's work.
 const FIRST_SITE: usize = 4;
 
 /// How many times the charts sample the sites while jobs arrive.
 const SAMPLES: f64 = 500.0;
+/// Load comes in bursts, so a point of this chart is the peak until the next, not a sample.
+const LOAD_CHART: usize = 3;
+const DAY_S: f64 = 86_400.0;
 /// A grid has fallen behind if this many jobs, and this part of all, are left when arrivals end.
 const BACKLOG_JOBS: u64 = 50;
 const BACKLOG_PART: f64 = 0.1;
@@ -31,10 +34,10 @@ pub(super) fn drawing(Grid { sites, .. }: &Grid) -> Drawing<'_> {
         Chart::new(title, ["time (days)", unit], Style::Steps, sites.iter().map(|site| &site.name))
     };
     let charts = [
-        ("Disk in use", "TB"),
+        ("Disk in use", "stored (TB)"),
         ("Copies of input files", "files"),
-        ("Sent over the WAN", "TB so far"),
-        ("Load", "running jobs"),
+        ("Sent over the WAN", "sent so far (TB)"),
+        ("Load", "most jobs at once"),
     ];
     Drawing {
         rows: 2 * sites.len() as u32,
@@ -70,6 +73,10 @@ impl<'g> Run<'g> {
         Measure(FIRST_SITE + self.grid.sites.len() + class)
     }
 
+    fn class_work(&self, class: usize) -> Measure {
+        self.class_response_s(self.workload.classes.len() + class)
+    }
+
     /// Takes the samples that are due by `now_s`, given the state that has held until then.
     pub(super) fn sample(&mut self, now_s: f64) {
         let duration_s = self.workload.duration_s;
@@ -87,8 +94,24 @@ impl<'g> Run<'g> {
                     view.load.into(),
                 ];
                 for (chart, y) in values.into_iter().enumerate() {
-                    self.world.record(Record::Point { chart, series, x: time_s / 86_400.0, y });
+                    self.world.record(Record::Point { chart, series, x: time_s / DAY_S, y });
                 }
+            }
+        }
+    }
+
+    pub(super) fn record_load(&mut self, site: u32) {
+        let value = self.views[site as usize].load.into();
+        self.world.record(Record::Peak { chart: LOAD_CHART, series: site as usize, value });
+    }
+
+    /// Takes the samples that are left, and draws the last peak of load up to the last job's end.
+    pub(super) fn finish_charts(&mut self) {
+        self.sample(f64::INFINITY);
+        if self.end_s > self.workload.duration_s {
+            for (series, view) in self.views.iter().enumerate() {
+                let (x, y) = (self.end_s / DAY_S, view.load.into());
+                self.world.record(Record::Point { chart: LOAD_CHART, series, x, y });
             }
         }
     }
@@ -158,6 +181,7 @@ impl<'g> Run<'g> {
         let now_s = self.world.now();
         self.world.measure(RESPONSE_S, now_s - job.arrived_s);
         self.world.measure(self.class_response_s(job.class), now_s - job.arrived_s);
+        self.world.measure(self.class_work(job.class), job.work);
         if now_s > self.workload.duration_s {
             self.world.measure(BACKLOG, 1.0);
         }
@@ -182,6 +206,8 @@ impl<'g> Run<'g> {
             )
             .with("disk_bytes", "stored (B)", disks.clone().map(|it| it.used).sum::<i128>() as f64)
             .with("overflow_bytes", "overflow (B)", disks.map(|it| it.overflow).sum::<f64>());
+        let mean_work = |class| totals.of(self.class_work(class)).mean();
+        outcome.for_charts = (0..self.workload.classes.len()).map(mean_work).collect();
         outcome.warnings.extend(trouble.into_iter().chain(self.overflow()));
         outcome
     }

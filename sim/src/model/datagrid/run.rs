@@ -133,7 +133,7 @@ pub(super) fn run(
     (0..workload.classes.len() as u32).for_each(|class| run.await_job(class));
     // It ends when nothing is left to happen; the outcome tells of any job that is left.
     _ = world::run(&mut run);
-    run.sample(f64::INFINITY);
+    run.finish_charts();
     run.world.close().map(drop_unused_sites);
     run.outcome()
 }
@@ -310,6 +310,7 @@ impl Run<'_> {
         let Job { file, placement: Placement { compute, .. }, .. } = self.jobs[job];
         self.jobs[job].since_s = self.world.now();
         self.views[compute as usize].load += 1;
+        self.record_load(compute);
         self.catalogue.access(file, compute, self.world.now());
         self.world.engine.send(
             &disks(compute),

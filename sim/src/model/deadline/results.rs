@@ -7,7 +7,7 @@ use super::grid::Grid;
 use super::jobs::Job;
 use super::run::Run;
 use super::unit::{Gauge, Offer, Request};
-use crate::base::trace::Activity;
+use crate::base::trace::{Activity, Trace};
 use crate::model::Outcome;
 use crate::platform::LinkId;
 use crate::world::{Drawing, Lanes, Measure, Record, Span};
@@ -55,10 +55,17 @@ pub(super) fn drawing(Grid { platform, servers, .. }: &Grid) -> Drawing<'_> {
         rows_of: Box::new(|_| 0..0),
         outage_label: "",
         charts: vec![
-            chart("Time from placing to result", "seconds", Style::Points),
+            chart("Time from placing to result", "time taken (s)", Style::Points),
             chart("Jobs at all servers", "jobs", Style::Steps),
-            chart("Throughput to the chosen server", "bytes/s", Style::Points),
+            chart("Throughput to the chosen server", "throughput (B/s)", Style::Points),
         ],
+    }
+}
+
+/// A chart that is full ends before the run does, and says so.
+pub(super) fn name_full_charts(Trace { charts, .. }: &mut Trace) {
+    for chart in charts.iter_mut().filter(|chart| chart.series[0].x.len() == MAX_POINTS) {
+        chart.title += &format!(" (only the first {MAX_POINTS} points)");
     }
 }
 

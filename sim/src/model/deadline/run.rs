@@ -103,7 +103,7 @@ pub(super) fn run(
         offer.speed * f64::from(offer.cores) * server.usable * (1.0 - server.extraneous)
     };
     let capacity = run.offers.iter().zip(&grid.servers).map(capacity).sum();
-    run.world.close();
+    run.world.close().map(super::results::name_full_charts);
     run.outcome(capacity, result.err())
 }
 
