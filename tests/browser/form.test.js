@@ -11,7 +11,7 @@ after(site.stop);
 const preset = (name) => gridsched.presets().find((it) => it.name === name).text;
 const part = ({ page }, path) => page.locator(`[id="field-${path.replaceAll(".", "-")}"]`);
 const faultAt = (user, path) => part(user, `${path}.fault`).innerText();
-const labels = ({ page }) => page.locator("#comparison tbody tr > :first-child").allInnerTexts();
+const labels = ({ page }) => page.locator("#comparison th[scope=row]").allInnerTexts();
 
 /** The form of this text, with all its sections open. */
 async function formOf(t, text, options) {
@@ -97,7 +97,8 @@ test("an entry that the scenario cannot have is declined, with the reason", asyn
 for (const [name, declined] of [
   ["load-sharing", []],
   ["replication", []],
-  ["workflow-classic", []],
+  // Its tasks state a time for each of three hosts.
+  ["workflow-classic", ["platform.clusters"]],
   ["datagrid", []],
   ["deadline", ["platform", "servers", "network"]],
 ]) {
@@ -110,9 +111,9 @@ for (const [name, declined] of [
     assert.ok(lists.length > 2);
     for (const path of lists) {
       await unfold(user);
-      if (declined.includes(path.split(".")[0])) {
+      if (declined.some((start) => path.startsWith(start))) {
         await part(user, `${path}.add`).click();
-        assert.match(await faultAt(user, path), /cannot be used with/);
+        assert.match(await faultAt(user, path), /cannot be used with|hosts/);
       } else await add(user, path, await part(user, path).locator("~ details").count());
       assert.equal(await user.text("#fault"), "", path);
     }
@@ -178,14 +179,16 @@ test("results from before a change are marked until new ones come", async (t) =>
 });
 
 test("on a phone the headline stays in view, and Escape goes to the table and back", async (t) => {
-  const user = await formOf(t, plain(), { viewport: { width: 390, height: 700 } });
+  const text = plain({ policies: '{ name = "css", chunk = 40, label = "halves" }' });
+  const user = await formOf(t, text, { viewport: { width: 390, height: 700 } });
   const { page } = user;
   const isInView = async (selector) => {
     const { y, height } = await page.locator(selector).boundingBox();
     return y >= 0 && y + height <= 700;
   };
   await set(user, "workload.tasks", "80");
-  assert.match(await user.text("#glance dl"), /^ss\s+20 s$/);
+  // Two of the four hosts get all the work, and so take twice as long as they need.
+  assert.match(await user.text("#glance dl"), /^halves\s+100%$/);
   assert.ok((await isInView("#glance")) && (await isInView("#field-workload-tasks")));
   await page.keyboard.press("Escape");
   assert.ok(await isInView("#comparison table"));

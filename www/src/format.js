@@ -77,6 +77,11 @@ export function presentation(name, heading) {
   return { heading: heading.replace(/ \([sB]\)$/, ""), key: name, offset: 0 };
 }
 
+/** A value less its offset, without the noise of rounding. @param {number} value @param {number} offset */
+export function above(value, offset) {
+  return Math.abs(value - offset) < 1e-9 * offset ? 0 : value - offset;
+}
+
 /**
  * @param {string} name
  * @param {number} value

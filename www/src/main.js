@@ -4,10 +4,12 @@ import { byId, fill, withCode } from "./dom.js";
 import { dismiss, notify, notifyError } from "./notice.js";
 import { showExports, showGallery, showLink } from "./dialogs.js";
 import { acceptFiles, showFiles } from "./edit/files.js";
+import { Panels } from "./edit/panels.js";
 import { Tabs } from "./edit/tabs.js";
 import { fromFragment, isLink } from "./keep/link.js";
 import { fromPreset } from "./keep/project.js";
 import { restore, save } from "./keep/storage.js";
+import { downloadJson } from "./network.js";
 import { Runner } from "./runner.js";
 import { followTheme } from "./theme.js";
 
@@ -19,7 +21,7 @@ const TYPING_PAUSE_MS = 250;
 class Workbench {
   /** @type {Project} */
   #project;
-  /** @type {import("./edit/panels.js").Panels | undefined} */
+  /** @type {Panels | undefined} */
   #panels;
   /** @type {Diagnostic | undefined} */
   #fault;
@@ -50,14 +52,13 @@ class Workbench {
         .catch(notifyError);
     byId("share").onclick = () => showLink(this.#project).catch(notifyError);
     byId("export").onclick = () => showExports(this.#project, presets, this.#runner.result);
-    acceptFiles((files) => this.#import(files).catch(notifyError));
+    acceptFiles((files) =>
+      this.#runner.whileOpening(files, this.#import(files)).catch(notifyError),
+    );
     addEventListener("hashchange", () => this.#followLink());
     if (!(await this.#followLink())) this.#show();
 
-    const [{ Panels }, kinds] = await Promise.all([
-      import("./edit/panels.js"),
-      fetch("kinds.json").then((response) => response.json()),
-    ]);
+    const kinds = await downloadJson("kinds.json");
     this.#panels = new Panels(kinds, presets, (text, typed) =>
       this.#change({ ...this.#project, text }, typed ? TYPING_PAUSE_MS : 0),
     );
@@ -127,8 +128,8 @@ class Workbench {
 
 async function start() {
   followTheme(byId("theme"));
-  const [presets, saved] = await Promise.all([fetch("presets.json"), restore()]);
-  await new Workbench(await presets.json(), saved).start();
+  const [presets, saved] = await Promise.all([downloadJson("presets.json"), restore()]);
+  await new Workbench(presets, saved).start();
 }
 
 start().catch(notifyError);

@@ -60,14 +60,14 @@ export class Runner {
   }
 
   /**
-   * Shows that the page is at work until `work` is done.
+   * Shows that the page is opening `files` until `work` is done.
    * @template T
-   * @param {string} status
+   * @param {{ name: string }[]} files
    * @param {Promise<T>} work
    */
-  async during(status, work) {
+  async whileOpening(files, work) {
     const earlier = this.#active ? undefined : byId("status").textContent;
-    this.#showProgress(status);
+    this.#showProgress(`Opening ${files.length === 1 ? files[0].name : `${files.length} files`}…`);
     try {
       return await work;
     } finally {

@@ -1,7 +1,7 @@
 // Keeps the results in reach of the form: their headline beside it, and a key to go to and fro.
 
 import { button, byId, fill, html } from "../dom.js";
-import { quantity } from "../format.js";
+import { above, presentation, quantity, title } from "../format.js";
 
 /** @import { Report } from "../../pkg/gridsched.js" */
 
@@ -40,10 +40,11 @@ export class Glance {
 
   /** @param {Report} report */
   show({ headline, titles, results }) {
-    this.#title.textContent = titles[headline] ?? "";
+    const { heading, key, offset } = presentation(headline, titles[headline] ?? "");
+    this.#title.textContent = title(heading);
     const rows = results.map(({ label, metrics }) => {
       const mean = metrics[headline]?.mean;
-      const value = typeof mean === "number" ? quantity(headline, mean) : "none";
+      const value = typeof mean === "number" ? quantity(key, above(mean, offset)) : "none";
       return html("div", {}, html("dt", {}, label), html("dd", {}, value));
     });
     fill(this.#list, ...rows);

@@ -1,6 +1,6 @@
 // One metric of each policy, against something that was varied.
 
-import { presentation } from "../format.js";
+import { above, presentation } from "../format.js";
 
 /** @import { Report } from "../../pkg/gridsched.js" */
 /** @import { Plotted } from "./chart.js" */
@@ -54,7 +54,6 @@ export function curves({ label, values, numbers }, reports, metric) {
 export function curvesAsInTable(axis, reports, metric) {
   const chart = curves(axis, reports, metric);
   const { heading, key, offset } = presentation(metric, chart.title);
-  const tidy = (/** @type {number} */ y) => (Math.abs(y - offset) < 1e-9 * offset ? 0 : y - offset);
-  const series = chart.series.map((one) => ({ ...one, y: one.y.map(tidy) }));
+  const series = chart.series.map((one) => ({ ...one, y: one.y.map((y) => above(y, offset)) }));
   return { ...chart, title: heading, y_label: heading, metric: key, series };
 }

@@ -2,8 +2,7 @@
 
 import { button, download, fill, html } from "../dom.js";
 import { help } from "../edit/field.js";
-import { isTable } from "../edit/schema.js";
-import { read } from "../edit/values.js";
+import { isTable, read } from "../edit/values.js";
 import { presentation, title } from "../format.js";
 import { resultsCsv } from "../keep/export.js";
 import { fileStem, scenarioArgument, shellWord } from "../keep/project.js";
