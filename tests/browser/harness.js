@@ -115,6 +115,44 @@ class User {
     await this.settled();
   }
 
+  /** Does what leads to another project, and waits for its result. */
+  async arrive(go) {
+    await this.page.evaluate(() => (document.getElementById("results").ariaBusy = "true"));
+    await go();
+    await this.settled();
+  }
+
+  back() {
+    return this.arrive(() => this.page.goBack());
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.settled();
+  }
+
+  /** Another tab of the same browser. */
+  async newTab(fragment = "") {
+    const other = new User(await this.page.context().newPage());
+    await other.page.goto(this.page.url().split("#")[0] + fragment);
+    await other.settled();
+    return other;
+  }
+
+  /** The names in the list of projects. */
+  async projects() {
+    await this.click("Projects");
+    await this.page.locator("dialog[open] .kept").waitFor();
+    const names = await this.page.locator("dialog .name").allInnerTexts();
+    await this.click("Close");
+    return names;
+  }
+
+  async reopen(name) {
+    await this.click("Projects");
+    await this.arrive(() => this.click(name));
+  }
+
   /** Replaces the scenario's text, and does not wait for its result. */
   async type(text) {
     await this.page.getByRole("tab", { name: "TOML" }).click();

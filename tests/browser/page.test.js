@@ -69,12 +69,12 @@ test("the form and the text stay in step, and edits survive a reload", async (t)
   assert.equal((await column(user, MAKESPAN))[0], "50 s");
 });
 
-test("picking a preset over edits can be undone", async (t) => {
+test("picking a preset over edits offers the way back", async (t) => {
   const user = await site.visit(t);
   await user.write(plain());
   await user.pick("load-sharing");
   assert.equal(await user.scenario(), cli(["presets", "load-sharing"]));
-  await user.click("Undo");
+  await user.arrive(() => user.click("Back"));
   assert.equal(await user.scenario(), plain());
 });
 

@@ -91,14 +91,19 @@ export function showExports(project, presets, latest) {
   const command = `gridsched run ${scenarioArgument(project, presets)}`;
   /** @param {HTMLElement[]} buttons */
   const row = (...buttons) => html("div", { class: "row wrap" }, ...buttons);
-  const result = latest?.project === project ? latest : undefined;
+  const result =
+    latest?.project.text === project.text && latest.project.files === project.files
+      ? latest
+      : undefined;
   const results = result
     ? row(
-        action("Results as JSON", () => download(`${stem}.json`, result.json)),
-        action("Results as CSV", () => download(`${stem}.csv`, resultsCsv([result.report]))),
+        action("Results as JSON", () => download(`${stem}-results.json`, result.json)),
+        action("Results as CSV", () =>
+          download(`${stem}-results.csv`, resultsCsv([result.report])),
+        ),
         action("Trace as CSV", () => saveTraces(project, "csv", `${stem}-trace.csv`)),
         action("Trace for Perfetto", () => saveTraces(project, "chrome", `${stem}-trace.json`)),
-        action("Gantt charts as SVG", () => saveTraces(project, "svg", `${stem}.svg`)),
+        action("Gantt charts as SVG", () => saveTraces(project, "svg", `${stem}-gantt.svg`)),
       )
     : html("p", { class: "muted" }, "There are none until this scenario has run.");
   const scenario = project.files.length ? "Scenario and files as ZIP" : "Scenario as TOML";

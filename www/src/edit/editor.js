@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { toml } from "@codemirror/legacy-modes/mode/toml";
 import { setDiagnostics } from "@codemirror/lint";
-import { Annotation } from "@codemirror/state";
+import { Annotation, EditorState } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
@@ -15,13 +15,18 @@ const fromOutside = Annotation.define();
 
 export class Editor {
   #view;
+  #extensions;
+  /** That of the project on show. @type {string | undefined} */
+  #id;
+  /** Each other project's text with its undo history, by id. @type {Map<unknown, EditorState>} */
+  #others = new Map();
 
   /**
    * @param {HTMLElement} parent
    * @param {(text: string) => void} onEdit
    */
   constructor(parent, onEdit) {
-    const extensions = [
+    this.#extensions = [
       lineNumbers(),
       history(),
       keymap.of([...defaultKeymap, ...historyKeymap].filter(({ key }) => key !== "Mod-Enter")),
@@ -34,11 +39,24 @@ export class Editor {
         if (docChanged && typed) onEdit(state.doc.toString());
       }),
     ];
-    this.#view = new EditorView({ parent, extensions });
+    this.#view = new EditorView({ parent, extensions: this.#extensions });
   }
 
-  /** @param {string} text */
-  show(text) {
+  /**
+   * Undo takes back edits to this project, and never its opening.
+   * @param {string} text
+   * @param {string | undefined} id The project's.
+   */
+  show(text, id) {
+    if (id !== this.#id) {
+      const { state } = this.#view;
+      this.#others.set(this.#id, state);
+      this.#id = id;
+      // A project that goes on as a copy while the user types keeps its cursor.
+      const isCopy = this.#view.hasFocus && state.doc.toString() === text;
+      const blank = () => EditorState.create({ doc: text, extensions: this.#extensions });
+      if (!isCopy) this.#view.setState(this.#others.get(id) ?? blank());
+    }
     const { doc } = this.#view.state;
     if (doc.toString() === text) return;
     const changes = { from: 0, to: doc.length, insert: text };

@@ -19,7 +19,7 @@ export class Panels {
 
   /** @param {import("../keep/project.js").Project} project */
   show(project) {
-    this.editor.show(project.text);
+    this.editor.show(project.text, project.id);
     this.form.show(project);
     this.sweep.show(project);
   }

@@ -56,7 +56,8 @@ export async function saveTraces(project, format, name) {
  * @param {import("../views/curves.js").Axis} [axis] What differs between the reports.
  */
 export function resultsCsv(reports, axis) {
-  const names = [...new Set(reports.flatMap(({ results }) => Object.keys(results[0].metrics)))];
+  const all = reports.flatMap(({ results }) => results);
+  const names = [...new Set(all.flatMap(({ metrics }) => Object.keys(metrics)))];
   // A spreadsheet would run a cell that starts like a formula.
   const cell = (/** @type {string} */ text) =>
     /^-?[\d.]+$/.test(text)

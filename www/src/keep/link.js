@@ -1,6 +1,6 @@
 // A project in a URL fragment: `#v1=`, then its JSON, compressed with zlib, in base64url.
 
-import { isProject } from "./project.js";
+import { wellFormed } from "./project.js";
 
 /** @import { Project } from "./project.js" */
 
@@ -19,8 +19,8 @@ function pipe(bytes, transform) {
  * The fragment for a project, or nothing if it would be too long.
  * @param {Project} project
  */
-export async function toFragment({ name, text, files }) {
-  const packed = pipe(JSON.stringify({ name, text, files }), new CompressionStream("deflate"));
+export async function toFragment(project) {
+  const packed = pipe(JSON.stringify(wellFormed(project)), new CompressionStream("deflate"));
   const bytes = new Uint8Array(await packed.arrayBuffer());
   if ((bytes.length * 4) / 3 > LONGEST_LINK) return undefined;
   const base64 = btoa(String.fromCharCode(...bytes));
@@ -41,8 +41,8 @@ export async function fromFragment(fragment) {
   if (Number(version) > 1) {
     throw new Error(`This link is of version ${version}, and needs a newer gridsched.`);
   }
-  const project = await unpack(payload).catch(() => undefined);
-  if (isProject(project)) return { name: project.name, text: project.text, files: project.files };
+  const project = wellFormed(await unpack(payload).catch(() => undefined));
+  if (project) return project;
   throw new Error("This link is damaged, perhaps cut short when it was copied. Ask for it again.");
 }
 

@@ -3,23 +3,40 @@
 /**
  * @typedef {object} Project
  * @property {string} [id] Tells apart the projects in one browser.
- * @property {string} name A preset's name, or a file's without `.toml`.
+ * @property {string} name At first a preset's name, or a file's without its extension.
  * @property {string} text The scenario, as TOML.
  * @property {[name: string, text: string][]} files
+ * @property {string[]} [logs] The names of the files that are logs. The scenario replays the first.
+ * @property {Reading} [reading]
+ */
+/**
+ * What logs may not say themselves, as in the options of `gridsched fit`.
+ * @typedef {{ dag?: string, workers?: number, column?: string, unit?: string }} Reading
  */
 
+const READING_TYPES = { dag: "string", workers: "number", column: "string", unit: "string" };
+
 /**
- * Whether something read from a link or from storage has the shape of a project.
+ * The project in something read from a link or from storage, if it has that shape, without its id.
  * @param {any} value
- * @returns {value is Project}
+ * @returns {Project | undefined}
  */
-export function isProject(value) {
-  /** @param {unknown} text */
-  const isText = (text) => typeof text === "string";
+export function wellFormed(value) {
+  /** @param {unknown} list @returns {list is string[]} */
+  const areTexts = (list) => Array.isArray(list) && list.every((text) => typeof text === "string");
   /** @param {unknown} file */
-  const isFile = (file) => Array.isArray(file) && file.length === 2 && file.every(isText);
-  const { name, text, files } = value ?? {};
-  return isText(name) && isText(text) && Array.isArray(files) && files.every(isFile);
+  const isFile = (file) => areTexts(file) && file.length === 2;
+  const { name, text, files, logs, reading } = value ?? {};
+  if (!areTexts([name, text]) || !Array.isArray(files) || !files.every(isFile)) return undefined;
+  if (!areTexts(logs)) return { name, text, files };
+  const options = Object.entries(READING_TYPES)
+    .filter(([key, type]) => typeof reading?.[key] === type)
+    .map(([key]) => [key, reading[key]]);
+  return { name, text, files, logs, reading: Object.fromEntries(options) };
+}
+
+export function newId() {
+  return crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 }
 
 /** @param {string} path */
@@ -43,7 +60,7 @@ export function attached({ files }, path) {
  * @param {Project} project
  */
 export function fileStem({ name }) {
-  return name.replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^[.-]+/, "") || "scenario";
+  return name.replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^[.-]+|-+$/g, "") || "scenario";
 }
 
 /**
@@ -52,6 +69,15 @@ export function fileStem({ name }) {
  */
 export function fromPreset({ name, text }) {
   return { name, text, files: [] };
+}
+
+/**
+ * The preset whose opening comment the project still has. Naming a file in it takes that away.
+ * @param {Project} project
+ * @param {import("../../pkg/gridsched.js").Preset[]} presets
+ */
+export function presetOf(project, presets) {
+  return presets.find(({ text }) => project.text.startsWith(text.slice(0, text.indexOf("\n") + 1)));
 }
 
 /**
