@@ -36,8 +36,8 @@ fn the_table_says_whether_there_is_a_clear_winner() {
     let folder = with_plain();
     let twins = "--set 'policies=[\"ss\", {name=\"css\", chunk=1}]'";
     for (script, words) in [
-        (RANDOM.to_owned(), "`ss` has the lowest ratio, and beats every other"),
-        (format!("{RANDOM} {twins}"), "No clear winner: `ss` has the lowest ratio, but ties"),
+        (RANDOM.to_owned(), "`css chunk=8`), and beats every other"),
+        (format!("{RANDOM} {twins}"), "s, but ties with `css chunk=1`."),
         (format!("{RANDOM} --set runs=1"), "in this one run"),
     ] {
         let printed = succeeds(&folder, &script);

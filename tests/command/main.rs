@@ -9,6 +9,7 @@ mod outputs;
 mod reproduce;
 mod shell;
 mod stored;
+mod summary;
 mod sweep;
 
 use std::path::Path;

@@ -167,3 +167,27 @@ fn options_that_do_not_fit_are_refused() {
     }
     gridsched!("advise", "load-sharin").assert_refused(&["did you mean `load-sharing`?"]);
 }
+
+#[test]
+fn sizes_that_are_only_sometimes_on_time_are_not_all_tried() {
+    // On any number of workers, the noise makes the long task late about half the time.
+    let question = json!({"vary": "workers=1..2000", "deadline": "30s", "workers": 2});
+    let advice = ask("seconds\n1\n1\n30\n", question).unwrap();
+    assert_eq!(advice.least, None);
+    assert!(advice.tried.len() < 40, "{}", advice.tried.len());
+}
+
+#[test]
+fn bisection_finds_the_least_size_that_is_on_time_often_enough() {
+    // A copy is done by 0.1 s with chance 1 - exp(-speed / 10): 95% at a speed of 30, and with 200
+    // runs within three standard errors of that from 23 to 56.
+    let task = "version = 1\nkind = 'replication'\npolicies = ['single']\n\
+        platform.clusters = [{ nodes = 1 }]\nworkload = { mean_work = 1 }";
+    let least = |vary: String| {
+        let advice = ask(task, json!({"vary": vary, "deadline": "0.1"})).unwrap();
+        advice.least.map(|least| least.found.value.as_u64().unwrap())
+    };
+    let found = least("platform.clusters.0.speed=1..500".to_owned()).unwrap();
+    assert!((23..=56).contains(&found), "{found}");
+    assert_eq!(least(format!("platform.clusters.0.speed={}", found - 1)), None);
+}

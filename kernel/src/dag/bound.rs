@@ -14,6 +14,8 @@ use crate::error::Error;
 /// speed. And a host of capacity `C` runs at most `floor(C / a)` tasks at once that need `a` or
 /// more, which is tried for the least `a`, and for the least that is over half of any host.
 ///
+/// It leaves in `scratch` the heaviest path that starts with each task.
+///
 /// # Errors
 /// `TooFewSlots` unless `scratch` has an item for each task.
 pub fn lower_bound(problem: &Problem, mut scratch: &mut [f64]) -> Result<f64, Error> {

@@ -12,4 +12,5 @@ pub(crate) mod ordered;
 pub(crate) mod random;
 pub(crate) mod source;
 pub(crate) mod stop;
+pub(crate) mod text;
 pub mod trace;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::fit::{Reading, figure, with_progress};
 use super::{Failure, io};
 use crate::advise::{Advice, Alternative, Question, Tried, advise};
-use crate::base::trace::inert;
 use crate::study::fit::statistics::{count, percent, short};
 
 /// The most rows of values that are shown; they are the last that were tried.
@@ -67,22 +66,11 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
             io::warn(["the advice keeps the order, so --out is not written"])
         }
         Some(path) => {
-            io::write(path, |out| write_order(&advice.order, out))?;
+            io::write(path, |out| advice.write_order(out))?;
         }
         None => {}
     }
     if json { io::print_json(&advice) } else { io::print(text(&advice)) }
-}
-
-fn write_order(order: &[Vec<String>], out: &mut dyn std::io::Write) -> std::io::Result<()> {
-    let mut table = csv::Writer::from_writer(out);
-    table.write_record(["shard", "task"])?;
-    for (shard, tasks) in (1_usize..).zip(order) {
-        tasks
-            .iter()
-            .try_for_each(|task| table.write_record([&shard.to_string(), &*inert(task)]))?;
-    }
-    table.flush()
 }
 
 fn text(advice: &Advice) -> String {

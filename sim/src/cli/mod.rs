@@ -14,7 +14,6 @@ mod run;
 mod schema;
 mod solve;
 mod sweep;
-mod verdict;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;

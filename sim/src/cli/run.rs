@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::verdict::verdict;
 use super::{Failure, curves, io};
 use crate::base::chart;
 use crate::base::trace::{self, Trace};
@@ -113,18 +112,16 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// The verdict, and with several runs each policy's paired difference from the best.
+/// With several runs, each policy's paired difference from the best.
 fn comparison(report: &Report) -> String {
-    let Some(comparison) = &report.comparison else { return String::new() };
+    let Some(comparison) = report.comparison.as_ref().filter(|_| report.results[0].runs > 1) else {
+        return String::new();
+    };
     let title = report.title(&comparison.metric);
-    let verdict = verdict(comparison, title);
-    if report.results[0].runs == 1 {
-        return format!("\n{verdict}");
-    }
     let others = comparison.differences.iter().filter(|it| it.label != comparison.best);
     let rows = others.map(|it| vec![it.label.clone(), it.estimate.to_string()]);
     let header = vec!["policy".to_owned(), format!("{title} above the best, run by run")];
-    format!("\n{verdict}\n{}", io::table(header, rows))
+    format!("\n{}", io::table(header, rows))
 }
 
 fn table(report: &Report) -> String {
@@ -140,6 +137,7 @@ fn table(report: &Report) -> String {
     let table = io::table(["policy".to_owned()].into_iter().chain(titles).collect(), rows);
     let curves = report.charts.iter().filter(|chart| chart.style == Style::Lines);
     let curves: String = curves.map(curves::draw).collect();
-    let comparison = comparison(report);
-    format!("{}, seed {}, {runs}\n\n{table}{comparison}{curves}", report.kind, report.seed)
+    let (summary, comparison) = (report.summary.join("\n"), comparison(report));
+    let Report { kind, seed, .. } = report;
+    format!("{summary}\n\n{kind}, seed {seed}, {runs}\n\n{table}{comparison}{curves}")
 }

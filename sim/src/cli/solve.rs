@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Arg;
 
 use super::{Failure, io};
-pub(super) use crate::study::solve::text::figure;
-use crate::study::solve::text::{decimals, percentage, time, trimmed, unit_for};
+pub(super) use crate::base::text::figure;
+use crate::base::text::{as_asked, chance_against, percentage, time, unit_for};
 use crate::study::solve::{self, Answer, Choice, HedgeAnswer, HedgeQuestion, Question};
 
 /// Work out how many copies or spare subtasks meet a deadline
@@ -158,33 +158,9 @@ fn marked(value: impl std::fmt::Display, is_chosen: bool) -> String {
     format!("{} {value}", if is_chosen { '>' } else { ' ' })
 }
 
-/// Rounding must not make a choice that falls short look as if it were enough.
 fn probability(choice: &Choice, confidence: f64) -> String {
-    let Some((hit, miss)) = choice.probability.zip(choice.miss_probability) else {
-        return "-".to_owned();
-    };
-    let text = percent(hit, miss);
-    let falls_short = miss - (1.0 - confidence) > 2.0 * f64::EPSILON;
-    if falls_short && text == percent(confidence, 1.0 - confidence) {
-        format!("just under {}", as_asked(confidence))
-    } else {
-        text
-    }
-}
-
-fn as_asked(confidence: f64) -> String {
-    format!("{}%", trimmed(100.0 * confidence, 13))
-}
-
-/// With as many digits as it takes to show how far it is from 100%.
-fn percent(hit: f64, miss: f64) -> String {
-    if miss > 0.0 && miss < 1e-7 {
-        format!("1 - {miss:.3e}")
-    } else if miss > 0.0 && miss < 0.01 {
-        format!("{}%", trimmed(100.0 * hit, decimals(100.0 * miss) - 1))
-    } else {
-        percentage(hit)
-    }
+    let chance = choice.probability.zip(choice.miss_probability);
+    chance.map_or("-".to_owned(), |(hit, miss)| chance_against(hit, miss, confidence))
 }
 
 /// A time in units of `length` seconds.

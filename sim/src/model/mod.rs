@@ -3,6 +3,7 @@
 pub(crate) mod choice;
 pub(crate) mod datagrid;
 pub(crate) mod deadline;
+mod floor;
 pub(crate) mod load_sharing;
 pub(crate) mod preset;
 pub(crate) mod registry;
@@ -92,6 +93,14 @@ pub(crate) trait Model: Send + Sync {
         Vec::new()
     }
 
+    /// A sentence on what keeps a policy from doing better. Its `runs` have a mean of the headline.
+    fn limit(&self, runs: &Runs) -> Option<String>;
+
+    /// The options of `gridsched solve` that describe one copy, and notes on what they leave out.
+    fn solver_inputs(&self) -> Option<Value> {
+        None
+    }
+
     /// Charts over all runs, given each policy's label and runs.
     fn charts(&self, _results: &[(&str, &Runs)]) -> Vec<Chart> {
         Vec::new()
@@ -108,6 +117,8 @@ pub(crate) struct Outcome {
     pub(crate) details: Option<Value>,
     /// Values that only [`Model::charts`] reads.
     pub(crate) for_charts: Vec<Option<f64>>,
+    /// Numbers for [`Model::limit`] that are no column of the report. Every run has the same names.
+    pub(crate) unlisted: Vec<(&'static str, f64)>,
 }
 
 #[derive(Debug, Clone)]
@@ -137,6 +148,11 @@ impl Outcome {
             value,
             is_lacking: false,
         });
+        self
+    }
+
+    pub(crate) fn with_unlisted(mut self, name: &'static str, value: f64) -> Self {
+        self.unlisted.push((name, value));
         self
     }
 

@@ -19,6 +19,8 @@ pub(crate) struct Runs {
     pub(crate) first_warned: Option<(usize, Vec<String>)>,
     /// How many runs have a warning.
     pub(crate) warned: usize,
+    /// The sum of each unlisted number.
+    unlisted: Vec<(&'static str, f64)>,
 }
 
 /// One metric over the runs.
@@ -32,7 +34,8 @@ pub(crate) struct Column {
 }
 
 impl Runs {
-    pub(crate) fn add(&mut self, Outcome { metrics, warnings, details, for_charts }: Outcome) {
+    pub(crate) fn add(&mut self, outcome: Outcome) {
+        let Outcome { metrics, warnings, details, for_charts, unlisted } = outcome;
         for (position, metric) in metrics.into_iter().enumerate() {
             if self.count == 0 {
                 let (name, title) = (metric.name, metric.title);
@@ -41,6 +44,11 @@ impl Runs {
             let column = &mut self.columns[position];
             column.values.push(metric.value.unwrap_or(f64::NAN));
             column.is_incomplete |= metric.value.is_none() && !metric.is_lacking;
+        }
+        if self.count == 0 {
+            self.unlisted = unlisted;
+        } else {
+            self.unlisted.iter_mut().zip(unlisted).for_each(|(sum, more)| sum.1 += more.1);
         }
         self.details.extend(details);
         self.for_charts.extend((!for_charts.is_empty()).then_some(for_charts));
@@ -51,9 +59,12 @@ impl Runs {
         self.count += 1;
     }
 
-    /// Whether the metric called `name` has a mean in the report.
-    pub(crate) fn has_mean(&self, name: &str) -> bool {
-        self.columns.iter().any(|column| column.name == name && column.estimate().mean.is_some())
+    /// The mean of a metric or of an unlisted number.
+    pub(crate) fn mean(&self, name: &str) -> Option<f64> {
+        match self.unlisted.iter().find(|it| it.0 == name) {
+            Some((_, sum)) => Some(sum / self.count as f64).filter(|mean| mean.is_finite()),
+            None => self.columns.iter().find(|column| column.name == name)?.estimate().mean,
+        }
     }
 
     /// Each run's value of the metric called `name`.

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::Estimate;
 
 /// Values that agree to this fraction differ only by rounding.
-const ROUNDING: f64 = 1e-9;
+pub(super) const ROUNDING: f64 = 1e-9;
+/// The most contenders that a verdict names.
+const MOST_NAMED: usize = 5;
 
 /// Each policy against the one with the lowest mean.
 ///
@@ -69,6 +71,28 @@ impl Comparison {
     /// The other policies that may be as good as the best.
     pub fn contenders(&self) -> impl Iterator<Item = &Difference> {
         self.differences.iter().filter(|it| !it.clearly_worse && it.label != self.best)
+    }
+
+    /// Says which is best, and whether that is clear. `what` is what it has the lowest of.
+    pub(crate) fn verdict(&self, what: &str) -> String {
+        let lowest = format!("`{}` has the lowest {what}", self.best);
+        if self.clear_winner {
+            return format!("{lowest}, and beats every other with 95% confidence.");
+        }
+        let is_equal = |it: &&Difference| it.estimate.mean == Some(0.0);
+        let is_untested = self.contenders().all(|it| it.estimate.ci95.is_none());
+        let rivals: Vec<_> = self.contenders().filter(|it| !is_untested || is_equal(it)).collect();
+        if rivals.is_empty() {
+            return format!("{lowest} in this one run. If anything is random, set `runs=20`.");
+        }
+        let names = rivals.iter().take(MOST_NAMED).map(|it| format!("`{}`", it.label));
+        let mut names = Vec::from_iter(names).join(", ");
+        if rivals.len() > MOST_NAMED {
+            names += &format!(" and {} more", rivals.len() - MOST_NAMED);
+        }
+        let is_tie = rivals.into_iter().all(|it| is_equal(&it));
+        let relation = if is_tie { "ties with" } else { "is within the noise of" };
+        format!("No clear winner: {lowest}, but {relation} {names}.")
     }
 }
 

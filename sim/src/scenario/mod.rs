@@ -5,6 +5,7 @@ mod kinds;
 mod own;
 mod report;
 mod runs;
+mod summary;
 
 use std::fmt;
 
@@ -104,6 +105,12 @@ impl Scenario {
         trace.label.clone_from(&self.policies.get(position)?.label);
         self.model.run(position, self.streams(0), Some(&mut trace));
         Some(trace)
+    }
+
+    /// What it says of one copy, as the options of `gridsched solve`, if it is about replication.
+    #[doc(hidden)]
+    pub fn solver_inputs(&self) -> Option<serde_json::Value> {
+        self.model.solver_inputs()
     }
 
     fn streams(&self, run: usize) -> Streams {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::comparison::{Candidate, Comparison};
+use super::summary::summary;
 use crate::base::ordered;
 use crate::base::trace::inert;
 use crate::model::Runs;
@@ -29,6 +30,10 @@ pub struct Report {
     pub kind: &'static std::primitive::str,
     /// The scenario's seed.
     pub seed: u64,
+    /// The answer in sentences: which policy wins, by how much, whether that is clear, and what
+    /// limits it. The wording may change. Reports of release 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub summary: Vec<String>,
     /// One for each policy, in the scenario's order.
     pub results: Vec<PolicyResult>,
     /// The name of the metric by which policies are first compared.
@@ -117,6 +122,7 @@ impl Report {
             version: FORMAT_VERSION,
             kind: scenario.kind.name,
             seed: scenario.seed,
+            summary: Vec::new(),
             results: results
                 .map(|(choice, (_, runs))| PolicyResult::new(choice, runs, keeps))
                 .collect(),
@@ -131,6 +137,7 @@ impl Report {
             result.params.extend(told.into_iter().map(|(name, value)| (name.into(), value.into())));
         }
         report.comparison = report.compare(report.headline);
+        report.summary = summary(&report, &*scenario.model, runs);
         report
     }
 

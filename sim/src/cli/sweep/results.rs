@@ -11,7 +11,6 @@ use super::plan::{FORMAT_VERSION, Manifest};
 use crate::base::chart::{self, Cell};
 use crate::base::diagnostic::suggest;
 use crate::base::trace::inert;
-use crate::cli::verdict::verdict;
 use crate::cli::{Failure, io};
 use crate::scenario::Candidate;
 use crate::{Comparison, Diagnostic, Estimate};
@@ -134,7 +133,7 @@ pub(super) fn best<'a>(
     Ok(Comparison::new(metric, &candidates).and_then(|comparison| {
         let ((point, result), &Candidate { estimate, .. }) =
             results().zip(&candidates).find(|(_, it)| it.label == comparison.best)?;
-        let verdict = verdict(&comparison, &format!("{title}, {estimate}"));
+        let verdict = comparison.verdict(&format!("{title}, {estimate}")) + "\n";
         let (set, clear_winner) = (manifest.settings(point), comparison.clear_winner);
         let StoredResult { policy, label, .. } = result;
         Some(Best { point, set, policy, label, metric, estimate, clear_winner, verdict })

@@ -18,9 +18,10 @@ use gridsched_kernel::datagrid::{Job, Placement, Site};
 use gridsched_kernel::{Args, Param};
 use workload::Workload;
 
-use super::{Kind, Model, Outcome, Runs};
+use super::{Kind, Model, Outcome, Runs, floor};
 use crate::base::chart::{self, Cell};
 use crate::base::random::Streams;
+use crate::base::text;
 use crate::base::trace::Trace;
 use crate::model::choice::describe;
 use crate::model::preset::preset_list;
@@ -83,6 +84,14 @@ impl Model for DataGrid {
         )
     }
 
+    fn limit(&self, runs: &Runs) -> Option<String> {
+        let floors = [("a job's work on the fastest site", runs.mean("least_s")?)];
+        let busy = text::rough_percentage(runs.mean("utilization")?);
+        let jobs = text::figure(runs.mean("load")?);
+        let rest = format!("jobs use {busy} of all speed, with {jobs} in the grid at a time");
+        floor::describe(runs.mean("response_s")?, &floors, &rest)
+    }
+
     fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {
         let grids = self.contenders.iter().map(|it| it.centre.as_ref().unwrap_or(&self.grid));
         let fastest = grids.map(Grid::fastest_speed).fold(0.0, f64::max);
@@ -92,7 +101,7 @@ impl Model for DataGrid {
                 // run's own jobs would take, each alone at the fastest site of any policy.
                 let slowdowns = runs.values(&class.metric).zip(&runs.for_charts);
                 let slowdowns = slowdowns
-                    .take(if runs.has_mean(&class.metric) { runs.count } else { 0 })
+                    .take(if runs.mean(&class.metric).is_some() { runs.count } else { 0 })
                     .filter_map(|(seconds, work)| Some(seconds? * fastest / work[number]?));
                 let slowdowns: Vec<_> = slowdowns.filter(|it| it.is_finite()).collect();
                 Cell { policy: label, label, estimate: Estimate::new(&slowdowns) }

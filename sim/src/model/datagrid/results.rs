@@ -195,6 +195,10 @@ impl<'g> Run<'g> {
         let sent = (0..self.grid.sites.len() as u32).map(|site| totals.of(sent_bytes(site)).sum);
         let mut outcome = self
             .responses(trouble.is_none())
+            .with_unlisted(
+                "least_s",
+                totals.of(WORK).mean().unwrap_or(0.0) / self.grid.fastest_speed(),
+            )
             .with("wan_bytes", "WAN (B)", sent.sum::<f64>())
             .with("replicas", "replicas", self.catalogue.extra_copies() as f64)
             .with("deletions", "deleted", self.catalogue.deletions as f64)

@@ -22,6 +22,7 @@ use unit::Parts;
 
 use super::{Kind, Model, Outcome, Runs};
 use crate::base::random::Streams;
+use crate::base::text;
 use crate::base::trace::Trace;
 use crate::model::choice::describe;
 use crate::model::preset::preset_list;
@@ -59,6 +60,26 @@ impl Model for Deadline {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
         let grid = self.layout.draw(streams);
         run::run(&grid, &self.workload, &self.contenders[policy], streams, trace)
+    }
+
+    fn limit(&self, runs: &Runs) -> Option<String> {
+        let cost = text::figure(runs.mean("cost")?);
+        if runs.mean("miss_rate")? == 0.0 {
+            return Some(format!(
+                "No job is late, so what is left to lower is its cost of {cost} a job."
+            ));
+        }
+        let load = runs.mean("load").map_or(String::new(), |load| {
+            format!(
+                "jobs ask for {} of the servers' free speed, and ",
+                text::rough_percentage(load)
+            )
+        });
+        let response = text::time(runs.mean("response_s")?);
+        let error = runs.mean("forecast_error_s").map_or(String::new(), |error_s| {
+            format!(", which forecasts miss by {}", text::time(error_s))
+        });
+        Some(format!("What limits it: {load}a job takes {response}{error}. It costs {cost} a job."))
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -184,9 +184,9 @@ impl Run<'_> {
             .with("lateness_s", "late by (s)", mean_or_zero(LATENESS_S))
             .with("forecast_error_s", "forecast error (s)", mean(FORECAST_ERROR_S))
             .with("rejections", "rejections", whole(Some(totals.of(REJECTIONS).sum / jobs)));
-        if let Some(load) =
-            self.workload.work_rate().map(|rate| rate / capacity).filter(|&l| l >= 1.0)
-        {
+        let load = self.workload.work_rate().map(|rate| rate / capacity);
+        outcome.unlisted.extend(load.map(|load| ("load", load)));
+        if let Some(load) = load.filter(|&load| load >= 1.0) {
             outcome.warnings.push(format!(
                 "saturated: work arrives {load:.2} times as fast as the servers can do it, so the \
                  means hold for this number of jobs only, and grow with it"

@@ -1,5 +1,6 @@
 //! `kind = "load-sharing"`: independent tasks, handed out in chunks to workers that ask.
 
+mod limit;
 mod own;
 mod record;
 mod ring;
@@ -16,7 +17,7 @@ use tree::Tree;
 use workers::Workers;
 use workload::Workload;
 
-use super::{Kind, Model, Outcome};
+use super::{Kind, Model, Outcome, Runs};
 use crate::PolicyInfo;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
@@ -31,8 +32,8 @@ pub(crate) const KIND: Kind = Kind {
     policies,
     presets: preset_list! {
         "How big a chunk should I hand out?" => [
-            "load-sharing", "classic-chunks", "chunk-sizes", "few-tasks", "rising-work",
-            "falling-work", "random-work", "failing-hosts",
+            "load-sharing", "unequal-clusters", "classic-chunks", "chunk-sizes", "few-tasks",
+            "rising-work", "falling-work", "random-work", "failing-hosts",
         ],
         "What if I misjudge a machine's speed?" => [
             "overrated-node", "dominant-node", "overrated-cluster", "equal-clusters",
@@ -103,6 +104,10 @@ impl Model for LoadSharing {
             Dispatch::Tree(tree) => tree.told(&self.setting, streams),
             Dispatch::Ring(_) => Vec::new(),
         }
+    }
+
+    fn limit(&self, runs: &Runs) -> Option<String> {
+        self.setting.limit(runs)
     }
 
     fn warnings(&self) -> Vec<String> {

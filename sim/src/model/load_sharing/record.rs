@@ -108,6 +108,7 @@ impl Setting {
             busy_s => (busy_s / makespan_s / f64::from(workers.count())).min(1.0),
         };
         let mut outcome = Outcome::default()
+            .with_unlisted("ideal_s", ideal_s)
             .with("makespan_s", "makespan (s)", makespan_s)
             .with("ratio", "ratio", makespan_s.map(|makespan_s| makespan_s / ideal_s))
             .with("assignments", "assignments", totals.of(ASSIGNMENTS).sum)

@@ -228,6 +228,17 @@ impl Workload {
         self.mean_work * self.tasks as f64
     }
 
+    /// The work of the longest task, unless that differs from run to run.
+    pub(super) fn longest(&self) -> Option<f64> {
+        match &self.shape {
+            Shape::Ramp { slope } => {
+                Some(self.mean_work * (1.0 + slope.abs() * (1.0 - 1.0 / self.tasks as f64)))
+            }
+            Shape::Random => None,
+            Shape::Measured(before) => before.windows(2).map(|it| it[1] - it[0]).reduce(f64::max),
+        }
+    }
+
     /// The standard deviation of a task's work.
     pub(super) fn deviation(&self) -> f64 {
         match &self.shape {

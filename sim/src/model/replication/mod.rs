@@ -6,8 +6,10 @@
 //!     +------> prediction, from the kernel's laws -------------------------+
 //! ```
 
+mod limit;
 mod prediction;
 mod simulation;
+mod solver;
 mod spec;
 mod workload;
 
@@ -129,6 +131,14 @@ impl Model for Replication {
         }
         outcome.warnings.extend(ending.trouble.map(String::from));
         outcome
+    }
+
+    fn limit(&self, runs: &Runs) -> Option<String> {
+        limit::describe(&self.platform, &self.workload, runs)
+    }
+
+    fn solver_inputs(&self) -> Option<Value> {
+        Some(solver::inputs(&self.platform, &self.workload))
     }
 
     fn warnings(&self) -> Vec<String> {

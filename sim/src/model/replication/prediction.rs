@@ -56,9 +56,7 @@ impl Predictor {
             _ => return Err("the laws need one rule of failures for all hosts"),
         };
 
-        let range_of = |host| platform.speed_range(host);
-        let mut ranges: Vec<_> = platform.host_ids().map(range_of).collect();
-        ranges.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let ranges = speed_ranges(platform);
         let are_alike = ranges.first() == ranges.last();
         let limit = match workload.distribution {
             _ if are_alike && ranges[0].0 == ranges[0].1 => 1,
@@ -68,6 +66,11 @@ impl Predictor {
         // Drawing unequal nodes without putting them back matters little up to a tenth of them.
         let most_copies = if are_alike { hosts as f64 } else { (hosts as f64 / 10.0).max(1.0) };
         Ok(Self { speeds: stand_ins(&ranges, limit), failure_rate, repair_rate, most_copies })
+    }
+
+    /// The mean times between failures and to repair, if nodes fail.
+    pub(super) fn outages_s(&self) -> Option<(f64, f64)> {
+        (self.failure_rate > 0.0).then(|| (1.0 / self.failure_rate, 1.0 / self.repair_rate))
     }
 
     /// Which assumption a strategy breaks, if any.
@@ -146,8 +149,15 @@ impl Predictor {
     }
 }
 
+/// The least and the greatest speed of each host, sorted.
+pub(super) fn speed_ranges(platform: &Platform) -> Vec<(f64, f64)> {
+    let mut ranges: Vec<_> = platform.host_ids().map(|host| platform.speed_range(host)).collect();
+    ranges.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    ranges
+}
+
 /// Up to `limit` speeds that are spread as those of hosts with these sorted ranges are.
-fn stand_ins(ranges: &[(f64, f64)], limit: usize) -> Vec<f64> {
+pub(super) fn stand_ins(ranges: &[(f64, f64)], limit: usize) -> Vec<f64> {
     let hosts = ranges.len();
     let is_drawn = ranges.iter().any(|(min, max)| min < max);
     let count = if is_drawn && hosts < limit { limit / hosts * hosts } else { hosts.min(limit) };

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use gridsched_kernel::replica::{Law, Measured, Strategy, registry};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::prediction::Predictor;
 use super::workload::{Distribution, Rerun, Workload};
@@ -172,6 +173,9 @@ impl WorkloadSpec {
         Ok(Workload {
             needed: needed as u32,
             distribution: self.distribution(document, platform, speed, notes)?,
+            samples: self
+                .file
+                .map(|file| json!({"samples": file, "column": self.column, "unit": self.unit})),
             reference_speed: speed,
             work_follows_sample: self.work_follows_sample,
             restarts: self.restart,

@@ -3,6 +3,7 @@
 use gridsched_kernel::replica::{Law, Measured, Sample};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::base::random::Streams;
 
@@ -35,7 +36,7 @@ impl Distribution {
     }
 
     /// The work that is exceeded with chance `tail`.
-    fn exceeded_with(&self, tail: f64) -> f64 {
+    pub(super) fn exceeded_with(&self, tail: f64) -> f64 {
         match self {
             Self::Exponential { mean } => -mean * libm::log(tail),
             Self::Fixed { work } => *work,
@@ -58,6 +59,8 @@ pub(super) struct Rerun {
 pub(super) struct Workload {
     pub(super) needed: u32,
     pub(super) distribution: Distribution,
+    /// Where measured run times come from, as the options of `gridsched solve`.
+    pub(super) samples: Option<Value>,
     /// The speed at which a unit of the scenario's work takes a second.
     pub(super) reference_speed: f64,
     /// Whether a subtask's own stream sets its work, so that all its copies have the same.

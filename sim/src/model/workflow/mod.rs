@@ -25,9 +25,10 @@ use self::recovery::Recovery;
 use self::run::Conditions;
 use self::spec::{Checkpoint, Spec};
 use self::tasks::{Ids, Tasks};
-use super::{Kind, Model, Outcome};
+use super::{Kind, Model, Outcome, Runs, floor};
 use crate::base::document::Document;
 use crate::base::random::Streams;
+use crate::base::text;
 use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
 use crate::model::preset::preset_list;
@@ -188,7 +189,8 @@ impl Model for WorkflowModel {
         let expected_s = contention::choose_best(conditions, &mut estimates, &mut settings);
         let run = run::run(conditions, estimates, settings, trace);
 
-        let bound_s = dag::lower_bound(&problem.problem(), &mut vec![0.0; self.tasks.ids.len()]);
+        let mut paths_s = vec![0.0; self.tasks.ids.len()];
+        let bound_s = dag::lower_bound(&problem.problem(), &mut paths_s);
         let bound_s = bound_s.expect("there is room for each task");
         let ratio = |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / bound_s };
         let makespan_s = run.failure.is_none().then_some(run.makespan_s);
@@ -205,6 +207,8 @@ impl Model for WorkflowModel {
             outcome = outcome.with("recorded_s", "recorded (s)", recorded_s);
         }
         outcome
+            .with_unlisted("path_s", paths_s.into_iter().fold(0.0, f64::max))
+            .with_unlisted("bound_s", bound_s)
             .with("planned_s", "planned (s)", planned_s)
             .with("ratio", "over bound", makespan_s.map(ratio))
             .with("submissions", "submissions", run.submissions as f64)
@@ -213,6 +217,19 @@ impl Model for WorkflowModel {
             .with("wasted_work", "wasted work", run.wasted_work)
             .with("tasks_done", "tasks done", f64::from(run.tasks_done))
             .with("tainted", "tainted", run.tainted as f64)
+    }
+
+    fn limit(&self, runs: &Runs) -> Option<String> {
+        let floors = [
+            ("the critical path", runs.mean("path_s")?),
+            ("the total work on these hosts", runs.mean("bound_s")?),
+        ];
+        let busy = text::rough_percentage(runs.mean("utilization")?);
+        let mut rest = format!("tasks hold the cores for {busy} of the time");
+        if let Some(errors) = runs.mean("errors").filter(|&errors| errors > 0.0) {
+            rest += &format!(", and the failed attempts number {}", text::figure(errors));
+        }
+        floor::describe(runs.mean("makespan_s")?, &floors, &rest)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -8,6 +8,7 @@ use crate::study::fit::statistics::percent;
 /// A part of the time.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Share {
     /// What it is spent on.
     pub on: &'static str,

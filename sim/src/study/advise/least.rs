@@ -7,6 +7,7 @@ use super::trial::Trial;
 use super::{Advice, Alternative, Question, Spread};
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds};
+use crate::study::fit::MAX_SIZES;
 use crate::study::fit::replay::Progress;
 use crate::study::fit::statistics::{mean, percent, short, time};
 use crate::study::sweep::Axis;
@@ -14,7 +15,8 @@ use crate::study::sweep::Axis;
 /// There are enough runs for this many to be late at the confidence asked for.
 const LATE_RUNS: f64 = 10.0;
 const MAX_RUNS: usize = 10_000;
-const MAX_VALUES: usize = 10_000;
+/// After this many values in a row are late too often, those of a supply are bisected.
+const MOST_IN_A_ROW: usize = 8;
 /// The first batch of a value's runs.
 const FIRST_RUNS: usize = 3;
 const ROUNDING: f64 = 1e-12;
@@ -22,6 +24,7 @@ const ROUNDING: f64 = 1e-12;
 /// The least value that is on time.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Least {
     /// The dotted key.
     pub key: String,
@@ -33,8 +36,10 @@ pub struct Least {
 /// What one value of the varied key gives under the best setting for it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Tried {
     /// A number, or text if it has a unit.
+    #[cfg_attr(feature = "typescript", tsify(type = "number | string"))]
     pub value: Value,
     /// That setting.
     pub setting: String,
@@ -85,8 +90,8 @@ impl Goal {
         }
         let mut axis = question.vary.as_deref().map(str::parse::<Axis>).transpose()?;
         if let Some(Axis { key, values }) = &mut axis {
-            if values.len() > MAX_VALUES {
-                let message = format!("--vary can have at most {MAX_VALUES} values");
+            if values.len() as u64 > MAX_SIZES {
+                let message = format!("--vary can have at most {MAX_SIZES} values");
                 return Err(Diagnostic::new(message).help("take longer steps, as in `1..4096:x2`"));
             }
             if key == "workers" {
@@ -138,22 +143,32 @@ impl Goal {
                 advice.tried.push(tried);
             }
         }
-        for text in &values[from..] {
+        let (first, mut to, mut found) = (from, values.len(), None);
+        while from < to {
+            let at =
+                if is_supply && from >= first + MOST_IN_A_ROW { from.midpoint(to) } else { from };
             let (tried, alternative) =
-                self.best_attempt(trials, key, text, self.runs(), advice, progress)?;
-            advice.tried.push(tried.clone());
+                self.best_attempt(trials, key, &values[at], self.runs(), advice, progress)?;
             if self.is_met(&tried) {
-                advice.sentences.push(format!(
-                    "The least `{key}` that is done within {deadline} with {}% confidence is {text}, \
-                     under `{}`: on time in {}.",
-                    short(self.confidence * 100.0),
-                    tried.setting,
-                    self.outcome(&tried)
-                ));
-                advice.best = alternative;
-                advice.least = Some(Least { key: key.clone(), found: tried });
-                return Ok(());
+                (to, found) = (at, Some((tried, alternative)));
+            } else {
+                from = at + 1;
+                advice.tried.push(tried);
             }
+        }
+        if let Some((tried, alternative)) = found {
+            advice.sentences.push(format!(
+                "The least `{key}` that is done within {deadline} with {}% confidence is {}, \
+                 under `{}`: on time in {}.",
+                short(self.confidence * 100.0),
+                values[to],
+                tried.setting,
+                self.outcome(&tried)
+            ));
+            advice.best = alternative;
+            advice.tried.push(tried.clone());
+            advice.least = Some(Least { key: key.clone(), found: tried });
+            return Ok(());
         }
         let why = self.why_not(key, &advice.tried);
         advice

@@ -23,6 +23,8 @@ mod tasks;
 mod trial;
 mod workflow;
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -32,6 +34,7 @@ use self::trial::Trial;
 use super::fit::replay::Progress;
 use super::fit::statistics::{mean, percent, time};
 use super::fit::{self, Fit, Model};
+use crate::base::trace::inert;
 use crate::{Diagnostic, Estimate, Files, Source};
 
 /// How much a task's time is taken to vary from one run to the next, as a fraction of it.
@@ -69,11 +72,14 @@ pub struct Question {
 /// The answer. As JSON, it is what `gridsched advise --json` prints.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Advice {
     /// The version of this format.
     pub version: u32,
-    /// The answer in a few sentences.
+    /// The answer in a few sentences. With a deadline, the last is on that.
     pub sentences: Vec<String>,
+    /// The one of them that says what to do.
+    pub verdict: String,
     /// The name of the metric that is compared; lower is better.
     pub metric: &'static str,
     /// The alternative to take. With `vary`, it is the one to take at the value found.
@@ -99,10 +105,12 @@ pub struct Advice {
 /// One way to run the job.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Alternative {
     /// The policy's name in a scenario.
     pub policy: String,
     /// Its parameters.
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, unknown>"))]
     pub params: Map<String, Value>,
     /// The same for people, and for a log in its tool's terms.
     pub setting: String,
@@ -190,9 +198,9 @@ fn study_log(
         (None, Some(_)) => "The log does not say how long the run took.".to_owned(),
         (_, None) => "The replay of the run does not finish.".to_owned(),
     };
-    let verdict =
-        advice.verdict(if recorded.is_some() { "the recorded run" } else { "with no change" });
-    advice.sentences.insert(1, verdict);
+    advice.verdict =
+        advice.recommend(if recorded.is_some() { "the recorded run" } else { "with no change" });
+    advice.sentences.insert(1, advice.verdict.clone());
     advice.sentences.insert(0, opening);
     advice.sentences.push(format!(
         "This assumes that a task keeps its time, give or take {}, wherever and whenever it runs.",
@@ -215,6 +223,7 @@ impl Advice {
         Self {
             version: 1,
             sentences: Vec::new(),
+            verdict: String::new(),
             metric,
             best,
             alternatives,
@@ -228,8 +237,22 @@ impl Advice {
         }
     }
 
+    /// Writes the [`order`](Self::order) as CSV, with the columns `shard` and `task`.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_order(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let mut table = csv::Writer::from_writer(out);
+        table.write_record(["shard", "task"])?;
+        for (shard, tasks) in (1_usize..).zip(&self.order) {
+            let shard = shard.to_string();
+            tasks.iter().try_for_each(|task| table.write_record([&*shard, &*inert(task)]))?;
+        }
+        table.flush()
+    }
+
     /// Names the best alternative and its gain over the first, which is called `first`.
-    fn verdict(&self, first: &str) -> String {
+    fn recommend(&self, first: &str) -> String {
         let (best, is_time) = (&self.best, self.metric.ends_with("_s"));
         let Some(value) = best.estimate.mean else {
             return "Nothing that was tried finishes.".to_owned();

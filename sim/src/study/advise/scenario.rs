@@ -137,7 +137,8 @@ pub(super) fn study(
         let whole = format!("the cores' time under {first}");
         advice.sentences.push(breakdown::sentence(&whole, &advice.time_spent));
     }
-    advice.sentences.push(advice.verdict(&first));
+    advice.verdict = advice.recommend(&first);
+    advice.sentences.push(advice.verdict.clone());
     let best =
         trials.iter().position(|it| it.alternative.setting == advice.best.setting).unwrap_or(0);
     let is_close = |&(other, values): &(usize, &Vec<_>)| {

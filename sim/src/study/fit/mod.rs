@@ -40,6 +40,9 @@ use crate::base::trace::Trace;
 use crate::platform::MAX_CORES;
 use crate::{Diagnostic, Files, Source};
 
+/// The most values that a search for the least size tries.
+pub(crate) const MAX_SIZES: u64 = 10_000;
+
 /// Which logs to fit. As JSON, its keys are the options of `gridsched fit`.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -64,6 +67,7 @@ pub struct Question {
 /// A fitted scenario. As JSON, it is what `gridsched fit --json` prints.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Fit {
     /// The version of this format.
     pub version: u32,
@@ -72,6 +76,7 @@ pub struct Fit {
     /// In the order given, the fitted ones first.
     pub runs: Vec<Run>,
     /// What was worked out. Names end in their unit.
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, unknown>"))]
     pub parameters: Map<String, Value>,
     /// The same in sentences.
     pub findings: Vec<String>,
@@ -88,11 +93,34 @@ pub struct Fit {
     /// The files that the scenario names, by path.
     #[serde(skip)]
     pub files: BTreeMap<String, String>,
+    /// The sizes among which the page looks for the least that meets a deadline.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub sizes: Sizes,
+}
+
+/// The sizes of a platform that are worth trying.
+#[doc(hidden)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Sizes {
+    /// As for `--vary`.
+    vary: String,
+    /// What is counted, in the plural.
+    noun: &'static str,
+}
+
+impl Sizes {
+    fn new(noun: &'static str, key: &str, least: u64, most: u64) -> Self {
+        let most = most.clamp(least, least + MAX_SIZES - 1);
+        Self { vary: format!("{key}={least}..{most}"), noun }
+    }
 }
 
 /// A recorded run beside its simulation.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Run {
     /// The path of its log.
     pub file: String,
@@ -171,6 +199,7 @@ pub(crate) fn fit_model(
         warnings: Vec::new(),
         scenario: String::new(),
         files: BTreeMap::new(),
+        sizes: Sizes::default(),
     };
     let options = ReadOptions { column: question.column.clone(), unit: question.unit.clone() };
     let mut logs = Vec::new();

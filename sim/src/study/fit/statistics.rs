@@ -1,6 +1,6 @@
 //! Summaries of numbers, and how they are written.
 
-use crate::study::solve::text;
+use crate::base::text;
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), it| (sum + it, n + 1.0));

@@ -9,7 +9,7 @@ use super::regression::{self, COSTS, Point, Posterior, RAY_FACTORS, Ray, Surface
 use super::replay::{Progress, Replay, quoted};
 use super::statistics::{count, short, time};
 use super::timeline::{self, Timeline, peak};
-use super::{Fit, Question, Recorded, graph, median_size, tasks};
+use super::{Fit, Question, Recorded, Sizes, graph, median_size, tasks};
 use crate::base::formats::log::{Format, Log, Outcome};
 use crate::base::formats::units::Seconds;
 use crate::platform::MAX_CORES;
@@ -171,6 +171,19 @@ submit_time = \"{submit}\" # for each task, one at a time
         }
     }
 
+    /// A lone machine grows by cores. Of several, there come more like the first.
+    fn sizes(&self) -> Sizes {
+        let tasks = self.recorded.tasks as u64;
+        let widest = self.parsed.needs.iter().map(|needs| needs.cores.into()).max().unwrap_or(1);
+        match self.pools[..] {
+            [Pool { nodes: 1, memory: None, .. }] => {
+                Sizes::new("cores", "platform.clusters.0.cores", widest, widest * tasks)
+            }
+            [_] => Sizes::new("machines", "workers", 1, tasks),
+            _ => Sizes::new("machines of the first kind", "workers", 1, tasks),
+        }
+    }
+
     /// The simulated makespan over the recorded one.
     fn ratio(&self, costs: Point) -> Result<f64, Diagnostic> {
         let (simulated_s, warnings) = self.replay(&costs.into()).makespan_s()?;
@@ -284,6 +297,7 @@ pub(super) fn fit(
     let found = estimate(&timed, progress)?;
     let costs = found.as_ref().map_or_else(Costs::default, |found| found.0.mean.into());
     fit.kind = "workflow";
+    fit.sizes = runs[0].sizes();
     let replays = runs.iter().map(|run| (run.replay(&costs), run.recorded.clone()));
     fit.add_runs(question, replays.collect(), progress)?;
 

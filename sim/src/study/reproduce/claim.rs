@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 /// A statement of a paper, and how it fared.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Claim {
     /// What the paper says.
     pub claim: String,
@@ -21,6 +22,7 @@ pub struct Claim {
     /// How many of them passed.
     pub passed: usize,
     /// What follows from those two.
+    #[cfg_attr(feature = "typescript", tsify(type = "string"))]
     pub verdict: Verdict,
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::values::{Delay, Share};
+use super::values::{Delay, Portion};
 use super::{HedgeQuestion, Question};
 use crate::Diagnostic;
 
@@ -111,6 +111,6 @@ impl HedgeQuestion {
 }
 
 /// A share above 1 must be written as a percentage.
-fn share(name: &str, value: f64) -> Result<Share, Diagnostic> {
+fn share(name: &str, value: f64) -> Result<Portion, Diagnostic> {
     if value > 1.0 { checked(name, format!("{}%", 100.0 * value)) } else { checked(name, value) }
 }

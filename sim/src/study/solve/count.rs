@@ -4,9 +4,10 @@ use gridsched_kernel::Error;
 use gridsched_kernel::replica::{self, Chance, Law, Measured, NOutOfM, Node, Pool, Unequal};
 use serde::Serialize;
 
+use super::assumptions;
 use super::question::Question;
 use super::supply::Supply;
-use super::{assumptions, text};
+use crate::base::text;
 use crate::{Diagnostic, Files};
 
 /// How many to start, and the choices around that.

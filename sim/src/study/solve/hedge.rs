@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::count::{cautions, certainty};
-use super::values::{Delay, Quantile, Share};
-use super::{assumptions, supply, text};
+use super::values::{Delay, Portion, Quantile};
+use super::{assumptions, supply};
+use crate::base::text;
 use crate::{Diagnostic, Files};
 
 const DEFAULT_BUDGET: f64 = 0.1;
@@ -41,11 +42,11 @@ pub struct HedgeQuestion {
     /// The extra requests allowed, such as 5%: the limit to use if each request costs in full
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
     #[cfg_attr(feature = "typescript", tsify(optional))]
-    pub(super) extra_requests: Option<Share>,
+    pub(super) extra_requests: Option<Portion>,
     /// The extra node time allowed if losers stop at once; 10% unless --extra-requests is given
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
     #[cfg_attr(feature = "typescript", tsify(optional))]
-    pub(super) budget: Option<Share>,
+    pub(super) budget: Option<Portion>,
     /// The most copies to add, up to 64; by default 8, or 1 with --extra-requests
     #[cfg_attr(feature = "cli", arg(long, value_name = "COUNT"))]
     #[cfg_attr(feature = "typescript", tsify(optional))]

@@ -17,12 +17,14 @@ mod count;
 mod hedge;
 mod question;
 mod supply;
-pub(crate) mod text;
 mod values;
 
 pub use count::{Answer, Choice, m, replicas};
 pub use hedge::{HedgeAnswer, HedgeChoice, HedgeQuestion, hedge};
 pub use question::Question;
+
+#[doc(hidden)]
+pub use crate::base::text::chance_against;
 
 /// The version of the answers' serialised form.
 const VERSION: u32 = 1;

@@ -37,7 +37,7 @@ macro_rules! written {
     )*};
 }
 
-written!(Rate, Share, Count, Quantile, Delay);
+written!(Rate, Portion, Count, Quantile, Delay);
 
 /// Events per second, or per another unit as in "2/h".
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -64,9 +64,9 @@ impl FromStr for Rate {
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(type = "Quantity"))]
 #[serde(try_from = "Written")]
-pub(super) struct Share(pub(super) f64);
+pub(super) struct Portion(pub(super) f64);
 
-impl FromStr for Share {
+impl FromStr for Portion {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

@@ -11,7 +11,7 @@ use super::replay::{Progress, Replay, quoted};
 use super::speeds::{self, Observation};
 use super::statistics::{count, mean, short, time};
 use super::timeline::{self, Timeline, end_s, host, host_name, start_s};
-use super::{Fit, Question, Recorded, median_size, relative_error};
+use super::{Fit, Question, Recorded, Sizes, median_size, relative_error};
 use crate::Diagnostic;
 use crate::base::formats::log::{Entry, Format, Log, Outcome};
 
@@ -375,6 +375,8 @@ pub(super) fn fit(
     let fitted = &runs[..question.logs.len()];
     let costs = pooled(fitted.iter());
     fit.kind = "load-sharing";
+    let noun = if runs[0].pools.len() == 1 { "workers" } else { "workers of the fastest kind" };
+    fit.sizes = Sizes::new(noun, "workers", 1, runs[0].tasks.len() as u64);
     let replays = runs.iter().map(|run| (run.own_replay(&costs, question), run.recorded.clone()));
     fit.add_runs(question, replays.collect(), progress)?;
     if fitted.len() > 1 {
