@@ -13,6 +13,7 @@ WHEELS := target/wheels
 # As in tests/install, whose build folder it shares: nothing tested this way is slow.
 UNOPTIMISED := CARGO_TARGET_DIR=$(CURDIR)/target/install CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_OPT_LEVEL=0
 SIMGRID := target/simgrid_master_worker
+SIMGRID_ORACLE := target/simgrid_oracle
 # Ignored tests that need a tool, by name. All other ignored tests need third-party data.
 FIRMWARE_TESTS := bare_metal
 SLURM_TESTS := a_slurm_job_array
@@ -20,7 +21,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
 .PHONY: serve site package release chromium firefox
 .PHONY: test test-rust test-programs test-web test-firmware test-python
-.PHONY: test-data test-api test-slurm test-install
+.PHONY: test-data test-api test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
 .PHONY: bench bench-chunks bench-workflow bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
 
@@ -78,6 +79,10 @@ test-slurm: test-programs
 
 test-install:
 	tests/install
+
+test-simgrid: $(SIMGRID_ORACLE)
+	python3 tests/simgrid/record.py $(SIMGRID_ORACLE) --each 100 --pairs 60 > target/simgrid_answers.jsonl
+	SIMGRID_ANSWERS=$(CURDIR)/target/simgrid_answers.jsonl cargo test --locked --workspace --lib answers_of_simgrid
 
 lint: lint-rust lint-web lint-python
 
@@ -145,6 +150,8 @@ firefox:
 	scripts/need "$${FIREFOX:-firefox-esr} firefox" firefox-esr
 
 $(SIMGRID): tests/benches/simgrid_master_worker.cpp
+$(SIMGRID_ORACLE): tests/simgrid/oracle.cpp
+$(SIMGRID) $(SIMGRID_ORACLE):
 	scripts/need /usr/include/simgrid libsimgrid-dev g++
 	mkdir -p $(@D)
 	$(CXX) -O2 -std=c++17 -Wno-deprecated-declarations $< -o $@ -lsimgrid

@@ -48,9 +48,10 @@ fn imports_point_down() {
         ["Chart", "cli", "world"]
     );
 
+    let is_product = |path: &&PathBuf| !path.to_string_lossy().ends_with("tests.rs");
     let mut upward = Vec::new();
     for (floor, folder) in FLOORS.iter().enumerate() {
-        for path in sources(&root.join(folder)).iter().filter(|path| !path.ends_with("tests.rs")) {
+        for path in sources(&root.join(folder)).iter().filter(is_product) {
             let text = fs::read_to_string(path).unwrap();
             let lines = text.lines().take_while(|line| !line.starts_with("mod tests {"));
             let code: String = lines.filter(|line| !line.trim().starts_with("//")).collect();

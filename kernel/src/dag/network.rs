@@ -14,6 +14,11 @@ pub struct Route {
 }
 
 impl Route {
+    /// Stands for a pair of hosts with no route. An empty transfer is free, and any other takes so
+    /// long that a heuristic which weighs transfers avoids it if it can. Check the plan for such
+    /// transfers all the same. Mean transfer times leave these pairs out.
+    pub const NONE: Self = Self { latency: 0.0, bandwidth: 1e-100 };
+
     #[inline]
     pub(super) fn seconds(&self, bytes: f64) -> f64 {
         self.latency + bytes / self.bandwidth
@@ -94,9 +99,11 @@ impl<'a> Network<'a> {
                 let route = routes[from[0] as usize * count + to[0] as usize].checked()?;
                 let share = from.len() as f64 * to.len() as f64 / all_pairs;
                 are_alike &= *first.get_or_insert(route) == route;
-                apart += share;
-                latency += share * route.latency;
-                pace += share / route.bandwidth;
+                if route != Route::NONE {
+                    apart += share;
+                    latency += share * route.latency;
+                    pace += share / route.bandwidth;
+                }
                 worst.latency = worst.latency.max(route.latency);
                 worst.bandwidth = worst.bandwidth.min(route.bandwidth);
             }

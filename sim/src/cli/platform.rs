@@ -57,8 +57,10 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
     summary["clusters"] = platform.clusters.iter().map(describe).collect();
     if let [from, to] = &arguments.route[..] {
         let mut links = Vec::new();
-        platform.route(platform.find_host(from)?, platform.find_host(to)?, &mut links)?;
-        let (latency_s, bandwidth) = platform.measure(&links);
+        let (from, to) = (platform.find_host(from)?, platform.find_host(to)?);
+        let delay_s = platform.require_route(from, to, &mut links)?;
+        let (latency_s, bandwidth) =
+            platform.measure(crate::platform::Path { links: &links, delay_s });
         let names: Vec<_> = links.iter().map(|&link| platform.link_name(link)).collect();
         summary["route"] = json!({"latency_s": latency_s, "bandwidth": bandwidth, "links": names});
     }
@@ -88,7 +90,9 @@ fn text(summary: &Value) -> String {
     let links: Vec<_> = links.iter().filter_map(Value::as_str).collect();
     let [latency, bandwidth] = ["latency_s", "bandwidth"].map(|key| figure(&summary["route"][key]));
     if links.is_empty() {
-        return format!("{table}\nroute: none, since messages within a host are free\n");
+        return format!(
+            "{table}\nroute: no links, so nothing limits the bandwidth\nlatency: {latency} s\n"
+        );
     }
     format!(
         "{table}\nroute: {}\nlatency: {latency} s\nbandwidth: {bandwidth} B/s\n",

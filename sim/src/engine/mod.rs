@@ -17,7 +17,7 @@ pub(crate) use queue::{Handle, Queue};
 use sharing::{ActivityId, Sharing};
 
 use crate::base::random::Streams;
-use crate::platform::{HostId, LinkId, Platform, Resource};
+use crate::platform::{HostId, Path, Platform, Resource};
 
 /// What the engine tells a model.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -126,8 +126,9 @@ impl<'p, E: Copy> Engine<'p, E> {
 
     /// The latency of a route at present.
     #[inline]
-    pub(crate) fn latency_s(&self, route: &[LinkId]) -> f64 {
-        route.iter().fold(0.0, |sum, link| sum + self.latencies[link.index()])
+    pub(crate) fn latency_s<'r>(&self, route: impl Into<Path<'r>>) -> f64 {
+        let Path { links, delay_s } = route.into();
+        links.iter().fold(delay_s, |sum, link| sum + self.latencies[link.index()])
     }
 
     #[inline]
@@ -147,13 +148,14 @@ impl<'p, E: Copy> Engine<'p, E> {
         Ticket::Computation(self.cores.start(self.now, 0.0, [host.0].into_iter(), work, event))
     }
 
-    /// Pays the route's latency once, then shares its links. An empty route takes no time.
+    /// Pays the route's latency once, then shares its links. A route without links takes only that.
     #[inline]
-    pub(crate) fn send(&mut self, route: &[LinkId], bytes: f64, event: E) -> Ticket {
-        if route.is_empty() {
-            return self.at(self.now, event);
+    pub(crate) fn send<'r>(&mut self, route: impl Into<Path<'r>>, bytes: f64, event: E) -> Ticket {
+        let route = route.into();
+        if route.links.is_empty() {
+            return self.after(route.delay_s, event);
         }
-        let (latency_s, links) = (self.latency_s(route), route.iter().map(|link| link.0));
+        let (latency_s, links) = (self.latency_s(route), route.links.iter().map(|link| link.0));
         Ticket::Transfer(self.network.start(self.now, latency_s, links, bytes, event))
     }
 

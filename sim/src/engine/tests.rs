@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::*;
-use crate::platform::{Aspect, Failures, Link, Profile, Variation};
+use crate::platform::{Aspect, Failures, Link, LinkId, Profile, Variation};
 
 const STREAMS: Streams = Streams { seed: 1, run: 0 };
 const HOST: HostId = HostId(0);

@@ -7,13 +7,15 @@ mod routes;
 pub(crate) mod simgrid;
 mod sites;
 mod spec;
-pub(crate) mod zones;
+mod topology;
+mod zones;
 
 use std::fmt;
+use std::sync::Arc;
 
 use names::Names;
 pub(crate) use profile::{Aspect, Failures, Profile, SHORTEST_PERIOD_S, Variation};
-pub(crate) use routes::{Route, Routes};
+pub(crate) use routes::{Path, Route, Routes};
 #[cfg(feature = "cli")]
 pub(crate) use spec::read_recorded;
 pub(crate) use spec::{PlatformSpec, Resources};
@@ -67,6 +69,13 @@ pub(crate) struct Link {
     pub(crate) is_shared: bool,
 }
 
+/// Two hosts with no route from the first to the second.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Gap {
+    hosts: [HostId; 2],
+    members: zones::Gap,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Cluster {
     pub(crate) name: String,
@@ -92,7 +101,7 @@ pub(crate) struct Platform {
     pub(crate) variations: Vec<Variation>,
     pub(crate) failures: Vec<Failures>,
     /// The routing of a SimGrid file. Without it, host `h` has the links `2h` and `2h + 1`.
-    pub(crate) zones: Option<zones::Zones>,
+    zones: Option<Arc<zones::Zones>>,
     /// What its file held that has no effect here.
     pub(crate) warnings: Vec<String>,
     host_names: Names,
@@ -165,6 +174,15 @@ impl Platform {
 
     pub(crate) fn link_name(&self, id: LinkId) -> &str {
         self.link_names.get(id.0)
+    }
+
+    /// The names of the first few `hosts`, and how many more there are.
+    pub(crate) fn list(&self, hosts: &[HostId]) -> String {
+        let (named, more) = hosts.split_at(hosts.len().min(4));
+        let names: Vec<_> = named.iter().map(|&host| self.host_name(host)).collect();
+        let more =
+            if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        format!("`{}`{more}", names.join("`, `"))
     }
 
     /// The name of one core's lane in a trace.
@@ -247,29 +265,56 @@ impl Platform {
         Ok(links)
     }
 
-    /// Appends the links from one host to another; there are none within a host.
+    /// Appends the links from one host to another, and returns the route's latency beyond theirs.
+    /// There are none within a host.
     pub(crate) fn route(
         &self,
         from: HostId,
         to: HostId,
         links: &mut Vec<LinkId>,
-    ) -> Result<(), Diagnostic> {
-        match &self.zones {
-            Some(zones) => zones.route(from, to, links).map_err(|gap| {
-                let (from, to) = (self.host_name(from), self.host_name(to));
-                zones.explain(gap, format_args!("there is no route from `{from}` to `{to}`"))
-            }),
-            None => {
-                sites::route(self, from, to, links);
-                Ok(())
-            }
-        }
+    ) -> Result<f64, Gap> {
+        let Some(zones) = &self.zones else {
+            sites::route(self, from, to, links);
+            return Ok(0.0);
+        };
+        let (hosts, start) = ([from, to], links.len());
+        zones.route(hosts, links).map_err(|members| {
+            links.truncate(start);
+            Gap { hosts, members }
+        })
     }
 
-    /// The nominal latency and the least nominal bandwidth of a route, which is infinite if it is empty.
-    pub(crate) fn measure(&self, route: &[LinkId]) -> (f64, f64) {
-        let links = route.iter().map(|link| &self.links[link.index()]);
-        links.fold((0.0, f64::INFINITY), |(latency_s, bandwidth), link| {
+    /// Whether there is a route each way.
+    pub(crate) fn connects(&self, one: HostId, other: HostId) -> bool {
+        let has_route = |from, to| self.route(from, to, &mut Vec::new()).is_ok();
+        self.zones.is_none() || (has_route(one, other) && has_route(other, one))
+    }
+
+    /// [`Platform::route`] for a pair that must have one.
+    pub(crate) fn require_route(
+        &self,
+        from: HostId,
+        to: HostId,
+        links: &mut Vec<LinkId>,
+    ) -> Result<f64, Diagnostic> {
+        self.route(from, to, links).map_err(|gap| self.explain(gap))
+    }
+
+    pub(crate) fn describe(&self, gap: Gap) -> String {
+        let [from, to] = gap.hosts.map(|host| self.host_name(host));
+        format!("there is no route from `{from}` to `{to}`")
+    }
+
+    /// The error for a route that is needed, with what the file lacks.
+    pub(crate) fn explain(&self, gap: Gap) -> Diagnostic {
+        let zones = self.zones.as_ref().expect("only a SimGrid file can lack a route");
+        zones.explain(gap.members, self.describe(gap))
+    }
+
+    /// The nominal latency and the least nominal bandwidth of a path, which is infinite without links.
+    pub(crate) fn measure(&self, path: Path) -> (f64, f64) {
+        let links = path.links.iter().map(|link| &self.links[link.index()]);
+        links.fold((path.delay_s, f64::INFINITY), |(latency_s, bandwidth), link| {
             (latency_s + link.latency_s, bandwidth.min(link.bandwidth))
         })
     }

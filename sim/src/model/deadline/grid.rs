@@ -6,7 +6,9 @@ use super::server::Sharing;
 use crate::Diagnostic;
 use crate::base::random::Streams;
 use crate::model::stream::Law;
-use crate::platform::{Aspect, HostId, Link, LinkId, Platform, Profile, Resource, Variation};
+use crate::platform::{
+    Aspect, HostId, Link, LinkId, Path, Platform, Profile, Resource, Route, Routes, Variation,
+};
 
 /// What other users take of a server or a link.
 #[derive(Debug, Clone)]
@@ -69,26 +71,26 @@ pub(super) struct Grid {
     pub(super) servers: Vec<Server>,
     pub(super) outsiders: Vec<Outsider>,
     pub(super) columns: u32,
-    /// The links of all paths, end to end: by row, then by column, there and then back.
-    path_links: Vec<LinkId>,
-    path_ends: Vec<u32>,
+    pub(super) routes: Routes,
+    /// By row, then by column: there and then back.
+    ways: Vec<[Route; 2]>,
 }
 
 impl Grid {
-    /// Every client and every server has paths of its own.
+    /// Every client and every server has paths of its own. Jobs may carry bytes there, and back.
     pub(super) fn on_platform(
         platform: Platform,
         clients: &[HostId],
         servers: &[(HostId, Terms)],
+        carries_bytes: [bool; 2],
     ) -> Result<Self, Diagnostic> {
         let mut grid = Self { platform, columns: servers.len() as u32, ..Self::default() };
         for (&client, row) in clients.iter().zip(0..) {
             grid.clients.push(Client { host: client, row });
             for &(server, _) in servers {
-                for (from, to) in [(client, server), (server, client)] {
-                    grid.platform.route(from, to, &mut grid.path_links)?;
-                    grid.path_ends.push(grid.path_links.len() as u32);
-                }
+                let there = grid.routes.add(&grid.platform, [client, server], carries_bytes[0])?;
+                let back = grid.routes.add(&grid.platform, [server, client], carries_bytes[1])?;
+                grid.ways.push([there, back]);
             }
         }
         for ((host, terms), column) in servers.iter().zip(0..) {
@@ -99,17 +101,14 @@ impl Grid {
 
     /// The links from a client of `row` to a server of `column`, and those back.
     #[inline]
-    pub(super) fn paths(&self, row: u32, column: u32) -> [&[LinkId]; 2] {
-        let there = 2 * (row * self.columns + column) as usize;
-        let start = self.path_ends[..there].last().map_or(0, |&end| end as usize);
-        let [turn, end] = [there, there + 1].map(|path| self.path_ends[path] as usize);
-        [&self.path_links[start..turn], &self.path_links[turn..end]]
+    pub(super) fn paths(&self, row: u32, column: u32) -> [Path<'_>; 2] {
+        self.ways[(row * self.columns + column) as usize].map(|route| self.routes.path(route))
     }
 
     /// The links that some path takes.
     pub(super) fn used_links(&self) -> Vec<LinkId> {
         let mut is_used = vec![false; self.platform.links.len()];
-        self.path_links.iter().for_each(|link| is_used[link.index()] = true);
+        self.routes.links().iter().for_each(|link| is_used[link.index()] = true);
         (0..).zip(is_used).filter_map(|(link, is_used)| is_used.then_some(LinkId(link))).collect()
     }
 
@@ -192,11 +191,10 @@ impl Domains {
             }
         }
         for (row, column) in (0..self.count).flat_map(|a| (0..self.count).map(move |b| (a, b))) {
-            for (from, to) in [(row, column), (column, row)] {
+            grid.ways.push([(row, column), (column, row)].map(|(from, to)| {
                 let links = [2 * from, 2 * from + 1, 2 * to + 1, 2 * to].map(LinkId);
-                grid.path_links.extend(&links[..if from == to { 1 } else { 4 }]);
-                grid.path_ends.push(grid.path_links.len() as u32);
-            }
+                grid.routes.add_links(&links[..if from == to { 1 } else { 4 }])
+            }));
         }
         grid
     }

@@ -71,6 +71,15 @@ impl Workload {
         }
     }
 
+    /// Whether any task has an input, and whether any has an output.
+    pub(super) fn carries_bytes(&self) -> [bool; 2] {
+        match &self.source {
+            Source::Generated { input, output, .. } => [input, output].map(|law| law.mean() > 0.0),
+            Source::Listed(jobs) => [Demand::input, Demand::output]
+                .map(|bytes| jobs.iter().any(|job| bytes(&job.demand) > 0.0)),
+        }
+    }
+
     /// When the last job is submitted, on average.
     pub(super) fn horizon_s(&self) -> f64 {
         match &self.source {

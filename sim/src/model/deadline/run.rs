@@ -17,7 +17,7 @@ use crate::base::random::{Random, Streams};
 use crate::base::trace::Trace;
 use crate::model::Outcome;
 use crate::model::stream::Slab;
-use crate::platform::{LinkId, Resource};
+use crate::platform::{LinkId, Path, Resource};
 use crate::world::{self, Simulation, Stall, World};
 
 /// The most jobs and transfers of other users in a run, and the most under way at once.
@@ -127,7 +127,7 @@ impl<'g> Simulation<'g> for Run<'g> {
             Event::OutsiderCame { outsider } => self.trouble = self.on_outsider(outsider).err(),
             Event::OutsiderLeft { link } => {
                 self.outside_backlog -= 1;
-                self.count_transfer(&[link], -1);
+                self.count_transfer(Path::from(&[link]), -1);
             }
         }
     }
@@ -266,8 +266,8 @@ impl<'g> Run<'g> {
     fn gather_offers(&mut self, client: u32) {
         let (watch, grid) = (&mut self.watch, self.grid);
         watch.refresh(self.world.now());
-        let rate = |path: &[LinkId]| {
-            let rates = path.iter().map(|link| watch.forecast(Gauge::Throughput(link.0)));
+        let rate = |path: Path| {
+            let rates = path.links.iter().map(|link| watch.forecast(Gauge::Throughput(link.0)));
             rates.fold(f64::INFINITY, f64::min)
         };
         self.paths.clear();
@@ -314,7 +314,7 @@ impl<'g> Run<'g> {
             if demand.output() > 0.0 { demand.output() / offer.receive_rate } else { 0.0 };
         let return_s = self.world.engine.latency_s(back) + output_s;
         (offer.unseen, offer.siblings) = (offer.unseen + 1, offer.siblings + 1);
-        self.record_placing(self.offers[server as usize], there);
+        self.record_placing(self.offers[server as usize], there.links);
         self.watch.unseen[server as usize].sent();
 
         let task = self.tasks.insert(Task { job: open, attempt, return_s, refused_by });
@@ -397,19 +397,21 @@ impl<'g> Run<'g> {
                 let visit = self.stations[server as usize].visit(None, size, f64::INFINITY);
                 self.admit(server, visit);
             }
-            Target::Link(link) => self.send(&[link], size, Event::OutsiderLeft { link }),
+            Target::Link(link) => {
+                self.send(Path::from(&[link]), size, Event::OutsiderLeft { link })
+            }
         }
         self.await_outsider(outsider);
         Ok(())
     }
 
-    fn send(&mut self, path: &[LinkId], bytes: f64, event: Event) {
+    fn send(&mut self, path: Path, bytes: f64, event: Event) {
         self.count_transfer(path, 1);
         self.world.engine.send(path, bytes, event);
     }
 
-    fn count_transfer(&mut self, path: &[LinkId], change: i32) {
-        for link in path {
+    fn count_transfer(&mut self, path: Path, change: i32) {
+        for link in path.links {
             let state = &mut self.links[link.index()];
             state.transfers = state.transfers.strict_add_signed(change);
             self.watch.set(self.world.now(), Gauge::Throughput(link.0), state.throughput());
@@ -427,7 +429,7 @@ impl<'g> Run<'g> {
     }
 }
 
-fn paths<'g>(grid: &'g Grid, job: &Job, server: u32) -> [&'g [LinkId]; 2] {
+fn paths<'g>(grid: &'g Grid, job: &Job, server: u32) -> [Path<'g>; 2] {
     grid.paths(grid.clients[job.client as usize].row, grid.servers[server as usize].column)
 }
 

@@ -18,11 +18,11 @@ use workers::Workers;
 use workload::Workload;
 
 use super::{Kind, Model, Outcome, Runs};
-use crate::PolicyInfo;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::preset::preset_list;
-use crate::platform::Platform;
+use crate::platform::{HostId, Platform, Route, Routes};
+use crate::{Diagnostic, PolicyInfo};
 
 pub(crate) const KIND: Kind = Kind {
     name: "load-sharing",
@@ -77,6 +77,33 @@ struct Setting {
     /// How long a worker is told that it has; infinite if it is not told.
     lifetime_s: f64,
     at_most_once: bool,
+}
+
+impl Setting {
+    /// Adds the routes from a host to the one that it asks for tasks, and back.
+    fn connect(
+        &self,
+        routes: &mut Routes,
+        asker: HostId,
+        giver: HostId,
+    ) -> Result<[Route; 2], Diagnostic> {
+        let Workload { request_bytes, bytes_per_task, .. } = self.workload;
+        let up = routes.add(&self.platform, [asker, giver], request_bytes > 0.0)?;
+        Ok([up, routes.add(&self.platform, [giver, asker], request_bytes + bytes_per_task > 0.0)?])
+    }
+
+    /// Leaves out the hosts that the coordinator has no routes to and from, and says so; unless
+    /// that is none of them, or all.
+    fn leave_out_unreachable(&mut self) -> Option<String> {
+        let (platform, coordinator) = (&self.platform, self.workers.coordinator);
+        let cut_off: Vec<_> =
+            platform.host_ids().filter(|&host| !platform.connects(coordinator, host)).collect();
+        (1..platform.hosts.len() - 1).contains(&cut_off.len()).then(|| {
+            self.workers.retain(|host| cut_off.binary_search(&host).is_err());
+            let (hosts, coordinator) = (platform.list(&cut_off), platform.host_name(coordinator));
+            format!("hosts without a route to and from the coordinator `{coordinator}` get no work: {hosts}")
+        })
+    }
 }
 
 /// How one policy gets tasks to workers.

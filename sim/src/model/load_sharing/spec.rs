@@ -110,7 +110,7 @@ pub(super) fn check(
     let spec: Spec = document.spec()?;
     let platform = spec.platform.build(document)?;
     let mut warnings = platform.warnings.clone();
-    let setting = Setting {
+    let mut setting = Setting {
         workers: spec.dispatch.workers(document, &platform)?,
         workload: spec.workload.check(document, &platform, &mut warnings)?,
         beliefs: beliefs(document, &spec.gaps, &platform)?,
@@ -127,19 +127,30 @@ pub(super) fn check(
         at_most_once: spec.dispatch.at_most_once,
         platform,
     };
-    let mut planner = Planner {
-        document,
-        spec: &spec.dispatch,
-        setting: &setting,
-        groups: spec.dispatch.groups(document)?,
-        local_policies: spec.dispatch.local_policies(document, own)?,
-        own,
-        layouts: [None, None],
-        warnings,
+    let plan = |setting: &Setting| {
+        let mut planner = Planner {
+            document,
+            spec: &spec.dispatch,
+            setting,
+            groups: spec.dispatch.groups(document)?,
+            local_policies: spec.dispatch.local_policies(document, own)?,
+            own,
+            layouts: [None, None],
+            warnings: Vec::new(),
+        };
+        let dispatches: Result<_, _> = choices.iter().map(|it| planner.dispatch(it)).collect();
+        dispatches.map(|dispatches| (dispatches, planner.warnings))
     };
-    let dispatches =
-        choices.iter().map(|choice| planner.dispatch(choice)).collect::<Result<_, _>>()?;
-    let warnings = planner.warnings;
+    // A host needs no route to the coordinator as long as it has one to those that it asks.
+    let (dispatches, of_policies): (Vec<_>, _) = plan(&setting).or_else(|fault| {
+        warnings.push(setting.leave_out_unreachable().ok_or(fault)?);
+        plan(&setting)
+    })?;
+    warnings.extend(of_policies);
+    warnings.extend(dispatches.iter().find_map(|dispatch| match dispatch {
+        Dispatch::Tree(tree) => tree.layout.routes.warning(&setting.platform),
+        Dispatch::Ring(ring) => ring.routes.warning(&setting.platform),
+    }));
     Ok(LoadSharing { setting, dispatches, warnings })
 }
 

@@ -25,6 +25,20 @@ impl Workers {
         Self { coordinator, firsts }
     }
 
+    /// Keeps only the workers of hosts that `is_kept` picks.
+    pub(super) fn retain(&mut self, is_kept: impl Fn(HostId) -> bool) {
+        let mut firsts = vec![0];
+        for host in (0..self.firsts.len() as u32 - 1).map(HostId) {
+            let workers = if is_kept(host) { self.of(host).len() as u32 } else { 0 };
+            firsts.push(firsts[host.index()] + workers);
+        }
+        self.firsts = firsts;
+    }
+
+    pub(super) fn takes_part(&self, host: HostId) -> bool {
+        host == self.coordinator || !self.of(host).is_empty()
+    }
+
     pub(super) fn count(&self) -> u32 {
         self.firsts[self.firsts.len() - 1]
     }

@@ -6,6 +6,7 @@ use gridsched_kernel::control::coordinator::{Settings, Strategy};
 use gridsched_kernel::control::{Method, Plan, Planner};
 use gridsched_kernel::dag::Heuristic;
 
+use super::gaps;
 use super::run::{self, Conditions};
 use crate::platform::Platform;
 
@@ -45,6 +46,25 @@ pub(super) fn choose_best(
     }
     settings.first_plan = Some(plan.schedule);
     None
+}
+
+/// In place of [`choose_best`] where hosts lack routes: gives `settings` a first plan that keeps to
+/// those that there are. A caller's own heuristic or plan is left as it is.
+pub(super) fn choose_routed(
+    conditions: Conditions,
+    estimates: &mut Planner,
+    settings: &mut Settings,
+) {
+    let Strategy::Plan(Method::BuiltIn(heuristic)) = settings.strategy else { return };
+    let plans = match heuristic {
+        Heuristic::Best(search) if conditions.platform.contention => estimates.finalists(search),
+        _ => estimates.plan(&heuristic.into()).map(|plan| vec![plan]),
+    };
+    let plans = gaps::keep_to_routes(estimates, heuristic, plans.unwrap_or_default());
+    let platform = &steady(conditions.platform);
+    let conditions = Conditions { platform, noise: 0.0, faults: None, ..conditions };
+    let timed = plans.into_iter().map(|it| (simulate(conditions, estimates, settings, &it), it));
+    settings.first_plan = timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule);
 }
 
 /// When `plan` ends, or infinity if its run fails.

@@ -45,6 +45,10 @@ impl Faults {
         Ok(Self { spec, forced })
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.spec.probability.0 == 0.0 && self.forced.is_empty()
+    }
+
     /// The forced fault of a task's `attempt`, counted from 0.
     pub(super) fn forced(&self, task: u32, mut attempt: u32) -> Option<Fault> {
         for &(fault, attempts) in self.forced.get(&task)? {

@@ -1,4 +1,4 @@
-//! A platform as the planner sees it: a processor for each core, and a route between any two hosts.
+//! A platform as the planner sees it: a processor for each core, and a table of routes between hosts.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use gridsched_kernel::control::ProblemData;
 use gridsched_kernel::dag::Route;
 
 use crate::Diagnostic;
-use crate::platform::{HostId, Platform};
+use crate::platform::{Gap, HostId, Path, Platform};
 
 /// The table of routes grows with the square of this.
 const MAX_HOSTS: usize = 4096;
@@ -16,6 +16,8 @@ pub(crate) struct Machines {
     /// By processor, in rising order.
     host_of: Vec<u32>,
     routes: Arc<[Route]>,
+    /// The first pair of hosts with no route.
+    pub(crate) gap: Option<Gap>,
 }
 
 impl Machines {
@@ -27,18 +29,24 @@ impl Machines {
             return Err(Diagnostic::new(message).help("use fewer hosts, with more cores each"));
         }
         let (mut routes, mut links) = (Vec::with_capacity(hosts * hosts), Vec::new());
+        let mut gap = None;
         for from in platform.host_ids() {
             for to in platform.host_ids() {
                 links.clear();
-                if from != to {
-                    platform.route(from, to, &mut links)?;
-                }
-                let (latency, bandwidth) = platform.measure(&links);
-                routes.push(Route { latency, bandwidth });
+                let route = platform.route(from, to, &mut links).map(|delay_s| {
+                    let (latency, bandwidth) = platform.measure(Path { links: &links, delay_s });
+                    Route { latency, bandwidth }
+                });
+                routes.push(route.unwrap_or(Route::NONE));
+                gap = gap.or(route.err());
             }
         }
         let cores = |host: HostId| std::iter::repeat_n(host.0, platform.host(host).cores as usize);
-        Ok(Self { host_of: platform.host_ids().flat_map(cores).collect(), routes: routes.into() })
+        Ok(Self {
+            host_of: platform.host_ids().flat_map(cores).collect(),
+            routes: routes.into(),
+            gap,
+        })
     }
 
     pub(crate) fn processors(&self) -> usize {
@@ -49,6 +57,7 @@ impl Machines {
     pub(super) fn make_transfers_free(&mut self) {
         self.routes =
             vec![Route { latency: 0.0, bandwidth: f64::INFINITY }; self.routes.len()].into();
+        self.gap = None;
     }
 
     /// Sets the hosts and routes of `data`.

@@ -3,6 +3,7 @@
 
 mod contention;
 mod faults;
+pub(crate) mod gaps;
 mod generate;
 pub(crate) mod machines;
 mod overheads;
@@ -14,8 +15,8 @@ mod tasks;
 #[cfg(feature = "cli")]
 pub(crate) mod testbed;
 
-use gridsched_kernel::control::Planner;
 use gridsched_kernel::control::coordinator::{Settings, Strategy};
+use gridsched_kernel::control::{Planner, ProblemData};
 use gridsched_kernel::{Error, dag};
 
 use self::faults::Faults;
@@ -32,7 +33,7 @@ use crate::base::text;
 use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
 use crate::model::preset::preset_list;
-use crate::platform::{HostId, Platform};
+use crate::platform::{Aspect, HostId, Platform};
 use crate::{Diagnostic, Estimate, Registry, Workflow};
 
 pub(crate) const KIND: Kind = Kind {
@@ -65,6 +66,8 @@ struct Policy {
     settings: Settings,
     checkpoint: Option<Checkpoint>,
     has_faults: bool,
+    /// By host, whether it is used, unless all are.
+    group: Option<Vec<bool>>,
 }
 
 /// The workflow of one run.
@@ -131,7 +134,13 @@ fn load(
             .map_err(|fault| document.locate(&path, fault))?;
         model.warnings.extend(warnings.map(|warning| format!("{}: {warning}", choice.label)));
         let (checkpoint, has_faults) = (recovery.checkpoint, options.faults.unwrap_or(true));
-        model.policies.push(Policy { settings, checkpoint, has_faults });
+        if checkpoint.is_some_and(|checkpoint| checkpoint.bytes.0 > 0.0) {
+            overheads::require_routes(&model.platform, |host| [HostId(0), host])?;
+        }
+        let mut policy = Policy { settings, checkpoint, has_faults, group: None };
+        let warning = model.avoid_gaps(&mut policy, instance.problem.data());
+        model.warnings.extend(warning.map(|warning| format!("{}: {warning}", choice.label)));
+        model.policies.push(policy);
     }
     Ok(Box::new(model))
 }
@@ -156,6 +165,26 @@ fn check_hosts(settings: &Settings, planner: &Planner) -> Result<Option<&'static
 }
 
 impl WorkflowModel {
+    /// A plan can go round missing routes. If tasks are placed or moved during the run, their data
+    /// could be stranded, so the policy gets a group of hosts that has all routes. Returns a warning.
+    fn avoid_gaps(&self, policy: &mut Policy, data: &ProblemData) -> Option<String> {
+        let (platform, recovery) = (&self.platform, &policy.settings.recovery);
+        let gap = platform.describe(self.machines.gap.filter(|_| gaps::sends_data(data))?);
+        let may_fail = (policy.has_faults && !self.faults.is_empty())
+            || !platform.failures.is_empty()
+            || platform.variations.iter().any(|variation| variation.aspect == Aspect::State);
+        let is_planned = matches!(policy.settings.strategy, Strategy::Plan(_));
+        if is_planned && !may_fail && recovery.copies * recovery.redundancy == 1 {
+            return Some(format!("{gap}, so the plan sends no data between such hosts"));
+        }
+        let group = policy.group.insert(gaps::connected_group(data));
+        let hosts: Vec<_> = platform.host_ids().filter(|host| group[host.index()]).collect();
+        Some(format!(
+            "{gap}, and tasks may be placed during the run, so it uses only hosts that all reach each other: {}",
+            platform.list(&hosts)
+        ))
+    }
+
     fn instance(&self, streams: Streams) -> Result<Instance, Error> {
         let speeds = self.platform.draw_speeds(streams);
         let speed = |host: HostId| speeds[host.index()] / self.tasks.reference_speed;
@@ -170,7 +199,7 @@ impl WorkflowModel {
 
 impl Model for WorkflowModel {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
-        let Policy { settings, checkpoint, has_faults } = &self.policies[policy];
+        let Policy { settings, checkpoint, has_faults, group } = &self.policies[policy];
         let Instance { problem, mut estimates, files } =
             self.instance(streams).expect("the costs were checked");
         let conditions = Conditions {
@@ -183,10 +212,16 @@ impl Model for WorkflowModel {
             noise: self.tasks.noise,
             faults: has_faults.then_some(&self.faults),
             checkpoint: *checkpoint,
+            group: group.as_deref(),
         };
         let mut settings = settings.clone();
         let is_planned = matches!(settings.strategy, Strategy::Plan(_));
-        let expected_s = contention::choose_best(conditions, &mut estimates, &mut settings);
+        let mut expected_s = None;
+        if self.machines.gap.is_none() || !gaps::sends_data(problem.data()) {
+            expected_s = contention::choose_best(conditions, &mut estimates, &mut settings);
+        } else if group.is_none() {
+            contention::choose_routed(conditions, &mut estimates, &mut settings);
+        }
         let run = run::run(conditions, estimates, settings, trace);
 
         let mut paths_s = vec![0.0; self.tasks.ids.len()];

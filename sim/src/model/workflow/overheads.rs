@@ -77,6 +77,15 @@ impl Storage {
     }
 }
 
+/// Refuses a platform that lacks the route with these `ends` for some host.
+pub(super) fn require_routes(
+    platform: &Platform,
+    ends: fn(HostId) -> [HostId; 2],
+) -> Result<(), Diagnostic> {
+    let require = |[from, to]: [HostId; 2]| platform.require_route(from, to, &mut Vec::new());
+    platform.host_ids().map(ends).try_for_each(|ends| require(ends).map(drop))
+}
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Overheads {
     pub(super) engine: EngineSpec,
@@ -92,6 +101,10 @@ impl Overheads {
         platform: &mut Platform,
     ) -> Result<Self, Diagnostic> {
         document.within("engine.max_jobs", engine.max_jobs.unwrap_or(1), 1..=u32::MAX)?;
+        if storage.is_some_and(|spec| spec.via == Via::SubmitHost) {
+            require_routes(platform, |host| [host, HostId(0)])?;
+            require_routes(platform, |host| [HostId(0), host])?;
+        }
         let storage = storage.map(|spec| {
             let link =
                 Link { bandwidth: spec.bandwidth.0, latency_s: spec.latency.0, is_shared: true };

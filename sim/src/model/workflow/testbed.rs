@@ -87,6 +87,7 @@ impl Testbed {
             noise: 0.0,
             faults: None,
             checkpoint: None,
+            group: None,
         };
         let estimates = estimates.and_then(Result::ok);
         simulate(conditions, estimates.as_ref().unwrap_or(planner), &settings, plan)

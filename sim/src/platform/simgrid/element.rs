@@ -6,7 +6,9 @@ use std::str::FromStr;
 use roxmltree::Node;
 
 use crate::base::diagnostic::suggest;
+use crate::base::formats::units::{Bandwidth, Seconds};
 use crate::base::formats::xml;
+use crate::platform::Link;
 use crate::{Diagnostic, Source};
 
 #[derive(Clone, Copy)]
@@ -29,10 +31,29 @@ impl<'x> Element<'x> {
     }
 
     pub(super) fn error_at(self, attribute: &str, message: impl fmt::Display) -> Diagnostic {
-        match self.node.attribute_node(attribute) {
-            Some(attribute) => self.source.error(attribute.range(), message),
-            None => self.error(message),
+        match self.excerpt(attribute) {
+            "" => self.error(message),
+            excerpt => self.source.error_in(excerpt, message),
         }
+    }
+
+    /// The part of the source that sets an attribute; empty if none does.
+    pub(super) fn excerpt(self, attribute: &str) -> &'x str {
+        let range = self.node.attribute_node(attribute).map(|attribute| attribute.range());
+        &self.node.document().input_text()[range.unwrap_or_default()]
+    }
+
+    /// The byte of the source at which it begins.
+    pub(super) fn position(self) -> usize {
+        self.source.text().len() - self.node.document().input_text().len() + self.node.range().start
+    }
+
+    /// The text within it, as parts of the source unless it had to be unescaped.
+    pub(super) fn texts(self) -> impl Iterator<Item = &'x str> {
+        self.node.children().filter(Node::is_text).filter_map(|node| {
+            let written = &node.document().input_text()[node.range()];
+            if written.contains(['&', '<']) { node.text() } else { Some(written) }
+        })
     }
 
     /// Refuses any attribute but those in `known`, which spaces separate.
@@ -40,12 +61,23 @@ impl<'x> Element<'x> {
         let mut names = self.node.attributes().map(|attribute| attribute.name());
         names.find(|name| known.split(' ').all(|other| other != *name)).map_or(Ok(()), |name| {
             let message = format!("the attribute `{name}` of <{}> is not supported", self.tag());
-            Err(self.error_at(name, message).help(suggest(name, known.split(' '))))
+            let help = match name {
+                "power" => {
+                    "it is from before version 4; run `simgrid_update_xml` on the file".into()
+                }
+                _ => suggest(name, known.split(' ')),
+            };
+            Err(self.error_at(name, message).help(help))
         })
     }
 
     pub(super) fn get(self, attribute: &str) -> Option<&'x str> {
         self.node.attribute(attribute).filter(|value| !value.is_empty())
+    }
+
+    /// Whether an optional quantity is given. SimGrid takes 0 to mean that it is not.
+    pub(super) fn is_set(self, attribute: &str) -> bool {
+        self.get(attribute).is_some_and(|text| !is_zero(text))
     }
 
     pub(super) fn text(self, attribute: &str) -> Result<&'x str, Diagnostic> {
@@ -59,9 +91,21 @@ impl<'x> Element<'x> {
         self.text(attribute)?.parse().map_err(|cause| self.error_at(attribute, cause).split_help())
     }
 
+    /// The shared link that two attributes describe.
+    pub(super) fn link(self, bandwidth: &str, latency: &str) -> Result<Link, Diagnostic> {
+        let Bandwidth(bandwidth) = self.parse(bandwidth)?;
+        let Seconds(latency_s) =
+            self.get(latency).map_or(Ok(Seconds(0.0)), |_| self.parse(latency))?;
+        Ok(Link { bandwidth, latency_s, is_shared: true })
+    }
+
+    /// A whole number, which the DTD itself may write as `0.0`. By default it is the `least`.
     pub(super) fn count(self, attribute: &str, least: u32) -> Result<u32, Diagnostic> {
         let Some(text) = self.get(attribute) else { return Ok(least) };
-        text.trim().parse().ok().filter(|&count| count >= least).ok_or_else(|| {
+        let whole =
+            text.trim().split_once('.').filter(|(_, rest)| rest.bytes().all(|it| it == b'0'));
+        let count = whole.map_or(text.trim(), |(whole, _)| whole).parse().ok();
+        count.filter(|&count| count >= least).ok_or_else(|| {
             self.error_at(attribute, format!("`{attribute}` cannot be `{text}`"))
                 .help(format!("give a whole number, {least} or more"))
         })
@@ -74,9 +118,18 @@ impl<'x> Element<'x> {
         choices: &[&'static str],
     ) -> Result<&'static str, Diagnostic> {
         let value = self.get(attribute).unwrap_or(choices[0]);
+        if value.eq_ignore_ascii_case("wifi") {
+            let help = "describe the cell as one shared link";
+            return Err(self.error_at(attribute, "Wi-Fi is not supported").help(help));
+        }
         choices.iter().copied().find(|choice| choice.eq_ignore_ascii_case(value)).ok_or_else(|| {
             self.error_at(attribute, format!(r#"{attribute}="{value}" is not supported"#))
                 .help(suggest(value, choices.iter().copied()))
         })
     }
+}
+
+/// Whether a quantity is 0, in whatever unit.
+pub(super) fn is_zero(text: &str) -> bool {
+    text.trim().trim_end_matches(char::is_alphabetic).parse() == Ok(0.0)
 }

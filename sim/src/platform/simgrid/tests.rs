@@ -19,7 +19,7 @@ fn platform(routing: &str, body: &str) -> Result<Platform, String> {
 fn route(platform: &Platform, from: &str, to: &str) -> Result<String, String> {
     let ([from, to], mut links) =
         ([from, to].map(|name| platform.find_host(name).unwrap()), vec![]);
-    platform.route(from, to, &mut links).map_err(|error| error.to_string())?;
+    platform.require_route(from, to, &mut links).map_err(|error| error.to_string())?;
     Ok(links.iter().map(|&link| platform.link_name(link)).collect::<Vec<_>>().join(" "))
 }
 
@@ -53,9 +53,13 @@ fn tags_without_effect_are_named() {
 
 #[test]
 fn faults_have_a_place_and_a_remedy() {
-    let cluster = |more| format!("<cluster id='c' speed='1f' bw='1Bps' {more}/>");
+    let cluster = |more: &str| format!("<cluster id='c' speed='1f' bw='1Bps' {more}/>");
+    let wired = |kind: &str, parameters: &str| {
+        cluster(&format!("topo_parameters='{parameters}' radical='0-7' topology='{kind}'"))
+    };
+    let too_many_links = "p.xml:2:38: the platform would have more than 8000000 links";
     for (body, start) in [
-        ("<peer id='a'/>", "p.xml:2:1: the tag <peer> is not supported here; use one of"),
+        ("<include file='a'/>", "p.xml:2:1: the tag <include> is not supported here; use one of"),
         (
             "<host id='a' sped='1f'/>",
             "p.xml:2:14: the attribute `sped` of <host> is not supported; did you mean `speed`?",
@@ -68,12 +72,30 @@ fn faults_have_a_place_and_a_remedy() {
         ("<router id='a'/><router id='a'/>", "p.xml:2:25: the name `a` is used twice"),
         ("<router id='a'/><route src='a' dst='b'/>", "p.xml:2:32: the zone `z` has no `b`"),
         ("<link id='l' bandwidth='1MB'/>", "p.xml:2:14: `MB` is not a unit for a bandwidth"),
-        ("<zone id='v' routing='Vivaldi'/>", "p.xml:2:14: routing=\"Vivaldi\" is not supported"),
+        ("<zone id='v' routing='Wifi'/>", "p.xml:2:14: Wi-Fi is not supported"),
+        ("<link id='l' sharing_policy='WIFI'/>", "p.xml:2:14: Wi-Fi is not supported"),
+        ("<peer id='a'/>", "p.xml:2:1: <peer> does not belong here; put it in a zone with"),
+        (
+            "<host id='a' power='1f'/>",
+            "p.xml:2:14: the attribute `power` of <host> is not supported; it is",
+        ),
+        ("<trace_connect trace='t' element='a'/>", "p.xml:2:16: there is no trace called `t`"),
+        (
+            "<trace id='t'>\r\n0 1\r\n  3 x</trace><host id='a' speed='1f'/><trace_connect trace='t' element='a'/>",
+            "p.xml:4:3: `x` is not a state",
+        ),
         ("<host id='a'", "p.xml:2:13: this is not valid XML"),
         ("", "p.xml:1:1: the platform has no hosts"),
         (&cluster("radical='0-4000000000'"), "p.xml:2:1: a platform can have at most"),
         (&cluster("radical='3-1'"), "p.xml:2:38: this is not a list of host numbers"),
-        (&cluster("topology='TORUS'"), "p.xml:2:38: topology=\"TORUS\" is not supported"),
+        (&wired("TORUS", "2,0"), "p.xml:2:38: a torus needs the length of each dimension"),
+        (&wired("TORUS", "3,3"), "p.xml:2:60: the topology has 9 hosts, and `radical` only 8"),
+        (&wired("TORUS", &["9999999999"; 9].join(",")), too_many_links),
+        (&wired("FAT_TREE", "3;4,2;1,2;1,2"), "p.xml:2:38: a fat tree needs its number of levels"),
+        (&wired("FAT_TREE", "2;4,2;99999999999,99999999999;1,1"), too_many_links),
+        (&wired("DRAGONFLY", "2;2;2;1"), "p.xml:2:38: a dragonfly needs its groups"),
+        (&wired("DRAGONFLY", "4,1;1,1;2,1;1"), "p.xml:2:38: a group needs a router for each group"),
+        (&wired("DRAGONFLY", "1,1;1,1;18446744073709551615,1;1"), too_many_links),
         (&"<zone>".repeat(100_000), "p.xml:2:374: elements can nest at most 64 deep"),
     ] {
         let message = platform("Full", body).unwrap_err();

@@ -14,6 +14,7 @@ pub(crate) use self::output::figure;
 use crate::base::document::Document;
 use crate::base::formats::workflow::costs::CostTable;
 use crate::base::formats::workflow::{given, needs};
+use crate::model::workflow::gaps;
 use crate::model::workflow::testbed::{Detail, Testbed};
 use crate::platform::{HostId, Platform};
 use crate::{Diagnostic, Source, Workflow};
@@ -117,7 +118,11 @@ pub(crate) fn plan(
         }
         _ => planner.plan(&method).map(|plan| vec![plan]),
     };
-    let timed = finalists.map_err(refusal)?.into_iter().map(|plan| {
+    let mut finalists = finalists.map_err(refusal)?;
+    if let Some(testbed) = &testbed {
+        warnings.extend(avoid_gaps(testbed, &mut planner, heuristic, &mut finalists)?);
+    }
+    let timed = finalists.into_iter().map(|plan| {
         (simulator.map(|it| it.makespan(&workflow, &planner, &plan, Detail::Engine)), plan)
     });
     let first_to_end = timed.reduce(|best, next| if next.0 < best.0 { next } else { best });
@@ -137,6 +142,36 @@ pub(crate) fn plan(
     };
     planned.warnings.extend(planned.contention_warning());
     Ok(planned)
+}
+
+/// Leaves only `plans` that send no data where there is no route, and returns a warning if that
+/// is anywhere.
+fn avoid_gaps(
+    Testbed { platform, machines, .. }: &Testbed,
+    planner: &mut Planner,
+    heuristic: Heuristic,
+    plans: &mut Vec<Plan>,
+) -> Result<Option<String>, Diagnostic> {
+    let Some(gap) = machines.gap.filter(|_| gaps::sends_data(planner.data())) else {
+        return Ok(None);
+    };
+    let crossing = gaps::crossing(planner.data(), &plans[0]);
+    let is_given = heuristic == Heuristic::Custom;
+    if !is_given {
+        *plans = gaps::keep_to_routes(planner, heuristic, std::mem::take(plans));
+    }
+    if let Some([from, to]) = crossing.filter(|_| is_given || plans.is_empty()) {
+        platform.require_route(from, to, &mut Vec::new())?;
+    }
+    let mut warning =
+        format!("{}, so the plan sends no data between such hosts", platform.describe(gap));
+    if crossing.is_some() && !matches!(heuristic, Heuristic::Best(_)) {
+        warning += &format!(
+            "; `{}` ran into a dead end, so this is HEFT on hosts that lead on",
+            heuristic.name()
+        );
+    }
+    Ok(Some(warning))
 }
 
 /// The table, unless it has become the work of `workflow`.
@@ -225,7 +260,7 @@ impl Planned {
         let (mut busy_s, mut route) = (vec![0.0; platform.links.len()], Vec::new());
         for edge in self.workflow.edges.iter().filter(|edge| host(edge.from) != host(edge.to)) {
             route.clear();
-            // The planner's routes came from here, so there is one.
+            // An edge without data may have no route.
             _ = platform.route(host(edge.from), host(edge.to), &mut route);
             for link in route.iter().map(|link| link.index()) {
                 if platform.links[link].is_shared {

@@ -95,7 +95,11 @@ struct LinkGroup {
 
 const UNLOADED: Load = Load::Fluid(0.0);
 
-pub(super) fn check(spec: &Spec, document: &Document) -> Result<Layout, Diagnostic> {
+pub(super) fn check(
+    spec: &Spec,
+    document: &Document,
+    carries_bytes: [bool; 2],
+) -> Result<Layout, Diagnostic> {
     let terms = Terms {
         price: spec.servers.price.map(|price| price.0),
         sharing: spec.servers.discipline,
@@ -107,7 +111,8 @@ pub(super) fn check(spec: &Spec, document: &Document) -> Result<Layout, Diagnost
     match (&spec.grid, &spec.platform) {
         (Some(grid), _) => Ok(Layout::Drawn(Box::new(grid.check(document, terms, link_load)?))),
         (None, Some(platform)) => {
-            let mut grid = assign_roles(spec, document, platform.build(document)?, terms)?;
+            let mut grid =
+                assign_roles(spec, document, platform.build(document)?, terms, carries_bytes)?;
             spec.network.load_links(document, &mut grid, link_load)?;
             Ok(Layout::Fixed(Box::new(grid)))
         }
@@ -196,14 +201,15 @@ fn select(
 fn assign_roles(
     spec: &Spec,
     document: &Document,
-    platform: Platform,
+    mut platform: Platform,
     terms: Terms,
+    carries_bytes: [bool; 2],
 ) -> Result<Grid, Diagnostic> {
     let clients = match &spec.clients {
         Some(names) => select(document, &platform, "clients", names)?,
         None => vec![HostId(0)],
     };
-    let hosts = match &spec.servers.hosts {
+    let mut hosts = match &spec.servers.hosts {
         Some(names) => select(document, &platform, "servers.hosts", names)?,
         None if clients.len() == platform.hosts.len() => clients.clone(),
         None => platform.host_ids().filter(|host| clients.binary_search(host).is_err()).collect(),
@@ -211,6 +217,17 @@ fn assign_roles(
     if clients.len().saturating_mul(hosts.len()) > MAX_PAIRS {
         let message = format!("there can be at most {MAX_PAIRS} pairs of a client and a server");
         return Err(document.error("clients", message).help("name fewer clients or servers"));
+    }
+    if spec.servers.hosts.is_none() && carries_bytes.contains(&true) {
+        let is_reached = |&host: &HostId| clients.iter().all(|&it| platform.connects(it, host));
+        let (reached, cut_off): (Vec<_>, Vec<_>) = hosts.iter().copied().partition(is_reached);
+        if !reached.is_empty() && !cut_off.is_empty() {
+            let names = platform.list(&cut_off);
+            platform.warnings.push(format!(
+                "hosts without a route to and from every client are no servers: {names}"
+            ));
+            hosts = reached;
+        }
     }
 
     let mut servers: Vec<_> = hosts.iter().map(|&host| (host, terms.clone())).collect();
@@ -239,7 +256,7 @@ fn assign_roles(
             return Err(clash(document, "servers.load", platform.host_name(*host)));
         }
     }
-    Grid::on_platform(platform, &clients, &servers)
+    Grid::on_platform(platform, &clients, &servers, carries_bytes)
         .map_err(|fault| document.locate("platform", fault))
 }
 

@@ -47,12 +47,16 @@ pub(super) fn check(
     own: &Registry,
 ) -> Result<Deadline, Diagnostic> {
     let spec: Spec = document.spec()?;
-    let layout = layout::check(&spec, document)?;
-    let mut warnings = match &layout {
-        Layout::Fixed(grid) => grid.platform.warnings.clone(),
-        Layout::Drawn(_) => Vec::new(),
-    };
+    let (mut layout, mut warnings) = (layout::check(&spec, document, [false; 2])?, Vec::new());
     let workload = spec.jobs.check(document, &layout, &mut warnings)?;
+    // Only the jobs tell which routes are needed, and reading them takes a layout.
+    if matches!(&layout, Layout::Fixed(grid) if grid.routes.warning(&grid.platform).is_some()) {
+        layout = layout::check(&spec, document, workload.carries_bytes())?;
+    }
+    if let Layout::Fixed(grid) = &layout {
+        let (platform, routes) = (&grid.platform, &grid.routes);
+        warnings.splice(..0, platform.warnings.iter().cloned().chain(routes.warning(platform)));
+    }
     let contenders = choices.iter().map(|choice| spec.monitoring.check(document, choice, own));
     Ok(Deadline { layout, workload, contenders: contenders.collect::<Result<_, _>>()?, warnings })
 }

@@ -22,7 +22,7 @@ use crate::base::trace::Trace;
 use crate::engine::Ticket;
 use crate::model::Outcome;
 use crate::model::stream::Slab;
-use crate::platform::{HostId, LinkId, Route, Routes};
+use crate::platform::{HostId, Path, Route, Routes};
 use crate::world::{self, Record, Simulation, World};
 
 pub(super) struct Ring {
@@ -30,7 +30,7 @@ pub(super) struct Ring {
     hosts: Vec<HostId>,
     /// For each worker, the routes to and from the coordinator, and then each neighbour.
     ways: Vec<[Route; 2]>,
-    routes: Routes,
+    pub(super) routes: Routes,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -96,14 +96,14 @@ struct Run<'a> {
 
 impl Ring {
     pub(super) fn new(setting: &Setting, rule: Diffusion) -> Result<Self, Diagnostic> {
-        let Setting { platform, workers, .. } = setting;
+        let workers = &setting.workers;
         let (hosts, mut ways, mut routes): (Vec<_>, _, _) =
             (workers.hosts().collect(), vec![], Routes::default());
         for (&host, worker) in hosts.iter().zip(0..) {
             let neighbours =
                 rule.neighbours(worker, workers.count()).map(|other| hosts[other as usize]);
             for other in [workers.coordinator].into_iter().chain(neighbours) {
-                ways.push([routes.add(platform, host, other)?, routes.add(platform, other, host)?]);
+                ways.push(setting.connect(&mut routes, host, other)?);
             }
         }
         Ok(Self { rule, hosts, ways, routes })
@@ -136,9 +136,9 @@ impl Ring {
     }
 
     /// The routes out and back; way 0 leads to the coordinator.
-    fn way(&self, worker: u32, way: u32) -> [&[LinkId]; 2] {
+    fn way(&self, worker: u32, way: u32) -> [Path<'_>; 2] {
         let first = worker as usize * (self.ways.len() / self.hosts.len());
-        self.ways[first + way as usize].map(|route| self.routes.links(route))
+        self.ways[first + way as usize].map(|route| self.routes.path(route))
     }
 }
 

@@ -41,7 +41,7 @@ pub(in crate::model::load_sharing) struct Layout {
     pub(super) hubs: Vec<Hub>,
     pub(super) members: Vec<Member>,
     pub(super) member_of_worker: Vec<u32>,
-    pub(super) routes: Routes,
+    pub(in crate::model::load_sharing) routes: Routes,
 }
 
 /// What a hub is over, before its members are made.
@@ -68,9 +68,15 @@ impl Layout {
         for (number, cluster) in clusters.iter().enumerate() {
             cluster.parent.map_or(&mut top, |parent| &mut children[parent as usize]).push(number);
         }
-        let domains = clusters.iter().zip(&children);
+        let takes_part = |host: &HostId| setting.workers.takes_part(*host);
+        let hosts: Vec<Vec<_>> = clusters
+            .iter()
+            .map(|it| it.hosts.iter().copied().filter(takes_part).collect())
+            .collect();
+        top.retain(|&cluster| !hosts[cluster].is_empty());
+        let domains = hosts.iter().zip(&children);
         let domains: Vec<_> =
-            domains.map(|(own, clusters)| Domain { hosts: &own.hosts, groups, clusters }).collect();
+            domains.map(|(hosts, clusters)| Domain { hosts, groups, clusters }).collect();
         // A coordinator over one cluster would only pass chunks to itself.
         let root = match top[..] {
             [only] if clusters[only].hosts.contains(&setting.workers.coordinator) => domains[only],
@@ -84,7 +90,7 @@ impl Layout {
         root: Domain<'a>,
         clusters: &[Domain<'a>],
     ) -> Result<Self, Diagnostic> {
-        let Setting { platform, workers, .. } = setting;
+        let workers = &setting.workers;
         let mut layout =
             Self { member_of_worker: vec![0; workers.count() as usize], ..Self::default() };
         layout.hubs.push(Hub { host: workers.coordinator, level: 0, member: None, members: 0..0 });
@@ -93,8 +99,7 @@ impl Layout {
             let (first, Hub { host: own, level, .. }) =
                 (layout.members.len() as u32, layout.hubs[hub].clone());
             let mut member = |host, role| {
-                let up = layout.routes.add(platform, host, own)?;
-                let down = layout.routes.add(platform, own, host)?;
+                let [up, down] = setting.connect(&mut layout.routes, host, own)?;
                 layout.members.push(Member { hub: hub as u32, host, role, up, down });
                 Ok::<_, Diagnostic>(layout.members.len() as u32 - 1)
             };

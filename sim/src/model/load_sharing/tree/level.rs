@@ -103,13 +103,14 @@ fn profile(
     engine: &Engine<Event>,
 ) -> Option<f64> {
     let members = || hub.members.clone().map(|member| &layout.members[member as usize]);
-    let routes = || members().map(|member| layout.routes.links(member.down));
+    let routes = || members().map(|member| layout.routes.path(member.down));
     let count = hub.members.len() as f64;
     let speed = || total_speed(layout, hub, engine) / count;
     let latency_s = || routes().map(|route| engine.latency_s(route)).sum::<f64>() / count;
     let seconds_per_byte = || {
         let per_byte = |&link| 1.0 / engine.capacity(Resource::Link(link));
-        routes().map(|route| route.iter().map(per_byte).fold(0.0, f64::max)).sum::<f64>() / count
+        routes().map(|route| route.links.iter().map(per_byte).fold(0.0, f64::max)).sum::<f64>()
+            / count
     };
     Some(match name {
         "mean" => workload.mean_work / speed(),

@@ -257,7 +257,7 @@ impl Run<'_> {
 
     #[inline]
     fn send_up(&mut self, message: Upward) {
-        let route = self.layout.routes.links(self.layout.members[message.member as usize].up);
+        let route = self.layout.routes.path(self.layout.members[message.member as usize].up);
         let event = Event::Sent(self.upward.insert(message));
         self.world.engine.send(route, self.setting.workload.request_bytes, event);
     }
@@ -298,7 +298,7 @@ impl Run<'_> {
     fn send_down(&mut self, number: u32) {
         let (message, workload) = (&mut self.downward[number], &self.setting.workload);
         message.sent_at = self.world.now();
-        let route = self.layout.routes.links(self.layout.members[message.member as usize].down);
+        let route = self.layout.routes.path(self.layout.members[message.member as usize].down);
         let bytes = match &message.message {
             Dispatch::Run(lease) => lease.size as f64 * workload.bytes_per_task,
             _ => workload.request_bytes,

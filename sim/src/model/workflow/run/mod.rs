@@ -25,7 +25,7 @@ use super::spec::{Checkpoint, Class};
 use crate::base::random::Streams;
 use crate::base::trace::{Activity, Fact, Trace};
 use crate::engine::Ticket;
-use crate::platform::{HostId, LinkId, Platform};
+use crate::platform::{Gap, HostId, LinkId, Path, Platform};
 use crate::world::{self, Drawing, Lanes, Measure, Record, Simulation, Span, World};
 use crate::{Chart, Style};
 
@@ -54,6 +54,8 @@ pub(super) struct Conditions<'a> {
     pub(super) noise: f64,
     pub(super) faults: Option<&'a Faults>,
     pub(super) checkpoint: Option<Checkpoint>,
+    /// By host, whether it is used, unless all are. The coordinator takes the others to be down.
+    pub(super) group: Option<&'a [bool]>,
 }
 
 /// What came of a run.
@@ -114,6 +116,8 @@ struct Run<'a> {
     /// How many stretches of computing have been numbered.
     stretches: u64,
     route: Vec<LinkId>,
+    /// Where data had to go and could not, which ends the run.
+    gap: Option<Gap>,
 }
 
 /// `planner` holds the estimates that the coordinator goes by.
@@ -147,10 +151,11 @@ pub(super) fn run<'a>(
         busy_cores: 0,
         stretches: 0,
         route: Vec::new(),
+        gap: None,
     };
     for host in platform.host_ids() {
-        if !run.world.is_up(host) {
-            run.host_down(host);
+        if !run.world.is_up(host) || !conditions.uses(host) {
+            run.tell(Event::HostDown(host.0));
         }
     }
     // The coordinator can tell better than the world what an unfinished run waits for.
@@ -159,6 +164,10 @@ pub(super) fn run<'a>(
 }
 
 impl Conditions<'_> {
+    fn uses(&self, host: HostId) -> bool {
+        self.group.is_none_or(|group| group[host.index()])
+    }
+
     fn host(&self, processor: u32) -> HostId {
         HostId(self.problem.data().host_of[processor as usize])
     }
@@ -199,7 +208,7 @@ impl<'a> Simulation<'a> for Run<'a> {
     }
 
     fn is_over(&self) -> bool {
-        self.coordinator.is_over()
+        self.coordinator.is_over() || self.gap.is_some()
     }
 
     fn handle(&mut self, happening: Happening) {
@@ -215,11 +224,15 @@ impl<'a> Simulation<'a> for Run<'a> {
     }
 
     fn host_down(&mut self, host: HostId) {
-        self.tell(Event::HostDown(host.0));
+        if self.conditions.uses(host) {
+            self.tell(Event::HostDown(host.0));
+        }
     }
 
     fn host_up(&mut self, host: HostId) {
-        self.tell(Event::HostUp(host.0));
+        if self.conditions.uses(host) {
+            self.tell(Event::HostUp(host.0));
+        }
     }
 
     fn dispatch(&mut self) {
@@ -283,12 +296,11 @@ impl Run<'_> {
         arrival: Happening,
     ) -> Ticket {
         self.route.clear();
-        if from != to {
-            let platform = self.conditions.platform;
-            platform.route(from, to, &mut self.route).expect("all routes were checked");
-        }
+        let found = self.conditions.platform.route(from, to, &mut self.route);
+        self.gap = self.gap.or(found.err().filter(|_| bytes > 0.0));
         self.route.extend(more);
-        self.world.engine.send(&self.route, bytes, arrival)
+        let path = Path { links: &self.route, delay_s: found.unwrap_or_default() };
+        self.world.engine.send(path, bytes, arrival)
     }
 
     fn receive(&mut self, transfer: Transfer) {
@@ -351,16 +363,15 @@ impl Run<'_> {
         let tasks_done = self.coordinator.count(leader, TaskState::Finished);
         let failure = failure.map(|failure| {
             let id = self.conditions.ids.get(failure.task() as usize).map_or("", String::as_str);
-            format!(
-                "{} of {tasks} tasks are unfinished: {}",
-                tasks - tasks_done,
-                failure.describe(id)
-            )
+            failure.describe(id).to_string()
         });
+        let failure = self.gap.map(|gap| self.conditions.platform.describe(gap)).or(failure);
+        let failure = failure
+            .map(|why| format!("{} of {tasks} tasks are unfinished: {why}", tasks - tasks_done));
         let cores = problem.processors() as f64;
         Summary {
             makespan_s,
-            planned_s: self.coordinator.planned_makespan(),
+            planned_s: self.coordinator.planned_makespan().filter(|_| self.gap.is_none()),
             utilization: if busy_s > 0.0 { busy_s / makespan_s / cores } else { 0.0 },
             // The two sums round differently.
             wasted_work: if wasted_work > 1e-9 * work { wasted_work } else { 0.0 },
