@@ -183,3 +183,22 @@ proptest! {
         prop_assert!(fit.runs[0].simulated_s.is_some_and(f64::is_finite), "{:?}", fit.warnings);
     }
 }
+
+#[test]
+fn rounded_times_do_not_add_workers() {
+    for (mean_s, start_digits, time_digits) in
+        [(3e-5, 5, 5), (0.1, 2, 2), (20.0, 0, 3), (20.0, 0, 0)]
+    {
+        let mut log = "start,time,worker\n".to_owned();
+        for worker in 0..3 {
+            let mut start_s = 1.7e9;
+            for time_s in spread(300, 0.5 * mean_s, 1.5 * mean_s, worker) {
+                log += &format!("{start_s:.start_digits$},{time_s:.time_digits$},w{worker}\n");
+                start_s += time_s;
+            }
+        }
+        assert_eq!(fit(&log).runs[0].workers, 3, "{mean_s}");
+        let unnamed = log.replace("worker", "note");
+        assert_eq!(fit(&unnamed).runs[0].workers, 3, "{mean_s}, on one host");
+    }
+}

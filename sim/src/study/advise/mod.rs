@@ -198,8 +198,7 @@ fn study_log(
         (None, Some(_)) => "The log does not say how long the run took.".to_owned(),
         (_, None) => "The replay of the run does not finish.".to_owned(),
     };
-    advice.verdict =
-        advice.recommend(if recorded.is_some() { "the recorded run" } else { "with no change" });
+    advice.verdict = advice.recommend("with no change");
     advice.sentences.insert(1, advice.verdict.clone());
     advice.sentences.insert(0, opening);
     advice.sentences.push(format!(

@@ -110,18 +110,11 @@ pub(super) fn study(
         overrides.extend(question.set.iter().cloned());
         let alternative =
             Alternative { policy: policy.to_owned(), params, setting, ..Alternative::default() };
-        (
-            Trial {
-                alternative,
-                subject: Arc::clone(&subjects[order as usize]),
-                overrides,
-                policy: 0,
-            },
-            order,
-        )
+        let subject = Arc::clone(&subjects[order as usize]);
+        (Trial { alternative, subject, overrides, policy: 0 }, order, chunking)
     };
 
-    let (mut recorded, _) = trial(run.chunking, Order::AsGiven, new_workers.filter(|_| !is_suite));
+    let (mut recorded, ..) = trial(run.chunking, Order::AsGiven, new_workers.filter(|_| !is_suite));
     if run.chunking == Chunking::Varying {
         recorded.alternative.setting = "the recorded chunks".to_owned();
     }
@@ -137,7 +130,7 @@ pub(super) fn study(
     let mut study = if is_suite {
         let mut study = study_suite(run, &times, workers as usize, baseline, &first)?;
         // A deadline tries lists taken longest first, which the planned shards do no worse than.
-        let (mut listed, _) = trial(Chunking::Fixed(1), Order::LongestFirst, new_workers);
+        let (mut listed, ..) = trial(Chunking::Fixed(1), Order::LongestFirst, new_workers);
         listed.alternative.setting = "shards filled longest first".to_owned();
         study.trials.push(listed);
         study
@@ -153,11 +146,11 @@ pub(super) fn study(
             .filter(|&setting| setting != (run.chunking, Order::AsGiven));
         let candidates: Vec<_> = settings.map(|it| trial(it.0, it.1, new_workers)).collect();
         let finalists = finalists(candidates, progress)?;
-        let measured = finalists.iter().map(|(trial, _)| measure(trial));
+        let measured = finalists.iter().map(|(trial, ..)| measure(trial));
         let alternatives = [Ok(baseline)].into_iter().chain(measured).collect::<Result<_, _>>()?;
         let mut advice = Advice::new("makespan_s", alternatives, WORTHWHILE);
         let best = finalists.iter().find(|it| it.0.alternative.setting == advice.best.setting);
-        if let Some((_, order @ Order::LongestFirst)) = best {
+        if let Some((_, order @ Order::LongestFirst, _)) = best {
             advice.order = vec![names(run, &order.of(&times))];
         }
         let (best, order) = best.map_or((&recorded, Order::AsGiven), |best| (&best.0, best.1));
@@ -197,7 +190,7 @@ pub(super) fn study(
             .sentences
             .push(format!("This is for {workers} workers; give --workers for another number."));
     }
-    if run.format == Format::Parallel && advice.best.policy == "css" {
+    if run.format == Format::Parallel && advice.best.params.contains_key("chunk") {
         let caveat = "The command must take several arguments; multiply by any -N that it had.";
         advice.sentences.push(caveat.to_owned());
     }
@@ -216,7 +209,7 @@ fn allow_for_start_up(advice: &mut Advice, times: &[f64]) {
             *high += (1.0 - *high) * share * (1.0 - 1.0 / size);
         }
     }
-    if advice.best.policy == "css" {
+    if advice.best.params.contains_key("chunk") {
         advice.sentences.push(format!(
             "It gains more if a task's own time includes start-up, which may be up to {}.",
             time(shortest_s)
@@ -227,17 +220,16 @@ fn allow_for_start_up(advice: &mut Advice, times: &[f64]) {
 /// The candidates that do best on the recorded times, the best in each order, and the simplest that
 /// is about as good as any.
 fn finalists(
-    candidates: Vec<(Trial, Order)>,
+    candidates: Vec<(Trial, Order, Chunking)>,
     progress: &Progress,
-) -> Result<Vec<(Trial, Order)>, Diagnostic> {
-    let makespans = progress.each(&candidates, |(trial, _)| {
+) -> Result<Vec<(Trial, Order, Chunking)>, Diagnostic> {
+    let makespans = progress.each(&candidates, |(trial, ..)| {
         let report = trial.with("runs=1".to_owned()).load()?.run(&|_, _| {});
         Ok(report.results[0].mean("makespan_s").unwrap_or(f64::INFINITY))
     })?;
     let mut ranked: Vec<_> = (0..candidates.len()).collect();
     ranked.sort_by(|&a, &b| makespans[a].total_cmp(&makespans[b]));
-    let family =
-        |at: usize| (candidates[at].1, candidates[at].0.alternative.policy == "finish-time");
+    let family = |at: usize| (candidates[at].1, candidates[at].2 == Chunking::Varying);
     let least_s = makespans.iter().copied().fold(f64::INFINITY, f64::min);
     let simplest = makespans.iter().position(|&it| it <= least_s * (1.0 + WORTHWHILE));
     let is_kept = |at: usize| {

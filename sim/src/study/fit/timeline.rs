@@ -1,7 +1,7 @@
 //! When and where a log's tasks ran: how many at once on each host, and in which slot each.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::base::formats::log::{Entry, Log, Outcome};
 use crate::base::trace::{Activity, Trace};
@@ -45,16 +45,48 @@ pub(super) fn sure_end_s(entry: &Entry) -> f64 {
     end_s(entry) - ROUNDING_S.min(entry.seconds / 10.0)
 }
 
+/// The coarsest decimal step, up to a second, that the starts or the run times are rounded to; or 0.
+fn rounding_step_s(entries: &[&Entry]) -> f64 {
+    // A Unix time in an `f64` is only this exact.
+    const EXACT_S: f64 = 5e-7;
+    let is_rounded = |step_s: f64, time: fn(&Entry) -> f64| {
+        let off_step = |time_s: f64| (time_s - (time_s / step_s).round() * step_s).abs();
+        entries.iter().all(|entry| off_step(time(entry)) < EXACT_S)
+    };
+    let mut steps = [1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5].into_iter();
+    steps.find(|&it| is_rounded(it, start_s) || is_rounded(it, |it| it.seconds)).unwrap_or(0.0)
+}
+
 /// The greatest sum of `weight` over entries that ran at once.
+///
+/// A level is put down to rounding if it is rarer than the one below, and held for no more than a
+/// step of rounding for each start that reaches it.
 pub(super) fn peak<'e>(entries: impl Iterator<Item = &'e Entry>, weight: fn(&Entry) -> i64) -> u32 {
-    let changes = entries.flat_map(|it| [(start_s(it), weight(it)), (sure_end_s(it), -weight(it))]);
+    let entries: Vec<_> = entries.collect();
+    let changes =
+        entries.iter().flat_map(|it| [(start_s(it), weight(it)), (sure_end_s(it), -weight(it))]);
     let mut changes: Vec<_> = changes.collect();
     changes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-    let levels = changes.iter().scan(0, |level, change| {
-        *level += change.1;
-        Some(*level)
-    });
-    levels.max().map_or(0, |peak| peak.clamp(1, u32::MAX.into()) as u32)
+
+    let (mut level, mut held) = (0, BTreeMap::<i64, (f64, f64)>::new());
+    for (&(time_s, change), next) in changes.iter().zip(changes.iter().skip(1)) {
+        level += change;
+        let (held_s, starts) = held.entry(level).or_default();
+        *held_s += next.0 - time_s;
+        *starts += f64::from(change > 0);
+    }
+
+    let step_s = rounding_step_s(&entries);
+    let (mut above_s, mut starts_above) = (0.0, 0.0);
+    while let Some((level, (held_s, starts))) = held.pop_last() {
+        (above_s, starts_above) = (above_s + held_s, starts_above + starts);
+        let below = held.last_key_value().filter(|(level, _)| **level > 0);
+        let is_rare = below.is_some_and(|(_, &(below_s, _))| above_s < below_s);
+        if !(is_rare && above_s <= step_s * starts_above) {
+            return level.clamp(1, u32::MAX.into()) as u32;
+        }
+    }
+    0
 }
 
 /// Says whether any entry has a start, and if so leaves out those that have none.
