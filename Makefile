@@ -23,7 +23,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 .PHONY: test test-rust test-programs test-web test-firmware test-python
 .PHONY: test-data test-api test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-chunks bench-workflow bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
+.PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -103,7 +103,7 @@ lint-python: $(RUFF) $(PACKAGE_ENV)/ready
 	$(RUFF) format --check
 	cd python && ../$(PACKAGE_ENV)/bin/mypy
 
-bench: bench-chunks bench-workflow bench-simgrid bench-saga bench-scipy bench-logs bench-web bench-python bench-rust
+bench: bench-chunks bench-growth bench-simgrid bench-saga bench-scipy bench-logs bench-web bench-python bench-rust
 
 bench-rust:
 	cargo bench --locked --workspace
@@ -123,8 +123,8 @@ bench-saga: release $(PYTHON)
 bench-cpsat: release $(PYTHON)
 	$(if $(GRIDSCHED_DATA),$(PYTHON) tests/benches/plan_cpsat.py target/release/gridsched "$(GRIDSCHED_DATA)/runs",@echo "skipped: set GRIDSCHED_DATA")
 
-bench-workflow: release
-	python3 tests/benches/workflow_growth.py target/release/gridsched
+bench-growth: release
+	python3 tests/benches/growth.py target/release/gridsched
 
 bench-scipy: $(PYTHON)
 	$(PYTHON) tests/benches/least_m_scipy.py

@@ -37,6 +37,30 @@ fn counts_and_periods_have_limits() {
 }
 
 #[test]
+fn what_cannot_fit_in_memory_is_refused_with_an_estimate() {
+    let levels = format!("dispatch.groups=[{}]", ["1"; 32].join(","));
+    for (preset, changes, things) in [
+        ("s.toml", &["platform.clusters.0.nodes=200000", &levels][..], "6400002 front-ends"),
+        ("s.toml", &["platform.clusters.0.cores=900000"], "3600000 workers"),
+        ("s.toml", &["workload.tasks=50000000", "workload.estimate_error=1"], "50000000 tasks"),
+        ("deadline", &["jobs.count=1", "jobs.tasks=10000000"], "10000000 tasks at once"),
+        ("replication", &["workload.subtasks=200000"], "4000000 copies"),
+        ("workflow-large", &["workflow.generate.tasks=1000000"], "1000000 tasks"),
+    ] {
+        let changes: String = changes.iter().map(|change| format!(" --set '{change}'")).collect();
+        capped("", &format!("run {preset}{changes}")).assert_refused(&["GB of memory", things]);
+    }
+}
+
+#[test]
+fn jobs_that_pile_up_end_a_run_before_its_memory_does() {
+    let jobs = "--set jobs.count=10000 --set jobs.tasks=1000 --set jobs.mean_gap=1ms";
+    let run = format!("run deadline --set runs=1 --set policies=loth --set grid.domains=1 {jobs}");
+    let output = bash(".", &format!("ulimit -v 400000 -t 60; $GRIDSCHED --threads 1 {run}"));
+    assert!(output.code == Some(0) && output.stderr.contains("have piled up"), "{output:?}");
+}
+
+#[test]
 fn a_long_name_is_not_repeated_for_millions_of_nodes() {
     let name = "--set platform.clusters.0.name=$(printf 'n%.0s' {1..9000})";
     capped("", &format!("run s.toml --set platform.clusters.0.nodes=3000000 {name}"))

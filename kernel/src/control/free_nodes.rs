@@ -1,12 +1,11 @@
 //! Replication's choice of node.
 
-use alloc::vec;
-use alloc::vec::Vec;
+use alloc::collections::BTreeMap;
 
 /// The nodes that run no copy, and the uniform choice of one that is up.
 ///
-/// The formulas of [`replica`](crate::replica) assume that copies land on random nodes. A draw
-/// takes constant time on average, however many nodes are down.
+/// The formulas of [`replica`](crate::replica) assume that copies land on random nodes. Time and
+/// memory follow the nodes that are drawn, however many others there are.
 ///
 /// ```
 /// use gridsched_kernel::control::FreeNodes;
@@ -20,14 +19,16 @@ use alloc::vec::Vec;
 /// ```
 #[derive(Debug, Clone)]
 pub struct FreeNodes {
-    /// Some may be down; a draw finds that out.
-    candidates: Vec<u32>,
-    states: Vec<State>,
+    /// The length of a list of candidates. Some may be down; a draw finds that out.
+    count: u32,
+    /// That list, but for the positions that hold the node of their own number.
+    moved: BTreeMap<u32, u32>,
+    /// The nodes that are not in it.
+    absent: BTreeMap<u32, Absence>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum State {
-    Candidate,
+enum Absence {
     Taken,
     Down,
 }
@@ -35,20 +36,24 @@ enum State {
 impl FreeNodes {
     /// The nodes `0..count`, all free.
     pub fn new(count: u32) -> Self {
-        Self { candidates: (0..count).collect(), states: vec![State::Candidate; count as usize] }
+        Self { count, moved: BTreeMap::new(), absent: BTreeMap::new() }
     }
 
     /// Takes a node that is up, if one is free. `draw` gives a random number below its argument.
     pub fn take(
         &mut self,
         mut draw: impl FnMut(u64) -> u64,
-        is_up: impl Fn(u32) -> bool,
+        mut is_up: impl FnMut(u32) -> bool,
     ) -> Option<u32> {
-        while !self.candidates.is_empty() {
-            let count = self.candidates.len() as u64;
-            let node = self.candidates.swap_remove(draw(count).min(count - 1) as usize);
+        while let Some(end) = self.count.checked_sub(1) {
+            let position = draw(self.count.into()).min(end.into()) as u32;
+            self.count = end;
+            let mut node = self.moved.remove(&end).unwrap_or(end);
+            if position < end {
+                node = self.moved.insert(position, node).unwrap_or(position);
+            }
             let is_up = is_up(node);
-            self.states[node as usize] = if is_up { State::Taken } else { State::Down };
+            self.absent.insert(node, if is_up { Absence::Taken } else { Absence::Down });
             if is_up {
                 return Some(node);
             }
@@ -58,18 +63,19 @@ impl FreeNodes {
 
     /// Frees a node that was taken. Any other node is left as it is.
     pub fn release(&mut self, node: u32) {
-        self.restore(node, State::Taken);
+        self.restore(node, Absence::Taken);
     }
 
     /// A node is up again. It stays taken if it was.
     pub fn repaired(&mut self, node: u32) {
-        self.restore(node, State::Down);
+        self.restore(node, Absence::Down);
     }
 
-    fn restore(&mut self, node: u32, from: State) {
-        if let Some(state) = self.states.get_mut(node as usize).filter(|state| **state == from) {
-            *state = State::Candidate;
-            self.candidates.push(node);
+    fn restore(&mut self, node: u32, from: Absence) {
+        if self.absent.get(&node) == Some(&from) {
+            self.absent.remove(&node);
+            self.moved.insert(self.count, node);
+            self.count += 1;
         }
     }
 }

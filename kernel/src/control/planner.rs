@@ -211,6 +211,11 @@ impl OwnedProblem {
     }
 }
 
+fn bytes_of(size: ScratchSize) -> u64 {
+    let [reals, ints] = [size.reals, size.ints].map(|count| count as u64);
+    reals.saturating_mul(8).saturating_add(ints.saturating_mul(4))
+}
+
 impl Planner {
     /// The most working memory that a heuristic gets.
     pub const MAX_SCRATCH_BYTES: u64 = 2_000_000_000;
@@ -274,10 +279,14 @@ impl Planner {
         self.scratch_size(method.heuristic()).map(drop)
     }
 
+    /// The memory that planning with `method` takes, beside the problem's own.
+    pub fn scratch_bytes(&self, method: &Method) -> u64 {
+        bytes_of(dag::scratch_size(&self.problem(), method.heuristic()))
+    }
+
     fn scratch_size(&self, heuristic: Heuristic) -> Result<ScratchSize, Error> {
         let size = dag::scratch_size(&self.problem(), heuristic);
-        let [reals, ints] = [size.reals, size.ints].map(|count| count as u64);
-        let bytes = reals.saturating_mul(8).saturating_add(ints.saturating_mul(4));
+        let bytes = bytes_of(size);
         if bytes > Self::MAX_SCRATCH_BYTES { Err(Error::TooMuchMemory { bytes }) } else { Ok(size) }
     }
 

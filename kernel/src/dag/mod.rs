@@ -31,8 +31,9 @@
 //! # Ok::<(), gridsched_kernel::Error>(())
 //! ```
 //!
-//! Tasks and processors are numbered from 0. Whatever a heuristic leaves tied goes to the lowest
-//! task, then the lowest processor; values that differ only by rounding count as tied.
+//! Tasks and processors are numbered from 0. A tie between tasks goes to the lowest. A tie
+//! between processors goes to the earliest finish, then to the lowest. Values that differ only by
+//! rounding count as tied.
 
 mod board;
 mod bound;

@@ -38,6 +38,21 @@ impl Replica {
         self.bytes
     }
 
+    /// When it was stored.
+    pub fn stored_s(&self) -> f64 {
+        self.stored_s
+    }
+
+    /// When it was last accessed, or else stored.
+    pub fn used_s(&self) -> f64 {
+        self.used_s
+    }
+
+    /// How often it has been accessed.
+    pub fn accesses(&self) -> u32 {
+        self.accesses
+    }
+
     /// Counts a job's use of this copy.
     pub fn access(&mut self, now_s: f64) {
         self.accesses = self.accesses.saturating_add(1);
@@ -106,6 +121,25 @@ impl Elimination {
         require((0.0..=1.0).contains(&compactness), "compactness", compactness)?;
         require(batch >= 1, "batch", batch.into())?;
         Ok(Self { compactness, batch: batch as usize })
+    }
+
+    /// Those of a site's replicas that [`victims`](Self::victims) has to see, given all of them by
+    /// rising time of last use and then by file. It reads no more of them than that.
+    pub fn shortlist(
+        &self,
+        by_use: impl IntoIterator<Item = Replica>,
+        total_bytes: f64,
+        mut free_bytes: f64,
+        needed_bytes: f64,
+    ) -> impl Iterator<Item = Replica> {
+        let goal = needed_bytes.max(total_bytes * self.compactness);
+        // The rest of the last batch, and one more lest the order of a sum change its rounding.
+        let mut extra = self.batch.saturating_mul(2);
+        by_use.into_iter().filter(Replica::is_spare).take_while(move |replica| {
+            extra -= usize::from(free_bytes >= goal);
+            free_bytes += replica.bytes;
+            extra > 0
+        })
     }
 
     /// The copies to delete, in order, so that `max(needed, total × compactness)` bytes are free.

@@ -7,6 +7,7 @@ pub(crate) mod document;
 pub(crate) mod drawing;
 pub(crate) mod estimate;
 pub(crate) mod formats;
+pub(crate) mod memory;
 pub(crate) mod numbers;
 pub(crate) mod ordered;
 pub(crate) mod random;

@@ -36,6 +36,18 @@ impl Random {
     pub(crate) fn split(&mut self) -> SmallRandom {
         Random(Xoroshiro128PlusPlus::from_rng(&mut self.0))
     }
+
+    /// What a new stream's [`split`](Self::split) would give after `n` others.
+    pub(crate) fn nth_split(mut self, n: u32) -> SmallRandom {
+        self.0.set_word_pos(4 * u128::from(n));
+        self.split()
+    }
+
+    /// What a new stream's [`uniform`](Self::uniform) would give after `n` others.
+    pub(crate) fn nth_uniform(mut self, n: u32, min: f64, max: f64) -> f64 {
+        self.0.set_word_pos(2 * u128::from(n));
+        self.uniform(min, max)
+    }
 }
 
 impl<G: Rng> Random<G> {

@@ -1,5 +1,6 @@
 //! What happens to the platform of its own accord: profiles, outages and random failures.
 
+use super::joining::Followers;
 use super::queue::Queue;
 use crate::base::random::{SmallRandom, Streams};
 use crate::platform::{Aspect, Platform, Resource};
@@ -31,17 +32,17 @@ pub(super) enum Change {
 }
 
 pub(super) struct Environment<'p> {
-    platform: &'p Platform,
+    pub(super) platform: &'p Platform,
     unreliable: Vec<Unreliable>,
     queue: Queue<Cause>,
+    /// One for each variation, or none if all hosts and links are there from the start.
+    followers: Vec<Followers>,
+    points_passed: u64,
 }
 
 impl<'p> Environment<'p> {
     pub(super) fn new(platform: &'p Platform, streams: Streams) -> Self {
-        let mut environment = Self { platform, unreliable: vec![], queue: Queue::default() };
-        for variation in 0..platform.variations.len() as u32 {
-            environment.plan_point(variation, 0, 0, false);
-        }
+        let mut environment = Self::with_variations(platform, Vec::new());
         for (failures, rule) in platform.failures.iter().zip(0..) {
             let mut seeds = streams.stream("failures", u64::from(rule));
             environment.unreliable.reserve(failures.resources.len());
@@ -52,6 +53,43 @@ impl<'p> Environment<'p> {
             }
         }
         environment
+    }
+
+    pub(super) fn without_hosts(platform: &'p Platform) -> Self {
+        Self::with_variations(platform, vec![Followers::default(); platform.variations.len()])
+    }
+
+    fn with_variations(platform: &'p Platform, followers: Vec<Followers>) -> Self {
+        let (unreliable, queue, points_passed) = Default::default();
+        let mut environment = Self { platform, unreliable, queue, followers, points_passed };
+        for variation in 0..platform.variations.len() as u32 {
+            environment.plan_point(variation, 0, 0, false);
+        }
+        environment
+    }
+
+    pub(super) fn followers(&mut self, variation: u32) -> &mut Followers {
+        &mut self.followers[variation as usize]
+    }
+
+    /// Puts a resource under a failure rule as from time 0, and says whether it is down `now`.
+    pub(super) fn catch_up(
+        &mut self,
+        rule: u32,
+        resource: Resource,
+        random: SmallRandom,
+        now: f64,
+    ) -> bool {
+        let (unreliable, mut time, mut fails) = (self.unreliable.len() as u32, 0.0, true);
+        self.unreliable.push(Unreliable { rule, resource, random });
+        while let Some(next) = self.draw_chance(time, unreliable, fails) {
+            if next >= now {
+                self.queue.push(next, Cause::Chance { unreliable, fails });
+                break;
+            }
+            (time, fails) = (next, !fails);
+        }
+        !fails
     }
 
     /// How many things change independently of each other.
@@ -77,7 +115,17 @@ impl<'p> Environment<'p> {
                     Aspect::State if is_off == was_off => None,
                     Aspect::State => Some(if is_off { Change::Fail } else { Change::Repair }),
                 };
-                changes.extend(variation.resources.iter().filter_map(|&r| Some((r, change?))));
+                self.points_passed += 1;
+                match (change, self.followers.get_mut(number as usize)) {
+                    (None, _) => {}
+                    (Some(change), None) => {
+                        changes.extend(variation.resources.iter().map(|&it| (it, change)));
+                    }
+                    (Some(change), Some(followers)) => {
+                        followers.latest = Some((self.points_passed, change));
+                        changes.extend(followers.resources.values().map(|&it| (it, change)));
+                    }
+                }
                 self.plan_point(number, point + 1, round, is_off);
             }
             Some((now, Cause::Chance { unreliable, fails })) => {
@@ -100,10 +148,16 @@ impl<'p> Environment<'p> {
     }
 
     fn plan_chance(&mut self, now: f64, unreliable: u32, fails: bool) {
+        if let Some(time) = self.draw_chance(now, unreliable, fails) {
+            self.queue.push(time, Cause::Chance { unreliable, fails });
+        }
+    }
+
+    /// The time of the next failure or repair, if there will be one.
+    fn draw_chance(&mut self, now: f64, unreliable: u32, fails: bool) -> Option<f64> {
         let Unreliable { rule, random, .. } = &mut self.unreliable[unreliable as usize];
         let failures = &self.platform.failures[*rule as usize];
-        if let Some(mean_s) = if fails { Some(failures.mtbf_s) } else { failures.mttr_s } {
-            self.queue.push(now + random.exponential(mean_s), Cause::Chance { unreliable, fails });
-        }
+        let mean_s = if fails { failures.mtbf_s } else { failures.mttr_s? };
+        Some(now + random.exponential(mean_s))
     }
 }

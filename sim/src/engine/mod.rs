@@ -5,6 +5,7 @@
 //! platform. At one instant, what finishes comes before timers, and those before failures.
 
 mod environment;
+mod joining;
 mod queue;
 mod sharing;
 #[cfg(test)]
@@ -13,11 +14,12 @@ mod tests;
 use std::collections::VecDeque;
 
 use environment::{Change, Environment};
+pub(crate) use joining::Influences;
 pub(crate) use queue::{Handle, Queue};
 use sharing::{ActivityId, Sharing};
 
 use crate::base::random::Streams;
-use crate::platform::{HostId, Path, Platform, Resource};
+use crate::platform::{HostId, Link, Path, Platform, Resource};
 
 /// What the engine tells a model.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,12 +66,21 @@ pub(crate) struct Engine<'p, E> {
 impl<'p, E: Copy> Engine<'p, E> {
     /// An engine at time 0. What is down from the start gives no step: ask [`is_up`](Self::is_up).
     pub(crate) fn new(platform: &'p Platform, streams: Streams) -> Self {
-        let nominal_speeds = platform.draw_speeds(streams);
+        let environment = Environment::new(platform, streams);
+        Self::start(platform.draw_speeds(streams), &platform.links, environment)
+    }
+
+    /// An engine with no links, and only the hosts that [`join`](Self::join) it.
+    pub(crate) fn without_hosts(platform: &'p Platform) -> Self {
+        Self::start(Vec::new(), &[], Environment::without_hosts(platform))
+    }
+
+    fn start(nominal_speeds: Vec<f64>, links: &[Link], environment: Environment<'p>) -> Self {
+        let platform = environment.platform;
         let working = |capacity| Condition { capacity, faults: 0 };
         let cores = platform.hosts.iter().map(|host| host.cores as f32);
         let width = |is_shared| if is_shared && platform.contention { 1.0 } else { f32::INFINITY };
-        let links = platform.links.iter();
-        let environment = Environment::new(platform, streams);
+        let links = links.iter();
         let varying_links = if environment.sources() > 0 { links.len() } else { 0 };
         let mut engine = Self {
             now: 0.0,

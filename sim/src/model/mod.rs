@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 pub use self::deadline::unit;
 pub(crate) use self::runs::Runs;
 use crate::base::document::Document;
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
@@ -82,6 +83,9 @@ impl Kind {
 pub(crate) trait Model: Send + Sync {
     /// One run of the policy at a position in the list. A trace must not change its outcome.
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome;
+
+    /// The memory that a run of its most demanding policy takes.
+    fn footprint(&self) -> Footprint;
 
     /// The parameters that the policy at a position is told in a run, beside those that it was given.
     fn told(&self, _policy: usize, _streams: Streams) -> Vec<(&'static str, f64)> {

@@ -23,6 +23,7 @@ pub(crate) use spec::{PlatformSpec, Resources};
 use crate::Diagnostic;
 use crate::base::diagnostic::suggest;
 use crate::base::formats::workflow::needs::HostLimits;
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 
 /// The most cores in a platform, and so the most hosts.
@@ -195,6 +196,14 @@ impl Platform {
         self.hosts.iter().map(|host| u64::from(host.cores)).sum()
     }
 
+    /// What an engine holds for all of it.
+    pub(crate) fn footprint(&self) -> Footprint {
+        let unreliable = self.failures.iter().map(|rule| rule.resources.len() as u64).sum();
+        Footprint::default()
+            .with("platform", (self.hosts.len() + self.links.len()) as u64, "hosts and links", 60)
+            .with("platform.failures", unreliable, "hosts and links that fail", 160)
+    }
+
     /// The memory and named resources of each host.
     pub(crate) fn limits(&self) -> Vec<HostLimits> {
         self.host_ids().map(|host| self.cluster_of(host).limits.clone()).collect()
@@ -229,6 +238,14 @@ impl Platform {
             }
         }
         speeds
+    }
+
+    /// One host's entry of [`draw_speeds`](Self::draw_speeds).
+    pub(crate) fn draw_speed(&self, id: HostId, streams: Streams) -> f64 {
+        let (host, cluster) = (self.host(id), self.cluster_of(id));
+        let Some((min, max)) = cluster.speed_range else { return host.speed };
+        let position = cluster.hosts.partition_point(|&other| other < id) as u32;
+        streams.stream("speeds", host.cluster.into()).nth_uniform(position, min, max)
     }
 
     /// The host called `name`, or the front-end of the cluster of that name. The error has no place.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::{Report, Scenario};
+use crate::base::memory::Turn;
 use crate::model::Runs;
 
 /// How many outcomes are held whole at a time. They are folded in order, on any number of threads.
@@ -36,11 +37,13 @@ impl Scenario {
     fn run_all(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Vec<Runs> {
         let (done, total) = (AtomicUsize::new(0), self.policies.len() * self.runs);
         let mut by_policy: Vec<_> = self.policies.iter().map(|_| Runs::default()).collect();
+        let bytes = self.model.footprint().bytes();
         for first in (0..total).step_by(BATCH) {
             let jobs = first..total.min(first + BATCH);
             #[cfg(feature = "parallel")]
             let jobs = jobs.into_par_iter();
             let outcomes = jobs.map(|job| {
+                let _turn = Turn::wait(bytes);
                 let outcome = self.model.run(job / self.runs, self.streams(job % self.runs), None);
                 progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 outcome

@@ -120,16 +120,20 @@ impl<'a, E: Copy> World<'a, E> {
         trace: Option<&'a mut Trace>,
         drawing: impl FnOnce() -> Drawing<'a>,
     ) -> Self {
-        stop::check();
-        let mut engine = Engine::new(platform, streams);
-        let patience = PATIENCE + PATIENCE_PER_SOURCE * engine.sources_of_change() as u64;
-        engine.changes_left = patience;
-        let mut tracer = trace.map(|trace| Box::new(Tracer::new(trace, drawing())));
-        if let Some(tracer) = &mut tracer {
-            let down = platform.host_ids().filter(|&host| !engine.is_up(host));
+        let mut world = Self::untraced(Engine::new(platform, streams));
+        world.tracer = trace.map(|trace| Box::new(Tracer::new(trace, drawing())));
+        if let Some(tracer) = &mut world.tracer {
+            let down = platform.host_ids().filter(|&host| !world.engine.is_up(host));
             down.for_each(|host| tracer.record(0.0, Record::Down(host)));
         }
-        let (totals, faults) = (Totals::default(), Vec::new());
+        world
+    }
+
+    pub(crate) fn untraced(mut engine: Engine<'a, E>) -> Self {
+        stop::check();
+        let patience = PATIENCE + PATIENCE_PER_SOURCE * engine.sources_of_change() as u64;
+        engine.changes_left = patience;
+        let (totals, tracer, faults) = Default::default();
         Self { engine, totals, tracer, faults, patience, most_waste: f64::INFINITY, steps: 0 }
     }
 

@@ -89,6 +89,12 @@ impl<E: Copy> Sharing<E> {
         }
     }
 
+    /// Adds a resource, with the next number.
+    pub(crate) fn add(&mut self, each: f64, width: f32) {
+        self.stopped_resources += u32::from(each == 0.0);
+        self.resources.push(Resource { each, width, users: 0, user: 0, contended: NONE });
+    }
+
     pub(crate) fn each(&self, resource: u32) -> f64 {
         self.resources[resource as usize].each
     }

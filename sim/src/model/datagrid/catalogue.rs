@@ -1,8 +1,11 @@
 //! The replica catalogue: which site has which file, and how full each site's disks are.
 
+use std::collections::BTreeSet;
+
 use gridsched_kernel::datagrid::{Elimination, Replica, Site, hottest};
 
 use super::grid::{Grid, LowSpace};
+use super::heat::Heat;
 
 /// One site's copy of a file, whole or on its way.
 #[derive(Debug)]
@@ -10,6 +13,8 @@ struct Holding {
     site: u32,
     /// None until it has arrived.
     replica: Option<Replica>,
+    /// How many copies, of any file, arrived before it.
+    arrival: u64,
     /// The jobs and transfers that need it.
     users: u32,
 }
@@ -21,8 +26,13 @@ struct File {
 }
 
 impl File {
+    /// The copies that have arrived.
+    fn whole(&self) -> impl Iterator<Item = (&Holding, &Replica)> {
+        self.holdings.iter().filter_map(|holding| Some((holding, holding.replica.as_ref()?)))
+    }
+
     fn copies(&self) -> u32 {
-        self.holdings.iter().filter(|holding| holding.replica.is_some()).count() as u32
+        self.whole().count() as u32
     }
 
     fn at(&self, site: u32) -> Option<&Holding> {
@@ -59,8 +69,11 @@ pub(super) struct Disk {
     spare: i128,
     /// The most by which `used` has exceeded the capacity.
     pub(super) overflow: f64,
-    /// The whole copies of files that jobs read.
-    pub(super) files: Vec<u32>,
+    /// How many whole copies it has of files that jobs read.
+    pub(super) files: usize,
+    heat: Heat,
+    /// Those of them that are not the only copy, by the bits of their time of last use.
+    by_use: BTreeSet<(u64, u32)>,
     /// What could be stored after deleting all that may be, kept as the float that policies take.
     room: f64,
 }
@@ -82,6 +95,7 @@ pub(super) struct Catalogue {
     pub(super) disks: Vec<Disk>,
     elimination: Elimination,
     low_space: Option<LowSpace>,
+    arrivals: u64,
     pub(super) deletions: u64,
 }
 
@@ -93,6 +107,7 @@ impl Catalogue {
             disks: grid.sites.iter().map(|site| disk(site.disk_bytes)).collect(),
             elimination: grid.storage.elimination,
             low_space: grid.storage.low_space,
+            arrivals: 0,
             deletions: 0,
         }
     }
@@ -103,7 +118,7 @@ impl Catalogue {
 
     /// How many copies there are besides one of each file.
     pub(super) fn extra_copies(&self) -> usize {
-        self.disks.iter().map(|disk| disk.files.len()).sum::<usize>() - self.files.len()
+        self.disks.iter().map(|disk| disk.files).sum::<usize>() - self.files.len()
     }
 
     /// Tells `views` each site's room, and which have or await `file`.
@@ -118,12 +133,10 @@ impl Catalogue {
     }
 
     /// The file that a background copy from `source` to `destination` should take, if any.
-    pub(super) fn hottest(&self, source: u32, destination: u32, now_s: f64) -> Option<u32> {
-        let files =
-            self.disks[source as usize].files.iter().map(|&file| &self.files[file as usize]);
-        let missing = files.filter(|file| file.at(destination).is_none());
-        let replicas = missing.filter_map(|file| file.at(source)?.replica.as_ref());
-        hottest(replicas, now_s, self.disks[destination as usize].room)
+    pub(super) fn hottest(&mut self, source: u32, destination: u32, now_s: f64) -> Option<u32> {
+        let is_lacked = |file: u32| self.files[file as usize].at(destination).is_none();
+        let replicas = self.disks[source as usize].heat.contenders(destination, is_lacked, now_s);
+        hottest(&replicas, now_s, self.disks[destination as usize].room)
     }
 
     /// Sets space aside, deleting spare copies if it is short. What still does not fit overflows.
@@ -148,13 +161,32 @@ impl Catalogue {
 
     /// Notes that a copy is on its way.
     pub(super) fn expect(&mut self, file: u32, site: u32) {
-        self.files[file as usize].holdings.push(Holding { site, replica: None, users: 0 });
+        self.files[file as usize].holdings.push(Holding {
+            site,
+            replica: None,
+            arrival: 0,
+            users: 0,
+        });
+        self.set_lacking(file, site, false);
     }
 
     pub(super) fn arrive(&mut self, file: u32, site: u32, now_s: f64) {
         let replica = Replica::new(file, self.bytes(file) as f64, now_s).expect("both are finite");
-        self.change(file, |it| it.at_mut(site).replica = Some(replica));
-        self.disks[site as usize].files.push(file);
+        let arrival = self.arrivals;
+        self.change(file, |it| {
+            let holding = it.at_mut(site);
+            (holding.replica, holding.arrival) = (Some(replica), arrival);
+        });
+        self.arrivals += 1;
+        self.disks[site as usize].files += 1;
+
+        let entry = &self.files[file as usize];
+        let copies = entry.copies();
+        for (holding, replica) in entry.whole() {
+            if copies == 2 || copies > 2 && holding.site == site {
+                self.disks[holding.site as usize].by_use.insert(use_key(replica));
+            }
+        }
     }
 
     /// Keeps a copy from being deleted until it is released.
@@ -167,7 +199,38 @@ impl Catalogue {
     }
 
     pub(super) fn access(&mut self, file: u32, site: u32, now_s: f64) {
-        self.files[file as usize].at_mut(site).replica.iter_mut().for_each(|it| it.access(now_s));
+        let (entry, disk) = (&mut self.files[file as usize], &mut self.disks[site as usize]);
+        let Holding { replica: Some(replica), arrival, .. } = entry.at_mut(site) else { return };
+        disk.heat.remove(replica, *arrival);
+        let has_other_copies = disk.by_use.remove(&use_key(replica));
+        replica.access(now_s);
+        disk.by_use.extend(has_other_copies.then(|| use_key(replica)));
+        let (replica, arrival) = (*replica, *arrival);
+        disk.heat.insert(&replica, arrival, |other| entry.at(other).is_none());
+    }
+
+    fn set_lacking(&mut self, file: u32, site: u32, lacks: bool) {
+        for (holding, replica) in self.files[file as usize].whole() {
+            let heat = &mut self.disks[holding.site as usize].heat;
+            heat.set_lacking(replica, holding.arrival, site, lacks);
+        }
+    }
+
+    fn delete(&mut self, replica: &Replica, site: u32) {
+        let (file, disk) = (replica.file(), &mut self.disks[site as usize]);
+        let entry = &mut self.files[file as usize];
+        disk.heat.remove(replica, entry.at_mut(site).arrival);
+        disk.by_use.remove(&use_key(replica));
+        disk.files -= 1;
+        self.change(file, |it| it.holdings.retain(|holding| holding.site != site));
+        self.set_lacking(file, site, true);
+        self.deletions += 1;
+
+        let entry = &self.files[file as usize];
+        self.disks[site as usize].add(-entry.bytes, 0);
+        if let Some((holding, last)) = entry.whole().next().filter(|_| entry.copies() == 1) {
+            self.disks[holding.site as usize].by_use.remove(&use_key(last));
+        }
     }
 
     /// Every change to a file goes through here, which keeps the sums of spare bytes right.
@@ -179,23 +242,17 @@ impl Catalogue {
     }
 
     fn eliminate(&mut self, site: u32, needed: f64, now_s: f64) {
-        let disk = &self.disks[site as usize];
-        if disk.spare == 0 {
-            return;
+        if self.disks[site as usize].spare > 0 {
+            self.victims(site, needed, now_s).iter().for_each(|it| self.delete(it, site));
         }
-        let replicas =
-            disk.files.iter().filter_map(|&file| self.files[file as usize].replica(site));
-        let mut replicas: Vec<_> = replicas.collect();
-        let (elimination, capacity, free) = (self.elimination, disk.capacity, disk.free());
-        for file in elimination.victims(&mut replicas, now_s, capacity, free, needed) {
-            let (file, bytes) = (file.file(), self.bytes(file.file()));
-            self.change(file, |it| it.holdings.retain(|holding| holding.site != site));
-            self.disks[site as usize].add(-bytes, 0);
-            self.deletions += 1;
-        }
-        self.disks[site as usize]
-            .files
-            .retain(|&file| self.files[file as usize].at(site).is_some());
+    }
+
+    fn victims(&self, site: u32, needed: f64, now_s: f64) -> Vec<Replica> {
+        let (disk, rule) = (&self.disks[site as usize], self.elimination);
+        let by_use = disk.by_use.iter().filter_map(|it| self.files[it.1 as usize].replica(site));
+        let mut replicas: Vec<_> =
+            rule.shortlist(by_use, disk.capacity, disk.free(), needed).collect();
+        rule.victims(&mut replicas, now_s, disk.capacity, disk.free(), needed).to_vec()
     }
 
     fn relieve_low_space(&mut self, now_s: f64) {
@@ -213,6 +270,10 @@ impl Catalogue {
     }
 }
 
+fn use_key(replica: &Replica) -> (u64, u32) {
+    (replica.used_s().to_bits(), replica.file())
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -221,31 +282,41 @@ mod tests {
     use super::*;
     use crate::platform::Link;
 
-    fn three_small_sites(low_space: Option<LowSpace>) -> Catalogue {
+    fn small_sites(count: u32, low_space: Option<LowSpace>) -> Catalogue {
         let wan = Link { bandwidth: 1.0, latency_s: 0.0, is_shared: true };
         let (tier, name) = Default::default();
-        let site = SitePlan { tier, name, speed: 1.0, disk_bytes: 30.0, disk_bandwidth: 1.0, wan };
-        let storage = Storage { elimination: Elimination::default(), low_space };
-        Catalogue::new(&Grid::new(vec![site; 3], storage, vec![]))
+        let site = SitePlan { tier, name, speed: 1.0, disk_bytes: 20.0, disk_bandwidth: 1.0, wan };
+        let storage = Storage { elimination: Elimination::new(0.0, 2).unwrap(), low_space };
+        Catalogue::new(&Grid::new(vec![site; count as usize], storage, vec![]))
+    }
+
+    /// All whole copies at a site, in order of arrival.
+    fn replicas(catalogue: &Catalogue, site: u32) -> Vec<Replica> {
+        let mut replicas: Vec<_> =
+            catalogue.files.iter().filter_map(|it| it.replica(site)).collect();
+        replicas.sort_by_key(|it| catalogue.files[it.file() as usize].at(site).unwrap().arrival);
+        replicas
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(128))]
+        #![proptest_config(crate::seeded(64))]
 
         #[test]
-        fn no_needed_copy_is_deleted_and_the_sums_equal_a_recount(
-            steps in prop::collection::vec((0..8, 0..3u32, 1..12u32), 0..120),
+        fn no_needed_copy_is_deleted_and_the_sums_and_choices_equal_those_of_a_scan(
+            steps in prop::collection::vec((0..8, 0..20u32, 1..12u32), 0..120),
+            sites in prop::sample::select(&[2, 3, 20][..]),
             tidies in any::<bool>(),
         ) {
-            let mut catalogue = three_small_sites(tidies.then_some(LowSpace { sites: 0.3, free: 0.4 }));
+            let mut catalogue = small_sites(sites, tidies.then_some(LowSpace { sites: 0.3, free: 0.4 }));
             let mut held = Vec::new();
-            for ((action, site, number), now_s) in steps.into_iter().zip((0..).map(f64::from)) {
+            for ((action, site, number), now_s) in steps.into_iter().zip((0..).map(|it| f64::from(it / 3) * 0.4)) {
+                let (site, bytes) = (site % sites, i128::from(number % 3 + 1));
                 let file = number % catalogue.files.len().max(1) as u32;
                 let holding = catalogue.files.get(file as usize).map(|it| it.at(site));
                 match (action, holding.map(|holding| holding.map(|it| it.replica.is_some()))) {
                     (0, _) | (_, None) => {
-                        catalogue.reserve(site, number.into(), now_s);
-                        catalogue.create(site, number.into(), now_s);
+                        catalogue.reserve(site, bytes, now_s);
+                        catalogue.create(site, bytes, now_s);
                     }
                     (1, _) => held.pop().into_iter().for_each(|(file, site)| catalogue.release(file, site)),
                     (_, Some(None)) => {
@@ -261,6 +332,15 @@ mod tests {
                 }
                 prop_assert!(catalogue.files.iter().all(|file| file.copies() >= 1));
                 prop_assert!(held.iter().all(|&(file, site)| catalogue.files[file as usize].at(site).is_some()));
+                let mut all = replicas(&catalogue, site);
+                for other in (0..sites).filter(|&other| other != site) {
+                    let lacked = all.iter().filter(|it| catalogue.files[it.file() as usize].at(other).is_none());
+                    let scanned = hottest(lacked, now_s, catalogue.disks[other as usize].room);
+                    prop_assert_eq!(catalogue.hottest(site, other, now_s), scanned);
+                }
+                let (needed, free) = (f64::from(number), catalogue.disks[site as usize].free());
+                let scanned = catalogue.elimination.victims(&mut all, now_s, 20.0, free, needed);
+                prop_assert_eq!(catalogue.victims(site, needed, now_s), scanned);
                 for (disk, site) in catalogue.disks.iter().zip(0..) {
                     let here = catalogue.files.iter().filter(|file| file.at(site).is_some());
                     let spare = here.clone().filter(|file| file.replica(site).is_some_and(|it| it.is_spare()));

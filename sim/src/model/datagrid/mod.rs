@@ -7,6 +7,7 @@
 
 mod catalogue;
 mod grid;
+mod heat;
 mod results;
 mod run;
 mod spec;
@@ -20,6 +21,7 @@ use workload::Workload;
 
 use super::{Kind, Model, Outcome, Runs, floor};
 use crate::base::chart::{self, Cell};
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::base::text;
 use crate::base::trace::Trace;
@@ -90,6 +92,11 @@ impl Model for DataGrid {
         let jobs = text::figure(runs.mean("load")?);
         let rest = format!("jobs use {busy} of all speed, with {jobs} in the grid at a time");
         floor::describe(runs.mean("response_s")?, &floors, &rest)
+    }
+
+    /// Its files and sites are few, and a run looks out for jobs that pile up.
+    fn footprint(&self) -> Footprint {
+        self.grid.platform.footprint()
     }
 
     fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {

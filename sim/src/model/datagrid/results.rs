@@ -87,12 +87,8 @@ impl<'g> Run<'g> {
             }
             for (series, (disk, view)) in self.catalogue.disks.iter().zip(&self.views).enumerate() {
                 let sent = self.world.totals().of(sent_bytes(series as u32)).sum;
-                let values = [
-                    disk.used as f64 / 1e12,
-                    disk.files.len() as f64,
-                    sent / 1e12,
-                    view.load.into(),
-                ];
+                let values =
+                    [disk.used as f64 / 1e12, disk.files as f64, sent / 1e12, view.load.into()];
                 for (chart, y) in values.into_iter().enumerate() {
                     self.world.record(Record::Point { chart, series, x: time_s / DAY_S, y });
                 }

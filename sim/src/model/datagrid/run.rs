@@ -14,6 +14,7 @@ use super::grid::{Grid, disks, nodes, uplink};
 use super::results::{ARRIVALS, drawing, drop_unused_sites};
 use super::workload::Workload;
 use super::{Contender, OwnPlacer};
+use crate::base::memory::Room;
 use crate::base::random::{Random, Streams};
 use crate::base::trace::Trace;
 use crate::model::Outcome;
@@ -93,6 +94,7 @@ pub(super) struct Run<'g> {
     /// One for each class.
     randoms: Vec<Random>,
     jobs: Slab<Job>,
+    room: Room,
     transfers: Slab<Transfer>,
     /// The jobs that wait for a file at a site.
     waiting: BTreeMap<[u32; 2], Vec<u32>>,
@@ -122,6 +124,7 @@ pub(super) fn run(
         files: vec![Vec::new(); workload.datasets.len()],
         randoms: classes.map(|class| streams.stream("jobs", class)).collect(),
         jobs: Slab::default(),
+        room: Room::new(0, "jobs", 500),
         transfers: Slab::default(),
         waiting: BTreeMap::new(),
         is_check_due: false,
@@ -227,6 +230,9 @@ impl Run<'_> {
         let demand = datagrid::Job::new(work, input as f64, output as f64).expect("all are finite");
         let number = self.world.totals().of(ARRIVALS).count;
         self.world.measure(ARRIVALS, 1.0);
+        if let Err(why) = self.room.make(self.jobs.len() as u64 + 1) {
+            return self.trouble = Some(why);
+        }
         let Some(placement) = self.place(&demand) else {
             let why = "the policy gave no sites of this grid, or a source that lacks the input";
             return self.trouble = Some(format!("for job {number}, {why}"));

@@ -88,6 +88,21 @@ impl Workload {
         }
     }
 
+    /// The most tasks that are submitted at one instant.
+    pub(super) fn tasks_at_once(&self) -> u64 {
+        match &self.source {
+            Source::Generated { count, gap, tasks, .. } if gap.mean() == 0.0 => {
+                (f64::from(*count) * tasks.mean()) as u64
+            }
+            Source::Generated { tasks, .. } => tasks.bounds()[1] as u64,
+            Source::Listed(jobs) => {
+                let together = jobs.chunk_by(|a, b| a.submit_s == b.submit_s);
+                let tasks = |jobs: &[Listed]| jobs.iter().map(|job| u64::from(job.tasks)).sum();
+                together.map(tasks).max().unwrap_or(0)
+            }
+        }
+    }
+
     /// The mean work that arrives per second, if the jobs are a stream.
     pub(super) fn work_rate(&self) -> Option<f64> {
         match &self.source {

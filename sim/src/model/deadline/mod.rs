@@ -21,6 +21,7 @@ use server::Sharing;
 use unit::Parts;
 
 use super::{Kind, Model, Outcome, Runs};
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::base::text;
 use crate::base::trace::Trace;
@@ -80,6 +81,24 @@ impl Model for Deadline {
             format!(", which forecasts miss by {}", text::time(error_s))
         });
         Some(format!("What limits it: {load}a job takes {response}{error}. It costs {cost} a job."))
+    }
+
+    fn footprint(&self) -> Footprint {
+        let hosts = match &self.layout {
+            Layout::Fixed(grid) => grid.platform.footprint().with(
+                "servers",
+                grid.servers.len() as u64,
+                "servers",
+                1500,
+            ),
+            Layout::Drawn(domains) => {
+                let count = u64::from(domains.count);
+                Footprint::default()
+                    .with("grid.nodes", count * domains.nodes.mean() as u64, "nodes", 1000)
+                    .with("grid.domains", count * count, "pairs of domains", 60)
+            }
+        };
+        hosts.with("jobs", self.workload.tasks_at_once(), "tasks at once", run::TASK_BYTES)
     }
 
     fn warnings(&self) -> Vec<String> {

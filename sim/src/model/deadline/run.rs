@@ -13,6 +13,7 @@ use super::jobs::{Job, Jobs, Workload};
 use super::results::{Attempt, drawing};
 use super::server::{Station, Visit};
 use super::unit::{Gauge, Offer, Request, Scheduler, Watch};
+use crate::base::memory::Room;
 use crate::base::random::{Random, Streams};
 use crate::base::trace::Trace;
 use crate::model::Outcome;
@@ -23,6 +24,8 @@ use crate::world::{self, Simulation, Stall, World};
 /// The most jobs and transfers of other users in a run, and the most under way at once.
 const MAX_OUTSIDE_ARRIVALS: u64 = 50_000_000;
 const MAX_OUTSIDE_BACKLOG: u64 = 1_000_000;
+/// The memory of a task under way, here and in the engine.
+pub(super) const TASK_BYTES: u64 = 700;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Event {
@@ -82,6 +85,7 @@ pub(super) struct Run<'g> {
     submitted: u32,
     jobs: Slab<OpenJob>,
     tasks: Slab<Task>,
+    room: Room,
     /// For each outsider, its stream and its mean gap.
     outsiders: Vec<(Random, f64)>,
     outside_arrivals: u64,
@@ -215,6 +219,7 @@ impl<'g> Run<'g> {
             submitted: 0,
             jobs: Slab::default(),
             tasks: Slab::default(),
+            room: Room::new(workload.tasks_at_once(), "tasks", TASK_BYTES),
             outsiders,
             outside_arrivals: 0,
             outside_backlog: 0,
@@ -251,6 +256,7 @@ impl<'g> Run<'g> {
 
     fn on_submitted(&mut self) -> Result<(), String> {
         let job = self.next_job.expect("its timer is set");
+        self.room.make(self.tasks.len() as u64 + u64::from(job.tasks))?;
         let open = OpenJob { job, number: self.submitted, tasks_left: job.tasks, cost: 0.0 };
         let open = self.jobs.insert(open);
         self.submitted += 1;

@@ -18,6 +18,7 @@ use workers::Workers;
 use workload::Workload;
 
 use super::{Kind, Model, Outcome, Runs};
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
 use crate::model::preset::preset_list;
@@ -104,6 +105,15 @@ impl Setting {
             format!("hosts without a route to and from the coordinator `{coordinator}` get no work: {hosts}")
         })
     }
+
+    fn footprint(&self, hubs: u64) -> Footprint {
+        let workers = u64::from(self.workers.count());
+        (self.platform.footprint())
+            .with("platform", workers, "workers", 1600)
+            .with("platform", workers.min(self.workload.tasks), "busy workers", 1400)
+            .with("dispatch", hubs, "front-ends", 6500)
+            .with("workload", self.workload.tasks, "tasks", self.workload.memory_per_task())
+    }
 }
 
 /// How one policy gets tasks to workers.
@@ -124,6 +134,14 @@ impl Model for LoadSharing {
             Dispatch::Tree(tree) => tree.run(&self.setting, streams, trace),
             Dispatch::Ring(ring) => ring.run(&self.setting, streams, trace),
         }
+    }
+
+    fn footprint(&self) -> Footprint {
+        let hubs = self.dispatches.iter().map(|dispatch| match dispatch {
+            Dispatch::Tree(tree) => tree.layout.hub_count(),
+            Dispatch::Ring(_) => 0,
+        });
+        self.setting.footprint(hubs.max().unwrap_or(0))
     }
 
     fn told(&self, policy: usize, streams: Streams) -> Vec<(&'static str, f64)> {

@@ -286,12 +286,18 @@ impl Planner<'_> {
                 return self.ring(choice, rule);
             }
         };
+        // A layout alone could outgrow the memory, so each is checked before it is built.
         let layout = match &mut self.layouts[usize::from(is_hierarchical)] {
             Some(layout) => layout,
             none if is_hierarchical => {
+                let hubs = Layout::count_hubs(self.setting, &self.groups);
+                self.setting.footprint(hubs).check(self.document)?;
                 none.insert(Arc::new(Layout::hierarchical(self.setting, &self.groups)?))
             }
-            none => none.insert(Arc::new(Layout::central(self.setting)?)),
+            none => {
+                self.setting.footprint(0).check(self.document)?;
+                none.insert(Arc::new(Layout::central(self.setting)?))
+            }
         };
         let levels = [&[level], &self.local_policies[..]].concat();
         Ok(Dispatch::Tree(Tree {
@@ -317,6 +323,7 @@ impl Planner<'_> {
             self.warnings
                 .push(format!("{label}: neighbours hand out no chunks, so `{key}` plays no part"));
         }
+        self.setting.footprint(0).check(self.document)?;
         Ring::new(self.setting, rule).map(Dispatch::Ring)
     }
 }

@@ -224,6 +224,12 @@ fn read_times(
 }
 
 impl Workload {
+    /// The bytes that a run holds for each task. A ramp is a formula, and takes none.
+    pub(super) fn memory_per_task(&self) -> u64 {
+        let is_listed = matches!(self.shape, Shape::Random) || self.shuffle;
+        if self.estimates.is_some() { 80 } else { 24 * u64::from(is_listed) }
+    }
+
     pub(super) fn total_work(&self) -> f64 {
         self.mean_work * self.tasks as f64
     }

@@ -7,6 +7,7 @@
 //! ```
 
 mod limit;
+mod nodes;
 mod prediction;
 mod simulation;
 mod solver;
@@ -22,8 +23,10 @@ use serde_json::{Value, json};
 use workload::{SUBTASK_STREAM, Workload};
 
 use super::{Kind, Model, Outcome, Runs};
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::base::trace::Trace;
+use crate::engine::Influences;
 use crate::model::choice::describe;
 use crate::model::preset::preset_list;
 use crate::platform::Platform;
@@ -45,6 +48,8 @@ pub(crate) const KIND: Kind = Kind {
 
 /// Runs record their winners until a policy has listed this many subtasks.
 const MAX_WINNERS: u64 = 1_000_000;
+/// With more hosts than this for each subtask, it is cheaper to simulate only those that are used.
+const SPARSE_HOSTS: u64 = 16;
 const CURVE_STEPS: u32 = 200;
 
 fn policies() -> Vec<PolicyInfo> {
@@ -75,6 +80,7 @@ struct Policy {
 
 struct Replication {
     platform: Platform,
+    influences: OnceLock<Influences>,
     workload: Workload,
     policies: Vec<Policy>,
     predictor: Option<Predictor>,
@@ -84,6 +90,10 @@ struct Replication {
 impl Replication {
     fn predictor_for(&self, policy: &Policy) -> Option<&Predictor> {
         self.predictor.as_ref().filter(|_| policy.is_predictable)
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.platform.hosts.len() as u64 > SPARSE_HOSTS * u64::from(self.workload.needed)
     }
 
     /// The mean of the kept subtasks' samples, and the record by which to get it again.
@@ -106,8 +116,10 @@ impl Replication {
 impl Model for Replication {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
         let (policy, workload) = (&self.policies[policy], &self.workload);
-        let ending =
-            simulation::simulate(&self.platform, workload, policy.strategy, streams, trace);
+        let (platform, strategy) = (&self.platform, policy.strategy);
+        let influences = (self.is_sparse() && trace.is_none())
+            .then(|| self.influences.get_or_init(|| Influences::new(platform)));
+        let ending = simulation::simulate(platform, influences, workload, strategy, streams, trace);
         let deadline_s = workload.deadline_s.unwrap_or(f64::INFINITY);
         let is_on_time = ending.completion_s.is_some_and(|time| time <= deadline_s);
         let predict = || self.predictor_for(policy)?.predict(policy.strategy, workload);
@@ -139,6 +151,12 @@ impl Model for Replication {
 
     fn solver_inputs(&self) -> Option<Value> {
         Some(solver::inputs(&self.platform, &self.workload))
+    }
+
+    fn footprint(&self) -> Footprint {
+        let copies = self.policies.iter().map(|policy| self.workload.copies(policy.strategy));
+        let hosts = if self.is_sparse() { Footprint::default() } else { self.platform.footprint() };
+        hosts.with("policies", copies.flatten().max().unwrap_or(0), "copies", 600)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -12,13 +12,13 @@
 
 use std::collections::VecDeque;
 
-use gridsched_kernel::control::FreeNodes;
 use gridsched_kernel::replica::{Outcome, Race, Start, Strategy, SubtaskSlot};
 
+use super::nodes::Nodes;
 use super::workload::Workload;
-use crate::base::random::{Random, Streams};
+use crate::base::random::Streams;
 use crate::base::trace::{Activity, Trace};
-use crate::engine::Ticket;
+use crate::engine::{Engine, Influences, Ticket};
 use crate::platform::{HostId, Platform};
 use crate::world::{self, Drawing, Lanes, Measure, Record, Simulation, Span, Stall, World};
 
@@ -76,19 +76,19 @@ struct Run<'a> {
     strategy: Strategy,
     workload: &'a Workload,
     streams: Streams,
-    free: FreeNodes,
-    placement: Random,
+    nodes: Nodes<'a>,
     copies: Vec<Replica>,
     copies_of: Vec<Vec<u32>>,
-    /// By host, the copy that is placed there.
-    running: Vec<Option<u32>>,
     waiting: VecDeque<u32>,
     is_done: bool,
     is_abandoned: bool,
 }
 
+/// With `influences`, hosts join the run when they are first drawn, and there is no trace. The
+/// numbers are the same.
 pub(super) fn simulate(
     platform: &Platform,
+    influences: Option<&Influences>,
     workload: &Workload,
     strategy: Strategy,
     streams: Streams,
@@ -97,16 +97,17 @@ pub(super) fn simulate(
     let subtasks = strategy.subtasks_for(workload.needed).expect("checked on loading") as usize;
     let mut slots = vec![SubtaskSlot::default(); subtasks];
     let mut run = Run {
-        world: World::new(platform, streams, trace, || drawing(platform)),
+        world: match influences {
+            Some(_) => World::untraced(Engine::without_hosts(platform)),
+            None => World::new(platform, streams, trace, || drawing(platform)),
+        },
         race: Race::new(strategy, workload.needed, 0.0, &mut slots).expect("each has a slot"),
         strategy,
         workload,
         streams,
-        free: FreeNodes::new(platform.hosts.len() as u32),
-        placement: streams.stream("placement", 0),
+        nodes: Nodes::new(platform, influences, streams),
         copies: Vec::new(),
         copies_of: vec![Vec::new(); subtasks],
-        running: vec![None; platform.hosts.len()],
         waiting: VecDeque::new(),
         is_done: false,
         is_abandoned: false,
@@ -176,7 +177,7 @@ impl<'a> Simulation<'a> for Run<'a> {
 
     fn host_down(&mut self, host: HostId) {
         let now = self.world.now();
-        let Some(id) = self.running[host.index()] else { return };
+        let Some(id) = self.nodes.copy_on(host) else { return };
         let State::Placed { since, .. } = &mut self.copies[id as usize].state else { return };
         let Some(since) = since.take() else { return };
         let Some(rescheduling) = self.strategy.rescheduling else {
@@ -202,8 +203,8 @@ impl<'a> Simulation<'a> for Run<'a> {
 
     fn host_up(&mut self, host: HostId) {
         let now = self.world.now();
-        self.free.repaired(host.0);
-        if let Some(id) = self.running[host.index()]
+        self.nodes.repaired(host);
+        if let Some(id) = self.nodes.copy_on(host)
             && let State::Placed { since, .. } = &mut self.copies[id as usize].state
         {
             *since = Some(now);
@@ -232,12 +233,10 @@ impl<'a> Simulation<'a> for Run<'a> {
                 self.copies_of[start.subtask as usize].push(copy);
                 self.waiting.push_back(copy);
             }
-            let is_up = |node| self.world.is_up(HostId(node));
-            let Some(node) = self.free.take(|count| self.placement.below(count), is_up) else {
-                return;
-            };
-            let copy = self.waiting.pop_front().expect("a copy is waiting");
-            self.place(copy, HostId(node));
+            let copy = self.waiting[0];
+            let Some(host) = self.nodes.take_for(copy, &mut self.world.engine) else { return };
+            self.waiting.pop_front();
+            self.place(copy, host);
         }
     }
 }
@@ -247,7 +246,6 @@ impl Run<'_> {
         let (now, copy) = (self.world.now(), &mut self.copies[id as usize]);
         let ticket = self.world.engine.compute(host, copy.left, Event::Finished(id));
         copy.state = State::Placed { host, ticket, since: Some(now) };
-        self.running[host.index()] = Some(id);
         match copy.moved_at {
             Some(moved_at) => self.record(id, host, moved_at, now, Activity::Transfer),
             None => self.world.measure(STARTS, 1.0),
@@ -292,8 +290,7 @@ impl Run<'_> {
             return copy.left;
         };
         let left = self.world.engine.cancel(ticket).unwrap_or(0.0).min(copy.left);
-        self.running[host.index()] = None;
-        self.free.release(host.0);
+        self.nodes.release(host);
         if let Some(since) = since {
             self.record(id, host, since, self.world.now(), Activity::Compute);
         }
@@ -321,5 +318,47 @@ impl Run<'_> {
             label: &format_args!("subtask {}", self.workload.number(start.subtask)),
             facts: &[("copy", start.copy as f64), ("work", work), ("speed", speed)],
         }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::trace::Trace;
+    use crate::{NoFiles, Scenario, Source};
+
+    use super::*;
+
+    /// A traced run has all hosts from the start.
+    #[test]
+    fn hosts_that_join_when_drawn_give_the_numbers_of_a_whole_platform() {
+        let text = r#"
+            version = 1
+            kind = "replication"
+            policies = [
+                "single", { name = "replicas", copies = 70 }, { name = "delayed", delay = 30 },
+                { name = "reschedule", penalty = 5, checkpoint = 10 },
+            ]
+            workload = { subtasks = 3, mean_work = 100, give_up_after = 5000 }
+            [platform]
+            clusters = [
+                { name = "a", nodes = 40, speed = { min = 0.5, max = 2 } },
+                { name = "b", nodes = 25, speed = { min = 1, max = 3 } },
+            ]
+            failures = [{ mtbf = 60, mttr = 20 }, { hosts = ["b"], mtbf = 900 }]
+            outages = [{ hosts = ["a"], from = 40, until = 70 }, { hosts = ["b"], from = 0, until = 9 }]
+            profiles = [
+                { hosts = ["b"], speed = [[0, 0.5], [13, 1]], period = 31 },
+                { speed = [[7, 0.2], [20, 0.9]], period = 47 },
+            ]
+        "#;
+        let scenario = Scenario::load(&Source::new("a.toml", text), &[], &NoFiles).unwrap();
+        for (policy, run) in (0..4).flat_map(|policy| (0..40).map(move |run| (policy, run))) {
+            let values = |trace| {
+                let outcome = scenario.model.run(policy, Streams { seed: 1, run }, trace);
+                outcome.metrics.into_iter().map(|it| (it.name, it.value)).collect::<Vec<_>>()
+            };
+            let mut trace = Trace::default();
+            assert_eq!(values(None), values(Some(&mut trace)), "policy {policy}, run {run}");
+        }
     }
 }

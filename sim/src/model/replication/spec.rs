@@ -98,7 +98,8 @@ pub(super) fn check(
         warnings.extend(verdict.err().filter(|warning| !warnings.contains(warning)));
         policies.push(Policy { strategy, is_predictable, prediction: Default::default() });
     }
-    Ok(Replication { platform, workload, policies, predictor: predictor.ok(), warnings })
+    let (influences, predictor) = (Default::default(), predictor.ok());
+    Ok(Replication { platform, influences, workload, policies, predictor, warnings })
 }
 
 fn strategy(
@@ -128,14 +129,12 @@ fn strategy(
     if workload.rerun.is_some() {
         strategy.subtasks = None;
     }
-    let subtasks = strategy.subtasks_for(workload.needed).map_err(|_| {
+    let copies = workload.copies(strategy).ok_or_else(|| {
         let message = format!("`m` is below the {} results that the job needs", workload.needed);
         document
             .error(&format!("{}.m", choice.path), message)
             .help("raise it, or lower `workload.subtasks`")
     })?;
-    let copies =
-        u64::from(subtasks) * (u64::from(strategy.copies) + u64::from(strategy.late_copies));
     if copies > MAX_COPIES {
         let message = format!("this policy starts {copies} copies, and the limit is {MAX_COPIES}");
         return Err(document.error(&choice.path, message).help("for more, use `gridsched solve`"));

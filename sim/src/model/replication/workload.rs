@@ -1,6 +1,6 @@
 //! The job: how many results it needs, and how much work each copy turns out to be.
 
-use gridsched_kernel::replica::{Law, Measured, Sample};
+use gridsched_kernel::replica::{Law, Measured, Sample, Strategy};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -73,6 +73,12 @@ pub(super) struct Workload {
 }
 
 impl Workload {
+    /// The most copies that a strategy starts in a run. None if it has too few subtasks.
+    pub(super) fn copies(&self, strategy: Strategy) -> Option<u64> {
+        let subtasks = u64::from(strategy.subtasks_for(self.needed).ok()?);
+        Some(subtasks * (u64::from(strategy.copies) + u64::from(strategy.late_copies)))
+    }
+
     /// The number, and so the stream, of the subtask that starts in this position.
     pub(super) fn number(&self, position: u32) -> u32 {
         self.rerun.as_ref().map_or(position, |rerun| rerun.subtasks[position as usize])

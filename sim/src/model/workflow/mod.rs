@@ -28,6 +28,7 @@ use self::spec::{Checkpoint, Spec};
 use self::tasks::{Ids, Tasks};
 use super::{Kind, Model, Outcome, Runs, floor};
 use crate::base::document::Document;
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::base::text;
 use crate::base::trace::Trace;
@@ -68,6 +69,7 @@ struct Policy {
     has_faults: bool,
     /// By host, whether it is used, unless all are.
     group: Option<Vec<bool>>,
+    planner_bytes: u64,
 }
 
 /// The workflow of one run.
@@ -100,6 +102,7 @@ fn load(
         machines.make_transfers_free();
     }
     let tasks = Tasks::new(document, &spec.workflow, file, &platform, &machines)?;
+    tasks.footprint(&platform, 1).check(document)?;
     let faults = Faults::new(document, spec.faults, &Ids::new(&tasks.ids))?;
     document.within("monitor.timeout_factor", spec.monitor.timeout_factor, 1.0..=1e6)?;
     let mut warnings = [&platform.warnings[..], &tasks.warnings].concat();
@@ -137,7 +140,11 @@ fn load(
         if checkpoint.is_some_and(|checkpoint| checkpoint.bytes.0 > 0.0) {
             overheads::require_routes(&model.platform, |host| [HostId(0), host])?;
         }
-        let mut policy = Policy { settings, checkpoint, has_faults, group: None };
+        let planner_bytes = match &settings.strategy {
+            Strategy::Plan(method) => instance.estimates.scratch_bytes(method),
+            _ => 0,
+        };
+        let mut policy = Policy { settings, checkpoint, has_faults, group: None, planner_bytes };
         let warning = model.avoid_gaps(&mut policy, instance.problem.data());
         model.warnings.extend(warning.map(|warning| format!("{}: {warning}", choice.label)));
         model.policies.push(policy);
@@ -199,7 +206,7 @@ impl WorkflowModel {
 
 impl Model for WorkflowModel {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
-        let Policy { settings, checkpoint, has_faults, group } = &self.policies[policy];
+        let Policy { settings, checkpoint, has_faults, group, .. } = &self.policies[policy];
         let Instance { problem, mut estimates, files } =
             self.instance(streams).expect("the costs were checked");
         let conditions = Conditions {
@@ -265,6 +272,14 @@ impl Model for WorkflowModel {
             rest += &format!(", and the failed attempts number {}", text::figure(errors));
         }
         floor::describe(runs.mean("makespan_s")?, &floors, &rest)
+    }
+
+    fn footprint(&self) -> Footprint {
+        let recoveries = self.policies.iter().map(|policy| &policy.settings.recovery);
+        let copies = recoveries.map(|it| it.copies * it.redundancy).max().unwrap_or(1);
+        let planner = self.policies.iter().map(|policy| policy.planner_bytes).max().unwrap_or(0);
+        let things = "numbers in the planner's tables";
+        self.tasks.footprint(&self.platform, copies).with("policies", planner / 8, things, 8)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -14,6 +14,7 @@ use crate::base::formats::units::Bytes;
 use crate::base::formats::workflow::costs::CostTable;
 use crate::base::formats::workflow::needs::{self, TaskNeeds};
 use crate::base::formats::workflow::{Builder, Workflow};
+use crate::base::memory::Footprint;
 use crate::base::random::Streams;
 use crate::platform::{Platform, Resources};
 use crate::{Diagnostic, Source};
@@ -117,6 +118,20 @@ impl Tasks {
         }
         data.speeds = speeds;
         data
+    }
+
+    /// What a run holds when each task has this many `copies`.
+    pub(super) fn footprint(&self, platform: &Platform, copies: u32) -> Footprint {
+        let tasks = self.ids.len() as u64;
+        let edges = self.generator.map_or(self.data.edges.len() as u64, |generator| {
+            let is_layered = generator.shape == Shape::Layered;
+            tasks * if is_layered { u64::from(generator.max_parents + 2) / 2 } else { 3 }
+        });
+        (platform.footprint())
+            .with("platform", platform.cores(), "cores", 400)
+            .with("workflow", tasks, "tasks", 600 + 500 * u64::from(copies))
+            .with("workflow", edges, "edges", 100 + 100 * u64::from(copies))
+            .with("workflow", self.data.table.len() as u64, "run times", 32)
     }
 
     /// The size of all outside inputs and final outputs.

@@ -15,6 +15,7 @@ use crate::base::diagnostic::suggest;
 use crate::base::document::Document;
 use crate::base::formats::units::{Bandwidth, Bytes, Seconds};
 use crate::base::formats::workflow::needs::{HostLimits, MEMORY};
+use crate::base::memory::Footprint;
 use crate::platform::simgrid;
 use crate::{Diagnostic, Source, Workflow};
 
@@ -260,7 +261,15 @@ impl PlatformSpec {
             }
             Ok(nodes as usize)
         };
-        self.clusters.iter().enumerate().map(count).collect()
+        let counts: Vec<_> =
+            self.clusters.iter().enumerate().map(count).collect::<Result<_, _>>()?;
+        let hosts = counts.iter().sum::<usize>() as u64;
+        let each =
+            370 + 16 * (self.failures.len() + self.outages.len() + self.profiles.len()).min(8);
+        Footprint::default()
+            .with("platform.clusters", hosts, "hosts", each as u64)
+            .check(document)?;
+        Ok(counts)
     }
 
     fn add_uplinks(&self, document: &Document, platform: &mut Platform) -> Result<(), Diagnostic> {

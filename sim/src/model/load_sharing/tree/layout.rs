@@ -1,5 +1,6 @@
 //! Who asks whom for work: hubs, each with members that are cores or further hubs.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::Diagnostic;
@@ -83,6 +84,29 @@ impl Layout {
             _ => Domain { hosts: &[], groups, clusters: &top },
         };
         Self::build(setting, root, &domains)
+    }
+
+    pub(in crate::model::load_sharing) fn hub_count(&self) -> u64 {
+        self.hubs.len() as u64
+    }
+
+    /// The hubs that [`hierarchical`](Self::hierarchical) would make, or one more.
+    pub(in crate::model::load_sharing) fn count_hubs(setting: &Setting, groups: &[usize]) -> u64 {
+        let clusters = &setting.platform.clusters;
+        let mut hubs = 1 + clusters.len();
+        // Sizes in hosts, and how many hubs of the level have each.
+        let mut level: Vec<_> = clusters.iter().map(|cluster| (cluster.hosts.len(), 1)).collect();
+        for &size in groups {
+            let mut below = BTreeMap::new();
+            for (hosts, count) in level {
+                *below.entry(size).or_insert(0) += count * (hosts / size);
+                *below.entry(hosts % size).or_insert(0) += count;
+            }
+            below.remove(&0);
+            hubs += below.values().sum::<usize>();
+            level = below.into_iter().collect();
+        }
+        hubs as u64
     }
 
     fn build<'a>(
