@@ -80,7 +80,7 @@ pub use scenario::{
 };
 pub use study::{advise, fit, solve};
 #[doc(hidden)]
-pub use study::{reproduce, sweep};
+pub use study::{open, reproduce, sweep};
 
 /// Settings for a property test that tries the same `cases` every time.
 #[cfg(test)]

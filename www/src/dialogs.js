@@ -5,6 +5,7 @@ import { resultsCsv, saveScenario, saveTraces } from "./keep/export.js";
 import { toFragment } from "./keep/link.js";
 import { fileStem, scenarioArgument } from "./keep/project.js";
 import { notifyError } from "./notice.js";
+import { askOnce } from "./sim/session.js";
 
 /** @import { Preset } from "../pkg/gridsched.js" */
 /** @import { Project } from "./keep/project.js" */
@@ -65,20 +66,27 @@ export function showGallery(presets, onPick) {
 
 /** @param {Project} project */
 export async function showLink(project) {
-  const fragment = await toFragment(project);
+  const inUse = new Set(project.files.length ? await askOnce("namesInUse", project) : []);
+  const files = project.files.filter(([name]) => inUse.has(name));
+  const fragment = await toFragment({ ...project, files });
+  const names = files.map(([name]) => html("li", {}, html("code", {}, name)));
+  const listed = files.length > 0 && html("ul", { class: "file-names" }, ...names);
   if (!fragment) {
     const text =
-      "With its files, this scenario is too long for a link. " +
+      "This project is too long for a link. " +
       "Send it as a download instead: dropped on this page, it gives the same result.";
     const save = action("Download", () => saveScenario(project));
-    return showDialog("Share", html("p", {}, text), html("div", {}, save));
+    return showDialog("Share", html("p", {}, text), listed, html("div", {}, save));
   }
   const link = new URL(fragment, location.href).href;
 
   const box = html("input", { readonly: true, value: link, "aria-label": "Link" });
   box.onfocus = () => box.select();
-  const text = "This link holds the scenario and its files, and reruns the same result.";
-  showDialog("Share", html("p", {}, text), copyable(box, link));
+  const holds = listed
+    ? "the scenario and all the text of these files:"
+    : "the scenario and no file.";
+  const text = `This link reruns the same result. It holds ${holds}`;
+  showDialog("Share", html("p", {}, text), listed, copyable(box, link));
 }
 
 /**

@@ -6,6 +6,7 @@ import { showExports, showGallery, showLink } from "./dialogs.js";
 import { acceptFiles, showFiles } from "./edit/files.js";
 import { Panels } from "./edit/panels.js";
 import { Tabs } from "./edit/tabs.js";
+import { announce, openFiles } from "./keep/import.js";
 import { showProjects } from "./keep/list.js";
 import { fromPreset, presetOf } from "./keep/project.js";
 import { Projects } from "./keep/projects.js";
@@ -13,7 +14,7 @@ import { downloadJson } from "./network.js";
 import { Runner } from "./runner.js";
 import { followTheme } from "./theme.js";
 
-/** @import { Diagnostic, Preset } from "../pkg/gridsched.js" */
+/** @import { Diagnostic, Preset, Use } from "../pkg/gridsched.js" */
 /** @import { Project } from "./keep/project.js" */
 
 const TYPING_PAUSE_MS = 250;
@@ -60,9 +61,7 @@ class Workbench {
     byId("projects").onclick = () => showProjects(this.#projects).catch(notifyError);
     byId("share").onclick = () => showLink(this.#project).catch(notifyError);
     byId("export").onclick = () => showExports(this.#project, presets, this.#runner.result);
-    acceptFiles((files) =>
-      this.#runner.whileOpening(files, this.#import(files)).catch(notifyError),
-    );
+    acceptFiles((files) => this.#import(files).catch(notifyError));
 
     const kinds = await downloadJson("kinds.json");
     this.#panels = new Panels(kinds, presets, (text, typed) =>
@@ -72,12 +71,18 @@ class Workbench {
     this.#panels.mark(this.#fault);
   }
 
-  /** @param {File[]} files */
-  async #import(files) {
-    const { importFiles } = await import("./keep/import.js");
-    const { project, message } = await importFiles(files, this.#project, this.#presets);
-    this.#projects.add(project);
-    notify(message);
+  /**
+   * @param {File[]} files
+   * @param {Project} present The project that they are opened with.
+   * @param {Use} [use] Without it, the simulator chooses.
+   */
+  async #import(files, present = this.#project, use) {
+    const opened = await this.#runner.whileOpening(files, openFiles(files, present, use));
+    const { projects, completes } = opened;
+    const isUnchanged = this.#project.id === present.id && this.#project.files === present.files;
+    if (completes && isUnchanged) this.#change({ files: projects[0].files });
+    else if (projects.length) this.#projects.add(...projects);
+    announce(opened, use ? undefined : (other) => this.#import(files, present, other));
   }
 
   /** Shows an example, and says where the user's own work went. @param {Project} example */

@@ -14,7 +14,7 @@ export function warning(text) {
 export function notify(text, { error = false, action } = {}) {
   const act = () => {
     dismiss();
-    action?.[1]();
+    Promise.resolve(action?.[1]()).catch(notifyError);
   };
   const notice = html(
     "div",

@@ -126,7 +126,7 @@ export class Runner {
     const bytes = session.project.files.reduce((sum, [, text]) => sum + text.length, 0);
     if (bytes > LARGE_BYTES) this.#say(session, `Reading ${quantity("bytes", bytes)} of files…`);
     session.onProgress = (done) => (this.#progress.value = done);
-    await session.call("paths");
+    await session.call("ready");
     this.#showFault(undefined);
     this.#say(session, "Running…");
     const json = await session.call("run");

@@ -1,26 +1,11 @@
 // The files that a project and its result can be saved as.
 
 import { download } from "../dom.js";
-import { Session } from "../sim/session.js";
-import { attached, fileStem } from "./project.js";
+import { askOnce, Session } from "../sim/session.js";
+import { fileStem } from "./project.js";
 
 /** @import { Report, TraceFormat } from "../../pkg/gridsched.js" */
 /** @import { Project } from "./project.js" */
-
-/**
- * Asks a session of its own, so that the charts stay alive meanwhile.
- * @template T
- * @param {Project} project
- * @param {(session: Session) => Promise<T>} ask
- */
-async function apart(project, ask) {
-  const session = new Session(project);
-  try {
-    return await ask(session);
-  } finally {
-    session.close();
-  }
-}
 
 /**
  * The scenario, or with attached files a ZIP file that has each where the scenario looks for it.
@@ -30,13 +15,9 @@ export async function saveScenario(project) {
   const stem = fileStem(project);
   if (!project.files.length) return download(`${stem}.toml`, project.text);
   const { strToU8, zipSync } = await import("fflate");
-  const names = project.files.map(([name]) => name);
-  const paths = await apart(project, (session) => session.call("paths")).catch(() => names);
-  const entries = paths.map((path) => [
-    path.replace(/^.*\.\.[/\\]|^(\.?\/)+/, ""),
-    strToU8(attached(project, path) ?? ""),
-  ]);
-  const zip = zipSync({ ...Object.fromEntries(entries), [`${stem}.toml`]: strToU8(project.text) });
+  const { text, files } = await askOnce("portable", project);
+  const entries = [...files, [`${stem}.toml`, text]].map(([path, text]) => [path, strToU8(text)]);
+  const zip = zipSync(Object.fromEntries(entries));
   download(`${stem}.zip`, /** @type {BlobPart} */ (zip));
 }
 
@@ -46,7 +27,9 @@ export async function saveScenario(project) {
  * @param {string} name
  */
 export async function saveTraces(project, format, name) {
-  const bytes = await apart(project, (session) => session.call("writeTraces", format));
+  // With a session of its own, the charts stay alive meanwhile.
+  const session = new Session(project);
+  const bytes = await session.call("writeTraces", format).finally(() => session.close());
   download(name, /** @type {BlobPart} */ (bytes));
 }
 

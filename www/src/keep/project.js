@@ -1,17 +1,8 @@
 // A scenario with the files that it names: what is edited, run, saved and shared.
 
 /**
- * @typedef {object} Project
- * @property {string} [id] Tells apart the projects in one browser.
- * @property {string} name At first a preset's name, or a file's without its extension.
- * @property {string} text The scenario, as TOML.
- * @property {[name: string, text: string][]} files
- * @property {string[]} [logs] The names of the files that are logs. The scenario replays the first.
- * @property {Reading} [reading]
- */
-/**
- * What logs may not say themselves, as in the options of `gridsched fit`.
- * @typedef {{ dag?: string, workers?: number, column?: string, unit?: string }} Reading
+ * Its `id` tells apart the projects in one browser.
+ * @typedef {import("../../pkg/gridsched.js").Project & { id?: string }} Project
  */
 
 const READING_TYPES = { dag: "string", workers: "number", column: "string", unit: "string" };
@@ -37,22 +28,6 @@ export function wellFormed(value) {
 
 export function newId() {
   return crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
-}
-
-/** @param {string} path */
-export function baseName(path) {
-  return path.split(/[/\\]/).at(-1) ?? path;
-}
-
-/**
- * The text of the attached file for `path`. A browser tells no folder of a file that is picked, so
- * the name alone is matched where the path is not.
- * @param {Project} project
- * @param {string} path
- */
-export function attached({ files }, path) {
-  const exact = files.find(([name]) => name === path);
-  return (exact ?? files.find(([name]) => baseName(name) === baseName(path)))?.[1];
 }
 
 /**

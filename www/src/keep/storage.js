@@ -47,8 +47,9 @@ function records(store) {
 async function freeName(store, name, id) {
   const others = (await records(store)).filter((record) => record.id !== id);
   const taken = new Set(others.map((record) => record.name));
+  const stem = name.replace(/ \(\d{1,3}\)$/, "");
   let free = name;
-  for (let number = 2; taken.has(free); number++) free = `${name} (${number})`;
+  for (let number = 2; taken.has(free); number++) free = `${stem} (${number})`;
   return free;
 }
 

@@ -1,7 +1,8 @@
 // What the page can ask of an engine. This runs in its worker, which holds one scenario.
 
 import * as wasm from "../../pkg/gridsched.js";
-import { attached, SCENARIO_FILE } from "../keep/project.js";
+import { SCENARIO_FILE } from "../keep/project.js";
+import { attached } from "./attached.js";
 import { thin } from "./thin.js";
 import { traceCalls } from "./trace-calls.js";
 
@@ -12,8 +13,6 @@ const PROGRESS_EVERY_MS = 50;
 
 /** @type {wasm.Scenario} */
 let scenario;
-/** The files that the scenario has read. @type {Set<string>} */
-const paths = new Set();
 /** @type {Map<number, wasm.Trace>} */
 const traces = new Map();
 
@@ -34,6 +33,10 @@ function axisOf(label, values) {
 }
 
 export const calls = {
+  openFiles: wasm.openFiles,
+  namesInUse: wasm.namesInUse,
+  portable: wasm.portable,
+
   papers() {
     /** @param {wasm.Figure} figure */
     const withAxis = (figure) => {
@@ -48,8 +51,7 @@ export const calls = {
 
   /** @param {Project} project @param {string[]} set */
   load(project, set = []) {
-    const readFile = (/** @type {string} */ path) => (paths.add(path), attached(project, path));
-    scenario = new wasm.Scenario(project.text, { name: SCENARIO_FILE, set }, readFile);
+    scenario = new wasm.Scenario(project.text, { name: SCENARIO_FILE, set }, attached(project));
   },
 
   /** @param {Project} project @param {string[]} set @returns {wasm.Report} */
@@ -60,7 +62,8 @@ export const calls = {
     return report;
   },
 
-  paths: () => [...paths],
+  /** Answers once the scenario has loaded. */
+  ready() {},
 
   run() {
     let told = performance.now();

@@ -10,10 +10,11 @@ use super::Node;
 const MAX_DEPTH: usize = 32;
 
 /// Setting `file` in one of these tables replaces what the table said inline, and the reverse.
-const REPLACED_BY_FILE: [(&str, &[&str]); 3] = [
+const REPLACED_BY_FILE: [(&str, &[&str]); 4] = [
     ("platform", &["clusters", "lan", "wan"]),
     ("workload", &["tasks", "pattern", "mean_work", "ramp"]),
     ("workflow", &["tasks", "generate"]),
+    ("jobs", &["count", "mean_gap", "arrivals", "work", "input", "output", "tasks"]),
 ];
 
 pub(super) struct Override<'t> {

@@ -55,6 +55,20 @@ pub(crate) fn read(source: Source, path: &str, files: &dyn Files) -> Result<Plat
     Ok(platform)
 }
 
+/// Whether a text is meant as a platform, however faulty.
+pub(crate) fn is_platform(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').trim_start().starts_with('<') && text.contains("<platform")
+}
+
+/// The paths of the profiles that the platform at `path` names, as [`read`] asks for them.
+pub(crate) fn profile_paths(source: &Source, path: &str) -> Vec<String> {
+    let Ok(document) = xml::parse(source) else { return Vec::new() };
+    let folder = Path::new(path).parent().unwrap_or(Path::new(""));
+    let attributes = document.descendants().flat_map(|node| node.attributes());
+    let profiles = attributes.filter(|attribute| attribute.name().ends_with("_file"));
+    profiles.map(|name| folder.join(name.value()).to_string_lossy().into_owned()).collect()
+}
+
 struct Reader<'x> {
     files: &'x dyn Files,
     folder: &'x Path,

@@ -5,7 +5,6 @@ use super::{Entry, Format, Log, ReadOptions, rows};
 use crate::{Diagnostic, Source};
 
 /// Joins the files of the folder `name`, each named by its path within it.
-#[cfg(feature = "cli")]
 pub(crate) fn join(name: &str, files: &[Source]) -> Source {
     let parts = files.iter().map(|file| format!("==> {} <==\n{}\n", file.name(), file.text()));
     Source::new(name, parts.collect::<String>())

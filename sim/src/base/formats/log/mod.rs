@@ -12,7 +12,6 @@ mod wfformat;
 
 use std::collections::HashMap;
 
-#[cfg(feature = "cli")]
 pub(crate) use self::folder::{is_benchmark, join};
 pub(crate) use self::junit::{is_junit, read_as_workflow};
 pub(crate) use self::swf::is_swf;
