@@ -13,7 +13,7 @@ await build({ ...options, entryPoints: ["www/src/main.js"] });
 await build({ ...options, entryPoints: ["www/styles/main.css"] });
 await build({ ...options, entryPoints: ["www/src/sim/worker.js"] });
 await cp("www/pkg/gridsched_bg.wasm", `${outdir}/gridsched.wasm`);
-for (const file of ["www/index.html", "www/icon.svg"])
+for (const file of ["www/index.html", "www/icon.svg", "sim/presets/sample.joblog"])
   await cp(file, `${outdir}/${basename(file)}`);
 
 // With these the page draws its heading and form before the simulator has arrived.

@@ -14,12 +14,12 @@ const column = (user, n) =>
 
 test("it opens on a finished comparison with the command line's numbers", async (t) => {
   const user = await site.visit(t);
-  assert.deepEqual(await column(user, 1), ["awfss", "crss", "crss-sw"]);
-  assert.equal(await user.results(), cli(["run", "load-sharing", "--json"]));
+  assert.deepEqual(await column(user, 1), ["finish-time", "gss", "awfss", "crss-sw"]);
+  assert.equal(await user.results(), cli(["run", "unequal-clusters", "--json"]));
   assert.equal(await user.page.locator(".gantt canvas").count(), 3);
   assert.match(await user.text("#timeline"), /Chunk size.*Stage.*Consuming rate/is);
   await user.click("Export");
-  assert.equal(await user.text("dialog pre"), "gridsched run load-sharing");
+  assert.equal(await user.text("dialog pre"), "gridsched run unequal-clusters");
 });
 
 test("the heading and the form are drawn before the simulator arrives", async (t) => {
@@ -175,7 +175,7 @@ test("a link reruns the same result in another browser", async (t) => {
 test("exports are the files that the command line writes", async (t) => {
   const [user, folder] = [await site.visit(t), scratch(t)];
   await user.write(plain({ policies: '"gss", { name = "ss", label = "=1+1" }' }));
-  writeFileSync(join(folder, "load-sharing.toml"), await user.scenario());
+  writeFileSync(join(folder, "unequal-clusters.toml"), await user.scenario());
   await user.click("Export");
   const command = (await user.text("dialog pre")).split(" ").slice(1);
   await user.click("Close");

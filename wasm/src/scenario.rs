@@ -6,7 +6,7 @@ use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use crate::Trace;
-use crate::js::{CallerFiles, Progress, ReadFile, options, refusal, whole};
+use crate::js::{CallerFiles, Progress, ReadFile, options, refusal, to_js, whole};
 
 #[derive(Default, Deserialize, Tsify)]
 #[serde(default, deny_unknown_fields)]
@@ -68,6 +68,16 @@ impl Scenario {
     pub fn run_json(&self, progress: Option<Progress>) -> String {
         let tell = |done, total| _ = progress.as_ref().map(|to| to.tell(done, total));
         self.0.run(&tell).to_json()
+    }
+
+    /// What it says of one copy, as the options of `solveM`; null unless it is about replication.
+    /// @internal
+    #[wasm_bindgen(
+        js_name = solverInputs,
+        unchecked_return_type = "{ options: Record<string, unknown>, notes: string[] } | null"
+    )]
+    pub fn solver_inputs(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.0.solver_inputs())
     }
 
     /// Records the first run of the policy at a position in `labels`.

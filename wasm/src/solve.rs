@@ -37,3 +37,10 @@ pub fn solve_hedge(
 fn as_printed(answer: &impl Serialize) -> Result<JsValue, JsValue> {
     to_js(&serde_json::to_value(answer).map_err(JsError::from)?)
 }
+
+/// A chance as `gridsched solve` prints it: one that falls short of `confidence` never looks enough.
+/// @internal
+#[wasm_bindgen(js_name = chanceAgainst)]
+pub fn chance_against(probability: f64, miss_probability: f64, confidence: f64) -> String {
+    solve::chance_against(probability, miss_probability, confidence)
+}

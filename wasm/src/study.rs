@@ -1,6 +1,6 @@
 //! What the page needs for sweeps and for the papers' figures. It is no stable interface.
 
-use gridsched::reproduce::{self, Figure, PAPERS};
+use gridsched::reproduce::{self, Figure, Lab, PAPERS};
 use gridsched::sweep::{self, Axis};
 use serde::Serialize;
 use tsify::Tsify;
@@ -23,6 +23,14 @@ pub fn papers() -> Result<JsValue, JsValue> {
     let describe =
         |it: &reproduce::Paper| Paper { name: it.name, title: it.title, figures: it.figures() };
     to_js(&PAPERS.iter().map(describe).collect::<Vec<_>>())
+}
+
+/// The claims of the paper called `name`, judged by runs that are made now.
+/// @internal
+#[wasm_bindgen(unchecked_return_type = "Claim[]")]
+pub fn claims(name: &str) -> Result<JsValue, JsValue> {
+    let paper = PAPERS.iter().find(|paper| paper.name == name);
+    to_js(&paper.ok_or_else(|| JsError::new("there is no such paper"))?.claims(&Lab::new(&|| {})))
 }
 
 /// The values that `dotted.key=a,b,c` gives its key, as for `--vary`.

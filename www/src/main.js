@@ -10,14 +10,17 @@ import { announce, openFiles } from "./keep/import.js";
 import { showProjects } from "./keep/list.js";
 import { fromPreset, presetOf } from "./keep/project.js";
 import { Projects } from "./keep/projects.js";
-import { downloadJson } from "./network.js";
+import { download, downloadJson } from "./network.js";
 import { Runner } from "./runner.js";
 import { followTheme } from "./theme.js";
+import { LogView } from "./views/log.js";
 
 /** @import { Diagnostic, Preset, Use } from "../pkg/gridsched.js" */
 /** @import { Project } from "./keep/project.js" */
 
 const TYPING_PAUSE_MS = 250;
+const FIRST_PRESET = "unequal-clusters";
+const SAMPLE_LOG = "sample.joblog";
 
 class Workbench {
   /** @type {Panels | undefined} */
@@ -25,13 +28,14 @@ class Workbench {
   /** @type {Diagnostic | undefined} */
   #fault;
   #tabs = new Tabs(byId("scenario"));
+  #log = new LogView(byId("log"));
   #runner;
   #presets;
   #projects;
 
   /** @param {Preset[]} presets */
   constructor(presets) {
-    const [first] = presets;
+    const [first] = presets.filter(({ name }) => name === FIRST_PRESET);
     this.#presets = presets;
     this.#projects = new Projects(fromPreset(first), {
       onOpen: () => this.#show(),
@@ -61,6 +65,7 @@ class Workbench {
     byId("projects").onclick = () => showProjects(this.#projects).catch(notifyError);
     byId("share").onclick = () => showLink(this.#project).catch(notifyError);
     byId("export").onclick = () => showExports(this.#project, presets, this.#runner.result);
+    byId("sample-log").onclick = () => this.#openSample().catch(notifyError);
     acceptFiles((files) => this.#import(files).catch(notifyError));
 
     const kinds = await downloadJson("kinds.json");
@@ -85,6 +90,12 @@ class Workbench {
     announce(opened, use ? undefined : (other) => this.#import(files, present, other));
   }
 
+  async #openSample() {
+    const file = new File([await (await download(SAMPLE_LOG)).blob()], SAMPLE_LOG);
+    const opening = openFiles([file], this.#project, "replay");
+    this.#open((await this.#runner.whileOpening([file], opening)).projects[0]);
+  }
+
   /** Shows an example, and says where the user's own work went. @param {Project} example */
   #open(example) {
     const left = this.#projects.isOwn && this.#project.name;
@@ -101,6 +112,7 @@ class Workbench {
   #show(delayMs = 0) {
     this.#showText();
     showFiles(this.#project, (files) => this.#change({ files }));
+    this.#log.show(this.#project);
     this.#runner.request(this.#project, delayMs);
   }
 
@@ -110,7 +122,10 @@ class Workbench {
     const edited = preset?.name === project.name && this.#projects.isOwn;
     document.title = `${project.name} · gridsched`;
     byId("scenario-name").textContent = project.name + (edited ? " (edited)" : "");
-    byId("question").textContent = preset?.question ?? "Your scenario";
+    const hasLog = Boolean(project.logs?.length);
+    const own = hasLog ? "What would make this run faster?" : "Your scenario";
+    byId("question").textContent = preset?.question ?? own;
+    byId("invitation").hidden = hasLog;
     fill(byId("summary"), ...withCode(preset?.summary ?? ""));
     this.#panels?.show(project);
   }

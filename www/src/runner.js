@@ -139,7 +139,7 @@ export class Runner {
     this.#glance.show(report);
     this.#markStale();
 
-    this.#showCalculator(report.kind === "replication", session.project).catch(notifyError);
+    this.#showCalculator(session.project, await session.call("solverInputs")).catch(notifyError);
     this.#progress.removeAttribute("value");
     await this.#timeline.show(session, report);
     this.#traced = session.project;
@@ -147,15 +147,15 @@ export class Runner {
     return `${runs.toLocaleString("en")} ${runs === 1 ? "run" : "runs"} in ${duration(Number(seconds.toPrecision(2)))}.`;
   }
 
-  /** @param {boolean} wanted @param {Project} project */
-  async #showCalculator(wanted, project) {
+  /** @param {Project} project @param {import("./views/calculator.js").Inputs | null} inputs */
+  async #showCalculator(project, inputs) {
     const parent = byId("calculator");
-    parent.hidden = !wanted;
-    if (!wanted) return;
+    parent.hidden = !inputs;
+    if (!inputs) return;
     this.#calculator ??= import("./views/calculator.js").then(
       ({ Calculator }) => new Calculator(parent),
     );
-    (await this.#calculator).show(project);
+    (await this.#calculator).show(project, inputs);
   }
 
   #showBusy() {

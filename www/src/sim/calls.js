@@ -2,6 +2,7 @@
 
 import * as wasm from "../../pkg/gridsched.js";
 import { SCENARIO_FILE } from "../keep/project.js";
+import { answers, reader } from "./answers.js";
 import { attached } from "./attached.js";
 import { thin } from "./thin.js";
 import { traceCalls } from "./trace-calls.js";
@@ -33,6 +34,7 @@ function axisOf(label, values) {
 }
 
 export const calls = {
+  ...answers,
   openFiles: wasm.openFiles,
   namesInUse: wasm.namesInUse,
   portable: wasm.portable,
@@ -74,6 +76,20 @@ export const calls = {
     });
   },
 
+  solverInputs: () => scenario.solverInputs(),
+
+  /**
+   * Fits logs, in place of `load`. The traces of the recorded and the simulated run then stand for
+   * those of two policies; `drawn` lists the ones that exist.
+   * @param {object} question The options of `gridsched fit`.
+   * @param {Project["files"]} files
+   */
+  replay(question, files) {
+    const replay = new wasm.Replay(question, reader(files));
+    [replay.recorded(), replay.simulated()].forEach((trace, at) => trace && traces.set(at, trace));
+    return { fit: replay.fit(), sizes: replay.sizes(), drawn: [...traces.keys()] };
+  },
+
   /** @param {wasm.TraceFormat} format */
   writeTraces: (format) => scenario.writeTraces(format),
 
@@ -92,14 +108,4 @@ export const calls = {
   },
 
   ...traceCalls(traceOf),
-
-  /**
-   * @param {"replicas" | "m" | "hedge"} solver
-   * @param {any} question
-   * @param {string | undefined} samples The text of the file that the question names.
-   */
-  solve(solver, question, samples) {
-    const solvers = { replicas: wasm.solveReplicas, m: wasm.solveM, hedge: wasm.solveHedge };
-    return solvers[solver](question, () => samples);
-  },
 };

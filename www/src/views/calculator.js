@@ -3,16 +3,20 @@
 import { fill, html } from "../dom.js";
 import { field } from "../edit/field.js";
 import { duration, number, quantity } from "../format.js";
+import { attached } from "../sim/attached.js";
 import { takeEngine } from "../sim/session.js";
+import { command, plainTable } from "./parts.js";
 
 /** @import { CountAnswer, HedgeAnswer } from "../../pkg/gridsched.js" */
 /** @import { Schema } from "../edit/schema.js" */
 /** @import { Project } from "../keep/project.js" */
+/** @import { Solver } from "../sim/answers.js" */
+/** @typedef {{ options: Record<string, unknown>, notes: string[] }} Inputs What a scenario says of a copy. */
 /** @typedef {{ answer: string, heads: string[], rows: { chosen: boolean, cells: string[] }[] }} Shown */
 
 /** Made-up run times with a slow tail, to try the calculator on. @type {Project["files"][number]} */
-const EXAMPLE = [
-  "example.csv",
+const SAMPLE = [
+  "made-up sample",
   [
     "seconds",
     ...Array.from({ length: 200 }, (_, n) => (50 / (1 - n / 200) ** 0.5).toFixed(1)),
@@ -25,26 +29,33 @@ const QUESTIONS = {
   "After what delay to add copies?": /** @type {const} */ ("hedge"),
 };
 
-/** The inputs for each thing that may be known of one copy. @type {Record<string, string[]>} */
+/** The inputs for each thing that may be known of one copy; the first is its own. @type {Record<string, string[]>} */
 const KNOWLEDGE = {
-  "its node's rates": ["deadline", "mean_time", "mtbf", "mttr"],
+  "its node's rates": ["mean_time", "deadline", "mtbf", "mttr"],
   "its chance of being in time": ["p"],
-  "measured run times": ["deadline", "samples"],
-  "its length, on nodes that fail": ["deadline", "fixed_time", "mtbf", "mttr", "restart"],
+  "measured run times": ["samples", "deadline"],
+  "its length, on nodes that fail": ["fixed_time", "deadline", "mtbf", "mttr", "restart"],
 };
+
+/** The inputs of which a scenario says nothing. */
+const GOALS = ["confidence", "quantile", "extra_requests", "budget"];
 
 /** @type {Record<string, [start: unknown, help: string, schema?: Schema]>} */
 const INPUTS = {
-  n: [10, "How many results the job needs.", { type: "integer" }],
+  n: [undefined, "How many results the job needs.", { type: "integer" }],
   confidence: ["99%", "The chance of finishing in time to reach."],
   p: [0.5, "The chance that one copy finishes in time.", { type: "number", maximum: 1 }],
-  deadline: ["120s", "The time by which to finish."],
+  deadline: [undefined, "The time by which to finish."],
   mean_time: ["100s", "The mean of exponential run times on a node that never fails."],
   fixed_time: ["100s", "The run time on a node that never fails."],
-  restart: [true, "Whether a failure loses the work, as on spot machines.", { type: "boolean" }],
-  mtbf: ["10min", "The mean time for which a node stays up."],
-  mttr: ["2min", "The mean time for which a node stays down."],
-  samples: [EXAMPLE[0], "Drop a CSV file of run times on the page to use your own."],
+  restart: [
+    undefined,
+    "Whether a failure loses the work, as on spot machines.",
+    { type: "boolean" },
+  ],
+  mtbf: [undefined, "The mean time for which a node stays up."],
+  mttr: [undefined, "The mean time for which a node stays down."],
+  samples: [undefined, "Drop a CSV file of run times on the page to use your own."],
   quantile: ["99%", "The quantile of the completion time to minimise."],
   extra_requests: ["10%", "The extra requests allowed; 100% doubles them."],
   budget: [undefined, "The extra node time allowed, if losers stop at once."],
@@ -53,26 +64,19 @@ const INPUTS = {
 /** @param {number | null} seconds */
 const time = (seconds) => (seconds === null ? "–" : duration(seconds));
 
-/** Keeps the digits of a chance that is all but certain. @param {CountAnswer["choices"][number]} choice */
-function chance({ probability, miss_probability: miss }) {
-  if (probability === null) return "–";
-  return miss && miss < 1e-4
-    ? `1 − ${miss.toExponential(1)}`
-    : quantity("probability", probability);
-}
-
-/** @param {CountAnswer} answer @returns {Shown} */
-function describeCount({ count, m, choices }) {
-  const noun = m === undefined ? "replica" : "subtask";
+/** @param {CountAnswer & { chances: string[] }} answer @returns {Shown} */
+function describeCount({ count, m, choices, chances }) {
+  const noun = (m === undefined ? "replica" : "subtask") + (count === 1 ? "" : "s");
   const timed = choices.some((choice) => choice.time_s !== null);
+  const chance = chances[choices.findIndex((choice) => choice.count === count)];
   return {
-    answer: `Start ${number(count)} ${noun}${count === 1 ? "" : "s"}.`,
+    answer: `Start ${number(count)} ${noun}. The chance of being in time is then ${chance}.`,
     heads: ["Started", "In time", ...(timed ? ["Done by", "Wasted"] : [])],
-    rows: choices.map((choice) => ({
+    rows: choices.map((choice, at) => ({
       chosen: choice.count === count,
       cells: [
         number(choice.count),
-        chance(choice),
+        chances[at],
         ...(timed ? [choice.time_s, choice.wasted_s] : []).map(time),
       ],
     })),
@@ -114,7 +118,10 @@ export class Calculator {
   #from = html("span", { class: "row" }, "from", this.#knowledge);
   #fields = html("div");
   #output = html("div", { class: "stack" });
-  #values = Object.fromEntries(Object.entries(INPUTS).map(([key, [start]]) => [key, start]));
+  /** @type {Record<string, unknown>} */
+  #values = {};
+  /** @type {Inputs | undefined} */
+  #inputs;
   /** @type {Project["files"]} */
   #files = [];
   #engine = takeEngine();
@@ -130,14 +137,30 @@ export class Calculator {
     );
   }
 
-  /** @param {Project} project Its CSV files are offered as measured runs. */
-  show({ files }) {
-    const tables = [...files.filter(([name]) => /\.[ct]sv$/i.test(name)), EXAMPLE];
-    if (tables.length === this.#files.length && tables.every((f) => this.#files.includes(f)))
-      return;
-    this.#files = tables;
-    this.#values.samples = (tables.at(-2) ?? EXAMPLE)[0];
-    if (tables.length > 1) this.#knowledge.value = "measured run times";
+  /**
+   * Starts again from the scenario whenever that says something else of a copy.
+   * @param {Project} project Its tables are offered as measured runs.
+   * @param {Inputs} inputs
+   */
+  show(project, inputs) {
+    const own = /** @type {string | undefined} */ (inputs.options.samples);
+    const tables = project.files.filter(([name]) => name !== own && /\.[ct]sv$/i.test(name));
+    /** @type {Project["files"]} */
+    const files = [
+      ...(own ? [/** @type {[string, string]} */ ([own, attached(project)(own)])] : []),
+      ...tables,
+      SAMPLE,
+    ];
+    const isSame = (/** @type {string[]} */ file, /** @type {number} */ at) =>
+      file.every((part, side) => part === this.#files[at]?.[side]);
+    if (JSON.stringify(inputs) === JSON.stringify(this.#inputs) && files.every(isSame)) return;
+    [this.#inputs, this.#files] = [inputs, files];
+    const starts = Object.entries(INPUTS).map(([key, [start]]) => [key, start]);
+    this.#values = { ...Object.fromEntries(starts), samples: files[0][0], ...inputs.options };
+    this.#question.selectedIndex = Number(Number(inputs.options.n) > 1);
+    this.#knowledge.selectedIndex = Object.values(KNOWLEDGE).findIndex(
+      ([key]) => key in inputs.options,
+    );
     this.#render();
   }
 
@@ -183,26 +206,45 @@ export class Calculator {
     this.#solving = false;
   }
 
+  /** The options of `gridsched solve`. */
+  get #asked() {
+    const asked = Object.fromEntries(this.#keys.map((key) => [key, this.#values[key]]));
+    const { samples, column, unit } = this.#inputs?.options ?? {};
+    if (samples && asked.samples === samples) return { ...asked, column, unit };
+    // Several run times stand for the kinds of node that a copy may meet.
+    const isPool = String(asked.mean_time ?? asked.fixed_time).includes(",");
+    return isPool ? { ...asked, pool: true } : asked;
+  }
+
+  /** Says where the inputs come from. @param {Record<string, unknown>} asked */
+  #origin(asked) {
+    if (asked.samples === SAMPLE[0]) {
+      const text = "These run times are a made-up sample. Drop a table of your own on the page.";
+      return html("p", { class: "notice" }, text);
+    }
+    const { options = {}, notes = [] } = this.#inputs ?? {};
+    const described = this.#keys.filter((key) => !GOALS.includes(key));
+    const text = described.every((key) => asked[key] === options[key])
+      ? ["These are the scenario's values.", ...notes].join(" ")
+      : "These values differ from the scenario's.";
+    return html("p", { class: "muted" }, text);
+  }
+
   async #answer() {
     if (this.#engine.stopped) this.#engine = takeEngine();
-    const question = Object.fromEntries(this.#keys.map((key) => [key, this.#values[key]]));
-    const samples = this.#files.find(([name]) => name === question.samples)?.[1];
-    const result = await this.#engine.call("solve", this.#solver, question, samples);
+    /** @type {[Solver, Record<string, unknown>]} */
+    const [solver, asked] = [this.#solver, this.#asked];
+    const origin = this.#origin(asked);
+    const samples = this.#files.find(([name]) => name === asked.samples)?.[1];
+    const result = await this.#engine.call("solve", solver, asked, samples);
     const { answer, heads, rows } =
       "count" in result ? describeCount(result) : describeHedge(result);
-    const head = html("tr", {}, ...heads.map((text) => html("th", { scope: "col" }, text)));
-    const body = rows.map(({ chosen, cells }) =>
-      html("tr", { class: chosen && "chosen" }, ...cells.map((text) => html("td", {}, text))),
-    );
-    const table = html("table", {}, html("thead", {}, head), html("tbody", {}, ...body));
     return [
       html("p", { class: "answer", role: "status" }, answer),
-      html(
-        "div",
-        { class: "scroller", tabindex: 0, role: "group", "aria-label": "Choices" },
-        table,
-      ),
+      origin,
+      plainTable("Choices", heads, rows),
       ...[...result.notes, ...result.assumptions].map((note) => html("p", { class: "help" }, note)),
+      asked.samples !== SAMPLE[0] && command(["solve", solver], asked),
     ];
   }
 }

@@ -1,20 +1,11 @@
-// What all runs of all policies come to: the table, the warnings and the report's charts.
+// What all runs of all policies come to: the answer, the table, the warnings and the report's charts.
 
 import { fill, html } from "../dom.js";
 import { warning } from "../notice.js";
 import { thin } from "../sim/thin.js";
 import { chartFigure } from "./chart.js";
+import { headline, prose } from "./parts.js";
 import { ResultsTable } from "./table.js";
-
-/**
- * Says whether the paired differences single out a best policy.
- * @param {import("../../pkg/gridsched.js").Comparison} comparison
- */
-function verdict({ best, clear_winner, differences }) {
-  if (clear_winner) return `Run by run, ${best} beats every other with 95% confidence.`;
-  const rivals = differences.filter(({ label, clearly_worse }) => !clearly_worse && label !== best);
-  return `No clear winner: ${best} is not clearly ahead of ${rivals.map((it) => it.label).join(", ")}.`;
-}
 
 export class Comparison {
   #table = new ResultsTable();
@@ -28,7 +19,7 @@ export class Comparison {
 
   /** @param {import("../../pkg/gridsched.js").Report} report */
   show(report) {
-    const { results, warnings, charts, comparison } = report;
+    const { results, warnings, charts, summary = [] } = report;
     this.#charts.abort();
     const { signal } = (this.#charts = new AbortController());
     this.#table.show(report);
@@ -39,6 +30,7 @@ export class Comparison {
         : "One run of each policy.";
     fill(
       this.#parent,
+      html("div", { class: "opening" }, headline(summary[0]), prose(summary.slice(1))),
       html(
         "div",
         { class: "row wrap" },
@@ -47,7 +39,6 @@ export class Comparison {
       ),
       ...warnings.map(warning),
       this.#table.element,
-      runs > 1 && comparison ? html("p", { class: "help" }, verdict(comparison)) : undefined,
       html(
         "div",
         { class: "charts" },

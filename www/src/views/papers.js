@@ -1,4 +1,4 @@
-// The papers' figures, computed here and now. Each point opens its scenario.
+// The papers' claims and figures, computed here and now. Each point opens its scenario.
 
 import { editScenario } from "../../pkg/gridsched.js";
 import { dialog, showDialog } from "../dialogs.js";
@@ -10,6 +10,7 @@ import { Pool } from "../sim/pool.js";
 import { askOnce } from "../sim/session.js";
 import { thin } from "../sim/thin.js";
 import { chartFigure } from "./chart.js";
+import { claimsOf } from "./claims.js";
 import { curves } from "./curves.js";
 
 /** @import { Chart, Preset } from "../../pkg/gridsched.js" */
@@ -74,18 +75,17 @@ export async function showPapers(presets, onOpen) {
   const papers = await askOnce("papers");
   const options = papers.map(({ title }) => html("option", {}, title));
   const choice = html("select", { "aria-label": "Paper" }, ...options);
-  const [figures, verdicts] = [html("div", { class: "charts" }), html("p", { class: "help" })];
+  const [figures, verdicts] = [html("div", { class: "charts" }), html("div")];
   let shown = new AbortController();
   const show = () => {
     const paper = papers[choice.selectedIndex];
     shown.abort();
     shown = new AbortController();
-    const command = html("code", {}, `gridsched reproduce ${paper.name}`);
-    fill(verdicts, "These are our runs of its experiments. ", command, " judges its claims.");
+    fill(verdicts, claimsOf(paper.name, shown.signal));
     fill(figures, ...figuresOf(paper, presets, onOpen, shown.signal));
   };
   choice.onchange = show;
   dialog.addEventListener("close", () => shown.abort(), { once: true });
-  showDialog("The papers' figures", choice, verdicts, figures);
+  showDialog("Do the papers' claims hold?", choice, verdicts, html("h3", {}, "Figures"), figures);
   show();
 }

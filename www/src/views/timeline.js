@@ -11,7 +11,7 @@ import { Viewport } from "./viewport.js";
 /** @import { Span } from "../sim/trace-calls.js" */
 /** @import { Session } from "../sim/session.js" */
 /** @typedef {ReturnType<import("../sim/calls.js").Calls["trace"]>} TraceView */
-/** @typedef {{ session: Session, policy: number, trace: TraceView }} Traced */
+/** @typedef {{ session: Pick<Session, "call">, policy: number, trace: TraceView }} Traced */
 
 const SHOWN_AT_FIRST = 3;
 const HELP =
