@@ -280,7 +280,9 @@ impl Run<'_> {
         let sizing = self.world.trace().map(|_| Sizing {
             stage: lease.stage,
             remaining: state.dispatcher.job().remaining + lease.size,
-            rate: state.dispatcher.worker(lease.worker).and_then(|worker| worker.rate.average()),
+            // A supervised worker's chunks overlap, so their rates understate its speed.
+            rate: (state.dispatcher.worker(lease.worker).filter(|worker| !worker.is_supervised))
+                .and_then(|worker| worker.rate.average()),
             believed_speed: Some(self.members[member as usize].believed_speed),
         });
         if hub == ROOT {
