@@ -25,6 +25,7 @@ use crate::base::diagnostic::suggest;
 use crate::base::formats::workflow::needs::HostLimits;
 use crate::base::memory::Footprint;
 use crate::base::random::Streams;
+use crate::base::sort::SharedSort;
 
 /// The most cores in a platform, and so the most hosts.
 pub(crate) const MAX_CORES: u64 = 4_000_000;
@@ -217,7 +218,7 @@ impl Platform {
         }
         let cores = |host: &Host| std::iter::repeat_n(host.speed, host.cores as usize);
         let mut speeds: Vec<_> = self.hosts.iter().flat_map(cores).collect();
-        speeds.sort_by(f64::total_cmp);
+        speeds.order_by(f64::total_cmp);
         speeds[(speeds.len() - 1) / 2].midpoint(speeds[speeds.len() / 2])
     }
 

@@ -1,5 +1,6 @@
 // The files that a project and its result can be saved as.
 
+import { strToU8, zipSync } from "fflate";
 import { download } from "../dom.js";
 import { askOnce, Session } from "../sim/session.js";
 import { fileStem } from "./project.js";
@@ -14,7 +15,6 @@ import { fileStem } from "./project.js";
 export async function saveScenario(project) {
   const stem = fileStem(project);
   if (!project.files.length) return download(`${stem}.toml`, project.text);
-  const { strToU8, zipSync } = await import("fflate");
   const { text, files } = await askOnce("portable", project);
   const entries = [...files, [`${stem}.toml`, text]].map(([path, text]) => [path, strToU8(text)]);
   const zip = zipSync(Object.fromEntries(entries));

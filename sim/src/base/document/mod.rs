@@ -2,15 +2,17 @@
 
 pub(crate) mod edit;
 mod overrides;
+mod reader;
 
 use std::fmt;
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use toml::Spanned;
-use toml::de::{DeValue, ValueDeserializer};
+use toml::de::DeValue;
 
 use self::overrides::Override;
+use self::reader::{Misfit, Reader};
 use crate::base::diagnostic::suggest;
 use crate::base::numbers::concise;
 use crate::{Diagnostic, Files, Source};
@@ -81,7 +83,7 @@ impl<'a> Document<'a> {
         others: &[&str],
     ) -> Result<T, Diagnostic> {
         let node = self.without(path, others);
-        T::deserialize(ValueDeserializer::from(node)).map_err(|e| self.explain(&e, path, others))
+        T::deserialize(Reader(&node)).map_err(|misfit| self.explain(misfit, path, others))
     }
 
     fn without(&self, path: &str, keys: &[&str]) -> Node<'a> {
@@ -163,9 +165,9 @@ impl<'a> Document<'a> {
     }
 
     /// Words serde's messages as cause and remedy.
-    fn explain(&self, error: &toml::de::Error, path: &str, others: &[&str]) -> Diagnostic {
-        let span = error.span().unwrap_or_else(|| self.nearest(path).span());
-        let message = error.message();
+    fn explain(&self, misfit: Misfit, path: &str, others: &[&str]) -> Diagnostic {
+        let (message, span) = *misfit.0;
+        let span = span.unwrap_or_else(|| self.nearest(path).span());
         let mut quoted = message.split('`').skip(1).step_by(2);
         let first = quoted.next().unwrap_or_default();
         let (cause, help) = if message.starts_with("unknown field") {
@@ -181,7 +183,6 @@ impl<'a> Document<'a> {
             let found = found.split_once(": ").map_or(found, |(_, found)| found);
             let found = match first.parse() {
                 Ok(number) if found.starts_with("floating") => format!("`{}`", concise(number)),
-                _ if found.ends_with("128") => format!("`{first}`"),
                 _ => found.replace("sequence", "a list").replace("map", "a table"),
             };
             let wanted = match wanted {
@@ -194,7 +195,7 @@ impl<'a> Document<'a> {
             };
             (format!("{found} does not fit here"), format!("give {}", wanted.replace(';', ":")))
         } else {
-            return self.error_at(span, message).split_help();
+            return self.error_at(span, &message).split_help();
         };
         self.error_at(span, cause).help(help)
     }

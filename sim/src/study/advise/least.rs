@@ -7,6 +7,7 @@ use super::trial::Trial;
 use super::{Advice, Alternative, Question, Spread};
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds};
+use crate::base::sort::SharedSort;
 use crate::study::fit::MAX_SIZES;
 use crate::study::fit::replay::Progress;
 use crate::study::fit::statistics::{mean, percent, short, time};
@@ -98,7 +99,7 @@ impl Goal {
                 "platform.clusters.0.nodes".clone_into(key);
             }
             if values.iter().all(|value| size(value).is_some()) {
-                values.sort_by(|a, b| size(a).partial_cmp(&size(b)).expect("sizes are finite"));
+                values.order_by(|a, b| size(a).partial_cmp(&size(b)).expect("sizes are finite"));
             }
         }
         Ok(Some(Self { deadline_s, confidence, price: question.price, axis }))

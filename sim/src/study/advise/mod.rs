@@ -34,6 +34,7 @@ use self::trial::Trial;
 use super::fit::replay::Progress;
 use super::fit::statistics::{mean, percent, time};
 use super::fit::{self, Fit, Model};
+use crate::base::sort::SharedSort;
 use crate::base::trace::inert;
 use crate::{Diagnostic, Estimate, Files, Source};
 
@@ -218,7 +219,7 @@ impl Advice {
         let least = alternatives.iter().map(value).fold(f64::INFINITY, f64::min);
         let best = alternatives.iter().find(|it| value(it) <= least * (1.0 + margin));
         let best = best.unwrap_or(&alternatives[0]).clone();
-        alternatives[1..].sort_by(|a, b| value(a).total_cmp(&value(b)));
+        alternatives[1..].order_by(|a, b| value(a).total_cmp(&value(b)));
         Self {
             version: 1,
             sentences: Vec::new(),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::tasks::chunk_sizes;
 use super::trial::{Subject, Trial};
 use super::{Advice, Alternative, Question, Spread, Study, breakdown};
+use crate::base::sort::SharedSort;
 use crate::study::fit::replay::Progress;
 use crate::study::sweep::Axis;
 use crate::{Diagnostic, Files, Scenario, Source};
@@ -114,7 +115,7 @@ pub(super) fn study(
     added.retain(|new| !trials.iter().any(|own| is_same(&own.alternative, &new.alternative)));
     let screened = progress.each(&added, |trial| Ok(trial.values(metric, 0..1, progress)?[0]))?;
     let mut added: Vec<_> = screened.into_iter().zip(added).filter(|it| it.0.is_some()).collect();
-    added.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("metrics are finite"));
+    added.order_by(|a, b| a.0.partial_cmp(&b.0).expect("metrics are finite"));
     let own = trials.len();
     trials.extend(added.into_iter().take(FINALISTS).map(|(_, trial)| trial));
 

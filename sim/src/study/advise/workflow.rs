@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::trial::{Subject, Trial};
 use super::{Advice, Alternative, NOISE, Question, Spread, Study, WORTHWHILE, breakdown};
 use crate::Diagnostic;
+use crate::base::sort::SharedSort;
 use crate::study::fit::replay::Progress;
 use crate::study::fit::statistics::{percent, time};
 use crate::study::fit::workflow::{Costs, WorkflowRun, bandwidth};
@@ -44,7 +45,7 @@ pub(super) fn study(
     };
     let baseline = trials[0].alternative.clone().measured(&first, &first, Spread::OfOneRun);
     let mut advice = Advice::new("makespan_s", vec![baseline, measure(&trials[1])?], WORTHWHILE);
-    trials.sort_by_key(|trial| trial.alternative.setting != advice.best.setting);
+    trials.order_by_key(|trial| trial.alternative.setting != advice.best.setting);
 
     let &Costs { task_delay_s, submit_time_s, byte_time_s } = costs;
     let more_nodes = run.pools.iter().enumerate();
@@ -71,7 +72,7 @@ pub(super) fn study(
     for (_, setting, changes) in levers.iter().filter(|lever| lever.0) {
         advice.what_if.extend(measure(&trial("fcfs", setting, changes)).ok());
     }
-    advice.what_if.sort_by(|a, b| b.gain.partial_cmp(&a.gain).expect("gains are finite"));
+    advice.what_if.order_by(|a, b| b.gain.partial_cmp(&a.gain).expect("gains are finite"));
 
     // Costs overlap, so each gets the share of the overhead that it would cause alone.
     let none = Costs::default();

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::statistics::{mean, quantile};
+use crate::base::sort::SharedSort;
 
 /// Spacings whose first decile is at least this share of their median come from a queue. Starts
 /// that are independent of each other have exponential spacings, for which the share is 0.15.
@@ -45,7 +46,7 @@ pub(crate) struct Overhead {
 }
 
 pub(super) fn overhead(mut dispatches: Vec<Dispatch>, makespan_s: f64) -> Overhead {
-    dispatches.sort_by(|a, b| a.start_s.total_cmp(&b.start_s));
+    dispatches.order_by(|a, b| a.start_s.total_cmp(&b.start_s));
     let gap_quantile = |part| quantile(dispatches.iter().filter_map(Dispatch::gap_s), part);
     let shortest_s = gap_quantile(0.1).unwrap_or(0.0).max(0.0);
     let pause_s = (20.0 * gap_quantile(0.75).unwrap_or(0.0)).max(makespan_s / 20.0);
@@ -81,7 +82,7 @@ pub(super) fn overhead(mut dispatches: Vec<Dispatch>, makespan_s: f64) -> Overhe
             greatest(paced_s, |serial_s| span_of_starts_s(&dispatches, serial_s) <= span_s);
         return Overhead { serial_s, is_saturated: true, ..overhead };
     }
-    dispatches.sort_by(|a, b| a.free_s.partial_cmp(&b.free_s).expect("times are finite"));
+    dispatches.order_by(|a, b| a.free_s.partial_cmp(&b.free_s).expect("times are finite"));
     if unexplained_s(&dispatches, serial_s) < 0.0 {
         // Start-up was slower than the rest of the run.
         overhead.serial_s = greatest(serial_s, |it| unexplained_s(&dispatches, it) >= 0.0);

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::statistics::{count, mean};
 use super::timeline::{start_s, sure_end_s};
 use crate::base::formats::log::{Entry, Format, Log};
+use crate::base::sort::SharedSort;
 use crate::{Diagnostic, Source, Workflow};
 
 /// The most edges that stand for one process waiting for all of another. Beyond that, a task of
@@ -62,7 +63,7 @@ pub(super) fn from_log(log: &mut Log) -> String {
     // Both tests are needed for tasks of no length, which could otherwise wait for each other.
     let precedes = |a: &Entry, b: &Entry| sure_end_s(a) <= ready_s(b) && start_s(a) < start_s(b);
     let mut by_end: Vec<_> = (0..entries.len()).collect();
-    by_end.sort_by(|&a, &b| sure_end_s(&entries[a]).total_cmp(&sure_end_s(&entries[b])));
+    by_end.order_by(|&a, &b| sure_end_s(&entries[a]).total_cmp(&sure_end_s(&entries[b])));
     fn tag(entry: &Entry) -> Option<&str> {
         entry.task.split_once(" (").map(|(_, tag)| tag)
     }
@@ -75,7 +76,7 @@ pub(super) fn from_log(log: &mut Log) -> String {
     }
     processes.retain(|members| !members.is_empty());
     let last = |members: &[usize]| &entries[members[members.len() - 1]];
-    processes.sort_by(|a, b| sure_end_s(last(a)).total_cmp(&sure_end_s(last(b))));
+    processes.order_by(|a, b| sure_end_s(last(a)).total_cmp(&sure_end_s(last(b))));
 
     let mut next_number = entries.len();
     for members in &processes {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::base::formats::log::{Entry, Log, Outcome};
+use crate::base::sort::SharedSort;
 use crate::base::trace::{Activity, Trace};
 
 /// Logs round their times, so tasks that follow each other can seem to overlap by this much.
@@ -118,7 +119,7 @@ impl Timeline {
         for mut numbers in by_host {
             let entry = |&number: &usize| &log.entries[number];
             let times = |number: &usize| (start_s(entry(number)), end_s(entry(number)));
-            numbers.sort_by(|a, b| times(a).partial_cmp(&times(b)).expect("times are finite"));
+            numbers.order_by(|a, b| times(a).partial_cmp(&times(b)).expect("times are finite"));
             let count = peak(numbers.iter().map(entry), |_| 1);
             // Each task takes the slot that has been free longest. The bits of times sort as they do.
             let mut free: BinaryHeap<_> =

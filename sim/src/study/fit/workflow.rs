@@ -12,6 +12,7 @@ use super::timeline::{self, Timeline, peak};
 use super::{Fit, Question, Recorded, Sizes, graph, median_size, tasks};
 use crate::base::formats::log::{Format, Log, Outcome};
 use crate::base::formats::units::Seconds;
+use crate::base::sort::SharedSort;
 use crate::platform::MAX_CORES;
 use crate::{Diagnostic, Source, Workflow};
 
@@ -73,7 +74,7 @@ impl WorkflowRun {
             (_, Some(dag)) => (Source::new(source.name(), graph::from_dag(&mut log, dag)?), "dot"),
             (_, None) => {
                 let order = |it: &_| timeline::start_s(it);
-                log.entries.sort_by(|a, b| order(a).total_cmp(&order(b)));
+                log.entries.order_by(|a, b| order(a).total_cmp(&order(b)));
                 tasks::remark_on_submissions(&mut log);
                 if log.entries.iter().any(|entry| entry.outcome != Outcome::Succeeded) {
                     log.remark("attempts that did not succeed count with the time that they ran");

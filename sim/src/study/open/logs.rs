@@ -6,6 +6,7 @@ use super::paths::{Attached, within};
 use super::role::{Role, recognise};
 use super::{Project, Reading, edit, stem};
 use crate::base::formats::log::{self, Format, is_benchmark};
+use crate::base::sort::SharedSort;
 use crate::fit::{Question, fit};
 use crate::{Diagnostic, Files, Source};
 
@@ -41,7 +42,7 @@ pub(super) fn join_folder(path: &str, files: &[Source]) -> Option<Source> {
 
 /// In the order in which the command walks a folder.
 fn join(name: &str, mut jobs: Vec<Source>) -> Source {
-    jobs.sort_by(|a, b| a.name().split('/').cmp(b.name().split('/')));
+    jobs.order_by(|a, b| a.name().split('/').cmp(b.name().split('/')));
     log::join(name, &jobs)
 }
 

@@ -16,6 +16,7 @@ pub(crate) use self::folder::{is_benchmark, join};
 pub(crate) use self::junit::{is_junit, read_as_workflow};
 pub(crate) use self::swf::is_swf;
 use crate::base::document::Document;
+use crate::base::sort::SharedSort;
 use crate::{Diagnostic, Source, Workflow};
 
 /// Settles what a table's headings do not.
@@ -222,7 +223,7 @@ impl Log {
         self.entries.retain(|entry| entry.outcome == Outcome::Succeeded);
         self.leave_out(all - self.entries.len(), "that did not succeed");
         self.require_entries()?;
-        self.entries.sort_by_key(|entry| entry.sequence);
+        self.entries.order_by_key(|entry| entry.sequence);
         Ok(self.entries.iter().map(|entry| entry.seconds).collect())
     }
 

@@ -14,6 +14,7 @@ use crate::base::document::Document;
 use crate::base::formats::log::{Format, Log, Outcome, ReadOptions, is_swf};
 use crate::base::formats::table::{Table, same_heading};
 use crate::base::formats::units::{Bytes, Seconds, Speed, Work};
+use crate::base::sort::SharedSort;
 use crate::model::deadline::grid::Layout;
 use crate::model::deadline::jobs::{Allowance, Listed, Source, Workload};
 use crate::model::stream::{Arrivals, Count, Factor, Law, Spread};
@@ -168,7 +169,7 @@ fn read(
             client: clients.get(row).copied(),
         });
     }
-    jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
+    jobs.order_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
     Ok(jobs)
 }
 
@@ -208,7 +209,7 @@ fn from_log(mut log: Log, warnings: &mut Vec<String>) -> Result<Vec<Listed>, Dia
             client: None,
         });
     }
-    jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
+    jobs.order_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
     Ok(jobs)
 }
 

@@ -14,6 +14,7 @@ use super::timeline::{self, Timeline, end_s, host, host_name, start_s};
 use super::{Fit, Question, Recorded, Sizes, median_size, relative_error};
 use crate::Diagnostic;
 use crate::base::formats::log::{Entry, Format, Log, Outcome};
+use crate::base::sort::SharedSort;
 
 /// How many runs are averaged when machines fail at random.
 const RANDOM_RUNS: u32 = 20;
@@ -110,7 +111,7 @@ impl TaskRun {
             .map(|(host, &slots)| (speed(host), u64::from(slots)))
             .collect();
         pools.retain(|pool| pool.1 > 0);
-        pools.sort_by(|a, b| b.0.total_cmp(&a.0));
+        pools.order_by(|a, b| b.0.total_cmp(&a.0));
         let pools = pools.chunk_by(|a, b| a.0 == b.0);
         let pools: Vec<_> =
             pools.map(|same| (same[0].0, same.iter().map(|it| it.1).sum())).collect();
@@ -227,9 +228,9 @@ fn sort_by_input(log: &mut Log) -> bool {
     let has_sequence = log.entries.iter().all(|entry| entry.sequence.is_some());
     if has_sequence {
         log.entries
-            .sort_by(|a, b| a.sequence.cmp(&b.sequence).then(start_s(a).total_cmp(&start_s(b))));
+            .order_by(|a, b| a.sequence.cmp(&b.sequence).then(start_s(a).total_cmp(&start_s(b))));
     } else {
-        log.entries.sort_by(|a, b| start_s(a).total_cmp(&start_s(b)));
+        log.entries.order_by(|a, b| start_s(a).total_cmp(&start_s(b)));
     }
     // Numbers that are mere ids say nothing of the order: a worker would not follow them upwards.
     let mut last = vec![None; log.workers.list.len() + 1];
