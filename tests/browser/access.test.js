@@ -25,12 +25,15 @@ for (const [colorScheme, width] of [
 ]) {
   test(`every view, ${colorScheme} and ${width} pixels wide, passes axe and fits`, async (t) => {
     const user = await site.visit(t, { colorScheme, viewport: { width, height: 800 } });
-    for (const name of ["Questions", "Papers", "Share", "Export"]) {
+    for (const name of ["Questions", "Papers", "Projects", "Share", "Export"]) {
       await user.click(name);
       await user.page.locator("dialog[open]").waitFor();
       await assertUsable(user, name);
       await user.page.keyboard.press("Escape");
     }
+    await user.click("Try a sample log");
+    await user.page.locator("#log .answer").waitFor();
+    await assertUsable(user, "a log");
     for (const { name } of gridsched.kinds()) {
       await user.pick(name);
       await assertUsable(user, name);

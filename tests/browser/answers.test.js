@@ -38,6 +38,8 @@ test("every kind of result opens with the sentences that the command opens with"
     const opening = cli(["run", name]).split("\n\n")[0].split("\n");
     assert.equal(opening.length, 2, name);
     assert.equal(flat(await user.text("#comparison > :first-child")), shown(opening));
+    const winner = /`(.*?)`/.exec(opening[0])[1];
+    assert.ok((await user.page.locator(".gantt b").allInnerTexts()).includes(winner), name);
   }
 });
 
@@ -69,7 +71,7 @@ test("the sample log is replayed, advised on, and sized for a deadline", async (
     await user.click("Find the least");
     await card.getByText(answer).waitFor();
   };
-  await ask("soon", "`soon` is not a time");
+  await ask("soon", "soon is not a time");
   await ask("1ms", "No number of workers is enough.");
   await ask("8s", "The fewest workers");
   const { least } = json(await commandOf(card), folder);
@@ -89,6 +91,8 @@ test("a log without start times shows its replay, on the workers that the user n
   await card.getByText("This log has no start times").waitFor();
   await card.getByLabel("Workers").fill("3");
   await user.click("Replay");
+  await card.getByText("--workers 3").waitFor();
+  await user.reload();
   await card.getByText("--workers 3").waitFor();
   const { verdict } = json(await commandOf(card), folder);
   assert.equal(await card.locator(".answer").innerText(), shown([verdict]));

@@ -14,6 +14,7 @@ import { download, downloadJson } from "./network.js";
 import { Runner } from "./runner.js";
 import { followTheme } from "./theme.js";
 import { LogView } from "./views/log.js";
+import { showPapers } from "./views/papers.js";
 
 /** @import { Diagnostic, Preset, Use } from "../pkg/gridsched.js" */
 /** @import { Project } from "./keep/project.js" */
@@ -28,7 +29,7 @@ class Workbench {
   /** @type {Diagnostic | undefined} */
   #fault;
   #tabs = new Tabs(byId("scenario"));
-  #log = new LogView(byId("log"));
+  #log = new LogView(byId("log"), (reading) => this.#change({ reading }));
   #runner;
   #presets;
   #projects;
@@ -59,9 +60,7 @@ class Workbench {
     await this.#projects.start();
     byId("browse").onclick = () => showGallery(presets, (preset) => this.#open(fromPreset(preset)));
     byId("papers").onclick = () =>
-      import("./views/papers.js")
-        .then(({ showPapers }) => showPapers(presets, (project) => this.#open(project)))
-        .catch(notifyError);
+      showPapers(presets, (project) => this.#open(project)).catch(notifyError);
     byId("projects").onclick = () => showProjects(this.#projects).catch(notifyError);
     byId("share").onclick = () => showLink(this.#project).catch(notifyError);
     byId("export").onclick = () => showExports(this.#project, presets, this.#runner.result);

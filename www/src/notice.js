@@ -1,10 +1,10 @@
 // Messages about something other than the scenario's text: the page's one notice, and warnings.
 
-import { button, byId, fill, html } from "./dom.js";
+import { button, byId, fill, html, withCode } from "./dom.js";
 
 /** A message that stays with the result that it is about. @param {string} text */
 export function warning(text) {
-  return html("div", { class: "notice error" }, html("p", {}, text));
+  return html("div", { class: "notice error" }, html("p", {}, ...withCode(text)));
 }
 
 /**

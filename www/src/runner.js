@@ -6,9 +6,9 @@ import { duration, quantity } from "./format.js";
 import { Refused, Stopped } from "./sim/engine.js";
 import { SCENARIO_FILE } from "./keep/project.js";
 import { Offline } from "./network.js";
-import { notifyError } from "./notice.js";
 import { Session } from "./sim/session.js";
 import { hasArrived, simulator } from "./sim/simulator.js";
+import { Calculator } from "./views/calculator.js";
 import { Comparison } from "./views/comparison.js";
 import { Timeline } from "./views/timeline.js";
 
@@ -35,7 +35,7 @@ export class Runner {
   #wanted;
   /** @type {{ session: Session, startedAt: number } | undefined} */
   #active;
-  /** @type {Promise<import("./views/calculator.js").Calculator> | undefined} */
+  /** @type {Calculator | undefined} */
   #calculator;
   /** The project whose timeline is on show. @type {Project | undefined} */
   #traced;
@@ -139,7 +139,7 @@ export class Runner {
     this.#glance.show(report);
     this.#markStale();
 
-    this.#showCalculator(session.project, await session.call("solverInputs")).catch(notifyError);
+    this.#showCalculator(session.project, await session.call("solverInputs"));
     this.#progress.removeAttribute("value");
     await this.#timeline.show(session, report);
     this.#traced = session.project;
@@ -148,14 +148,10 @@ export class Runner {
   }
 
   /** @param {Project} project @param {import("./views/calculator.js").Inputs | null} inputs */
-  async #showCalculator(project, inputs) {
+  #showCalculator(project, inputs) {
     const parent = byId("calculator");
     parent.hidden = !inputs;
-    if (!inputs) return;
-    this.#calculator ??= import("./views/calculator.js").then(
-      ({ Calculator }) => new Calculator(parent),
-    );
-    (await this.#calculator).show(project, inputs);
+    if (inputs) (this.#calculator ??= new Calculator(parent)).show(project, inputs);
   }
 
   #showBusy() {

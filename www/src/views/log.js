@@ -1,6 +1,6 @@
 // A real run beside its replay, the error between them, and the advice.
 
-import { button, facts, fill, html, legendEntry } from "../dom.js";
+import { button, facts, fill, html, legendEntry, withCode } from "../dom.js";
 import { duration, number, title } from "../format.js";
 import { warning } from "../notice.js";
 import { Stopped } from "../sim/engine.js";
@@ -10,7 +10,7 @@ import { Gantt } from "./gantt.js";
 import { plainTable, prose, waiting } from "./parts.js";
 import { Viewport } from "./viewport.js";
 
-/** @import { Fit, Run } from "../../pkg/gridsched.js" */
+/** @import { Fit, Reading, Run } from "../../pkg/gridsched.js" */
 /** @import { Project } from "../keep/project.js" */
 /** @import { Engine } from "../sim/engine.js" */
 
@@ -48,12 +48,12 @@ function limits({ runs, undetermined }) {
     "details",
     {},
     html("summary", {}, "What the log cannot determine"),
-    html("ul", {}, ...items.map((text) => html("li", {}, text))),
+    html("ul", {}, ...items.map((text) => html("li", {}, ...withCode(text)))),
   );
 }
 
 export class LogView {
-  #advice;
+  #advice = new AdviceView();
   #replay = html("div", { class: "stack" });
   #viewport = new Viewport();
   /** @type {Gantt[]} */
@@ -63,11 +63,12 @@ export class LogView {
   /** All that the view on show was made from. @type {unknown[]} */
   #inputs = [];
   #parent;
+  #onReading;
 
-  /** @param {HTMLElement} parent */
-  constructor(parent) {
+  /** @param {HTMLElement} parent @param {(reading: Reading) => void} onReading */
+  constructor(parent, onReading) {
     this.#parent = parent;
-    this.#advice = new AdviceView();
+    this.#onReading = onReading;
     const draw = () => this.#gantts.forEach((gantt) => gantt.draw());
     this.#viewport.addEventListener("change", draw);
     new ResizeObserver(draw).observe(this.#replay);
@@ -93,7 +94,7 @@ export class LogView {
     this.#gantts = [];
   }
 
-  /** @param {string[]} logs @param {object} reading @param {Project["files"]} files */
+  /** @param {string[]} logs @param {Reading} reading @param {Project["files"]} files */
   async #fit(logs, reading, files) {
     const [log, ...check] = logs;
     const engine = (this.#engine = takeEngine());
@@ -103,7 +104,7 @@ export class LogView {
       const { fit, sizes, drawn } = await engine.call("replay", question, files);
       const charts = await this.#charts(engine, drawn);
       /** @param {number} workers */
-      const refit = (workers) => (this.#stop(), this.#fit(logs, { ...reading, workers }, files));
+      const refit = (workers) => this.#onReading({ ...reading, workers });
       fill(
         this.#replay,
         html("h3", {}, `${log}, as recorded and as simulated`),
@@ -111,7 +112,7 @@ export class LogView {
         !drawn.includes(0) && undated(fit.runs[0].workers, refit),
         ...charts,
         prose(fit.findings),
-        ...fit.warnings.map((text) => html("p", { class: "help" }, text)),
+        ...fit.warnings.map((text) => html("p", { class: "help" }, ...withCode(text))),
         limits(fit),
       );
       this.#advice.show({ input: log, ...reading }, files, sizes, fit.warnings);

@@ -4,6 +4,7 @@
 import { button, facts, fill, html, legendEntry } from "../dom.js";
 import { describeFact, duration, title } from "../format.js";
 import { Gantt } from "./gantt.js";
+import { GraphView } from "./graph.js";
 import { OverTime } from "./over-time.js";
 import { Viewport } from "./viewport.js";
 
@@ -15,7 +16,8 @@ import { Viewport } from "./viewport.js";
 
 const SHOWN_AT_FIRST = 3;
 const HELP =
-  "A pale stretch is partly idle. Drag to pan. Ctrl+wheel zooms time, Shift+wheel lanes. Click a bar to see what the policy knew. " +
+  "Two blues tell neighbouring bars apart, and a faded stretch is partly idle. " +
+  "Click a bar to see what the policy knew. Drag to pan. Ctrl+wheel zooms time, Shift+wheel lanes. " +
   "Keys: arrows select, Shift+arrows pan, + and − zoom, 0 resets.";
 
 export class Timeline {
@@ -25,7 +27,7 @@ export class Timeline {
   #stack = html("div", { class: "stack" });
   #selection = html("div", { id: "selection", "aria-live": "polite" });
   #graph = html("section", { class: "stack", "aria-label": "Workflow graph", hidden: true });
-  /** @type {import("./graph.js").GraphView | undefined} */
+  /** @type {GraphView | undefined} */
   #graphView;
   #overTime = new OverTime(this.#viewport);
   /** @type {Map<Traced, Gantt>} */
@@ -76,11 +78,12 @@ export class Timeline {
    * @param {Session} session
    * @param {Report} report
    */
-  async show(session, { results }) {
+  async show(session, { results, comparison }) {
     const labels = results.map(({ label }) => label);
-    const same = session.project.name === this.#session?.project.name;
+    const same = session.project.id === this.#session?.project.id;
     const kept = labels.filter((label) => same && this.#chosen.has(label));
-    const chosen = new Set(kept.length ? kept : labels.slice(0, SHOWN_AT_FIRST));
+    const firstChoices = new Set([comparison?.best ?? labels[0], ...labels]);
+    const chosen = new Set(kept.length ? kept : [...firstChoices].slice(0, SHOWN_AT_FIRST));
     const traces = await this.#trace(session, labels, chosen);
     this.#session?.close();
     [this.#session, this.#chosen, this.#gantts] = [session, chosen, new Map()];
@@ -139,17 +142,16 @@ export class Timeline {
     fill(this.#stack, ...gantts.map(({ element }) => element));
     this.#overTime.show(traces, signal);
     this.#parent.hidden = false;
-    await Promise.all([...gantts.map((gantt) => gantt.draw()), this.#showGraph(traces, signal)]);
+    await Promise.all([...gantts.map((gantt) => gantt.draw()), this.#showGraph(traces)]);
   }
 
-  /** @param {Traced[]} traces @param {AbortSignal} signal */
-  async #showGraph(traces, signal) {
+  /** @param {Traced[]} traces */
+  async #showGraph(traces) {
     const graphs = traces.filter(({ trace }) => trace.tasks > 0);
     this.#graph.hidden = !graphs.length;
     if (!graphs.length) return;
-    const { GraphView } = await import("./graph.js");
     this.#graphView ??= new GraphView(this.#graph, this.#describe.bind(this), this.#onError);
-    if (!signal.aborted) await this.#graphView.show(graphs);
+    await this.#graphView.show(graphs);
   }
 
   /** A bar was chosen, and the graph follows. @param {Traced} traced @param {Span | undefined} span */
