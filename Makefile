@@ -29,6 +29,7 @@ serve: site
 	node scripts/serve.js www/dist $(PORT)
 
 site: $(WASM) $(MODULES)
+	scripts/need xz xz-utils
 	node scripts/build-site.js
 
 package: $(WASM)

@@ -204,7 +204,7 @@ test("an edit made before the simulator arrives is kept, through a reload too", 
   const { page } = user;
   let arrive;
   const allowed = new Promise((resolve) => (arrive = resolve));
-  await page.route("**/*.wasm", (route) => allowed.then(() => route.continue()).catch(() => {}));
+  await page.route("**/*.wasm.xz", (route) => allowed.then(() => route.continue()).catch(() => {}));
   await page.reload();
   await part(user, "workload.tasks").fill("80");
   assert.match(await user.text("#status"), /Downloading/);
@@ -228,7 +228,7 @@ test("a failed download gives a message and a retry, and after one no network is
         ? Promise.reject(new TypeError())
         : fetchOnline(name);
   });
-  for (const lost of [".json", ".wasm", "worker.js"]) {
+  for (const lost of [".json", ".wasm.xz", "worker.js"]) {
     await page.evaluate((name) => (sessionStorage.lost = name), lost);
     await page.reload();
     await page.getByText("Check your connection").waitFor();

@@ -24,7 +24,7 @@ test("it opens on a finished comparison with the command line's numbers", async 
 
 test("the heading and the form are drawn before the simulator arrives", async (t) => {
   const { page } = await site.visit(t);
-  await page.route("**/*.wasm", () => {});
+  await page.route("**/*.wasm.xz", () => {});
   await page.reload();
   await page.locator("#form input:visible").first().waitFor();
   assert.match(await page.innerText("#question"), /chunk/);

@@ -1,5 +1,6 @@
 // Downloads the simulator. After that the page needs no network.
 
+import { XzReadableStream } from "xz-decompress";
 import init from "../../pkg/gridsched.js";
 import { download, Offline } from "../network.js";
 
@@ -19,14 +20,20 @@ export const arrival = new Promise((resolve) => (announce = resolve));
 export function simulator() {
   return (pending ??= load().catch((error) => {
     pending = undefined;
-    // A connection that breaks half way fails the compiler, not the request.
-    throw error instanceof TypeError || error.name === "AbortError" ? new Offline() : error;
+    // A connection that breaks half way fails the reading, not the request.
+    throw error instanceof WebAssembly.CompileError ? error : new Offline();
   }));
+}
+
+/** @param {Response} packed */
+async function compile(packed) {
+  const bytes = new XzReadableStream((await packed.blob()).stream());
+  return WebAssembly.compile(await new Response(bytes).arrayBuffer());
 }
 
 async function load() {
   const [module, worker] = await Promise.all([
-    WebAssembly.compileStreaming(download("gridsched.wasm")),
+    download("gridsched.wasm.xz").then(compile),
     download("worker.js").then((response) => response.blob()),
   ]);
   await init({ module_or_path: module });
