@@ -13,6 +13,8 @@ mod simgrid;
 mod stored;
 mod summary;
 mod sweep;
+#[cfg(unix)]
+mod transcripts;
 
 use std::path::Path;
 

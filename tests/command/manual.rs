@@ -8,7 +8,7 @@ use gridsched_tests::simulate;
 
 use crate::{ROOT, succeeds};
 
-fn pages() -> Vec<(PathBuf, String)> {
+pub(crate) fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|it| it.unwrap().path());
     let docs = docs.filter(|path| path.extension().unwrap() == "md");
     let all = docs.chain([Path::new(ROOT).join("README.md")]);
@@ -24,7 +24,7 @@ fn between<'t>(text: &'t str, open: &'t str, close: &'t str) -> impl Iterator<It
 fn each_kind_has_a_whole_example_that_runs() {
     let pages = pages();
     let examples = pages.iter().flat_map(|(_, text)| between(text, "```toml\n", "```"));
-    let reports = examples.filter(|it| it.starts_with("version")).map(|it| simulate(it, &[]));
+    let reports = examples.filter(|it| it.contains("version = 1")).map(|it| simulate(it, &[]));
     let kinds: Vec<_> = reports.inspect(|it| assert_eq!(it.warnings, [""; 0])).collect();
     for kind in gridsched::kinds() {
         assert!(kinds.iter().any(|report| report.kind == kind.name()), "{}", kind.name());
@@ -39,6 +39,15 @@ fn every_policy_and_preset_is_named() {
     let names = policies.map(|name| name.to_string()).chain(presets);
     let missing: Vec<_> = names.filter(|name| !manual.contains(&format!("`{name}`"))).collect();
     assert_eq!(missing, [""; 0]);
+}
+
+#[test]
+fn no_table_leaves_a_meaning_blank() {
+    for (page, text) in pages() {
+        let rows = text.lines().filter(|line| line.starts_with('|'));
+        let blank: Vec<_> = rows.filter(|row| row.contains("| |")).collect();
+        assert_eq!(blank, [""; 0], "{page:?}");
+    }
 }
 
 #[test]
