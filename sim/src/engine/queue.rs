@@ -61,6 +61,12 @@ impl<T: Copy> Queue<T> {
         self.next_time
     }
 
+    /// The item that [`pop`](Self::pop) would give.
+    #[inline]
+    pub(crate) fn first(&self) -> Option<T> {
+        self.heap.peek().map(|top| self.slots[Handle(top.0 as u64).slot()].1)
+    }
+
     #[inline]
     pub(crate) fn pop(&mut self) -> Option<(f64, T)> {
         let Reverse(key) = self.heap.pop()?;

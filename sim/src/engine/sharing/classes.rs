@@ -1,13 +1,26 @@
 //! Classes of activities that move at one rate, and the progressive filling that sets the rates.
+//!
+//! Filling starts afresh on all that a change can reach, which is quickest while that is little.
+//! When it grows costly, [`Bottlenecks`] takes over until no class is left.
 
-use super::Due;
+use smallvec::SmallVec;
+
+use super::bottlenecks::{Bottlenecks, Context};
+use super::clock::Clock;
+use super::{Due, allocate};
 use crate::engine::queue::{Handle, Queue};
+
+/// About what [`Bottlenecks`] costs for one change, in visits to a class.
+const VISITS_PER_CHANGE: usize = 48;
+/// How far filling may run over that in all, so that a short burst brings no change of method.
+pub(super) const MOST_EXCESS_VISITS: usize = 20_000;
 
 /// A resource with several users.
 #[derive(Debug, Clone, Default)]
 struct Contended {
     each: f64,
     total: f64,
+    /// Empty under [`Bottlenecks`].
     classes: Vec<u32>,
     /// Whether it is among the resources to solve.
     changed: bool,
@@ -16,43 +29,27 @@ struct Contended {
     claims: f64,
 }
 
+/// What the members of a class have in common.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    /// The bits of the least that any of their other resources gives.
+    cap: u64,
+    pub(super) contended: SmallVec<[u32; 4]>,
+}
+
+impl Key {
+    pub(super) fn cap(&self) -> f64 {
+        f64::from_bits(self.cap)
+    }
+}
+
 #[derive(Debug, Clone, Default)]
-struct Class {
-    contended: Vec<u32>,
-    /// The least that any of its members' other resources gives.
-    cap: f64,
-    /// Members by the reading of the virtual clock at which they finish.
-    members: Queue<u32>,
-    /// The virtual clock: what a member that was always there has been served by `since`.
-    served: f64,
-    since: f64,
-    rate: f64,
-    due: Option<Handle>,
-    /// The member's finish on the virtual clock that `due` was worked out for.
-    due_for: f64,
+pub(super) struct Class {
+    pub(super) key: Key,
+    pub(super) clock: Clock,
     // While solving: whether it still lacks a rate, and the most that it can get.
     open: bool,
     limit: f64,
-}
-
-impl Class {
-    #[inline]
-    fn served_by(&self, now: f64) -> f64 {
-        self.served + (now - self.since) * self.rate
-    }
-
-    #[inline]
-    fn set_rate(&mut self, now: f64, rate: f64, number: u32, queue: &mut Queue<Due>) {
-        let first_finish = self.members.next_time();
-        if self.due.is_some() && rate == self.rate && first_finish == self.due_for {
-            return;
-        }
-        (self.served, self.since, self.rate) = (self.served_by(now), now, rate);
-        self.due.and_then(|due| queue.cancel(due));
-        let wait = (first_finish - self.served).max(0.0) / rate;
-        self.due = (rate > 0.0).then(|| queue.push(now + wait, Due::Class(number)));
-        self.due_for = first_finish;
-    }
 }
 
 /// An activity's place in its class.
@@ -70,72 +67,98 @@ pub(super) struct Classes {
     classes: Vec<Class>,
     vacant_classes: Vec<u32>,
     changed: Vec<u32>,
-    // Scratch space.
     open: Vec<u32>,
-    key: Vec<u32>,
+    pub(super) excess_visits: usize,
+    bottlenecks: Option<Box<Bottlenecks>>,
 }
 
 impl Classes {
-    /// Starts to track a resource, and returns its place.
-    pub(super) fn contend(&mut self, each: f64, width: f32) -> u32 {
-        let place = allocate(&mut self.contended, &mut self.vacant_contended);
-        self.resize(place, each, width);
-        place
+    /// Makes a place for a resource, to [`resize`](Self::resize).
+    pub(super) fn contend(&mut self) -> u32 {
+        allocate(&mut self.contended, &mut self.vacant_contended)
     }
 
-    pub(super) fn resize(&mut self, place: u32, each: f64, width: f32) {
-        let resource = &mut self.contended[place as usize];
-        (resource.each, resource.total) = (each, each * f64::from(width));
+    pub(super) fn resize(
+        &mut self,
+        now: f64,
+        place: u32,
+        (each, width): (f64, f32),
+        due: &mut Queue<Due>,
+    ) {
+        let (resource, total) = (&mut self.contended[place as usize], each * f64::from(width));
+        (resource.each, resource.total) = (each, total);
         mark(&mut self.contended, &mut self.changed, &[place]);
+        if let Some(bottlenecks) = &mut self.bottlenecks {
+            let context = &mut Context { now, classes: &mut self.classes, due };
+            bottlenecks.resize(place, each, total, context);
+        }
     }
 
     pub(super) fn forget(&mut self, place: u32) {
         self.vacant_contended.push(place);
     }
 
+    /// The class for these resources and this cap. It must be [joined](Self::join) next.
+    pub(super) fn find(&mut self, contended: impl Iterator<Item = u32>, cap: f64) -> u32 {
+        let key = Key { cap: cap.to_bits(), contended: contended.collect() };
+        let existing = if let Some(bottlenecks) = &self.bottlenecks {
+            bottlenecks.index.get(&key)
+        } else {
+            let lists = key.contended.iter().map(|&place| &self.contended[place as usize].classes);
+            let shortest = lists.min_by_key(|list| list.len()).expect("a resource is contended");
+            self.excess_visits += shortest.len().saturating_sub(VISITS_PER_CHANGE);
+            shortest.iter().find(|&&number| self.classes[number as usize].key == key)
+        };
+        existing.copied().unwrap_or_else(|| self.create(key))
+    }
+
     pub(super) fn join(
         &mut self,
         now: f64,
-        contended: impl Iterator<Item = u32>,
-        cap: f64,
-        activity: u32,
-        amount: f64,
+        number: u32,
+        (activity, amount): (u32, f64),
+        due: &mut Queue<Due>,
     ) -> Membership {
-        self.key.clear();
-        self.key.extend(contended);
-        mark(&mut self.contended, &mut self.changed, &self.key);
-        let lists = self.key.iter().map(|&place| &self.contended[place as usize].classes);
-        let existing = lists.min_by_key(|list| list.len()).into_iter().flatten().find(|&&number| {
-            let class = &self.classes[number as usize];
-            class.cap == cap && class.contended.iter().eq(&self.key)
-        });
-        let number = existing.copied().unwrap_or_else(|| self.create(cap));
-        let class = &mut self.classes[number as usize];
-        let finish = class.served_by(now) + amount;
-        Membership { class: number, entry: class.members.push(finish, activity), finish }
+        self.prepare_change(now, number, due);
+        let clock = &mut self.classes[number as usize].clock;
+        let finish = clock.served_by(now) + amount;
+        let entry = clock.members.push(finish, activity);
+        self.change_method_if_costly(now, due);
+        Membership { class: number, entry, finish }
     }
 
-    pub(super) fn leave(&mut self, membership: Membership, queue: &mut Queue<Due>) {
-        let class = &mut self.classes[membership.class as usize];
-        class.members.cancel(membership.entry);
-        class.due.take().and_then(|due| queue.cancel(due));
-        self.shrunk(membership.class);
+    pub(super) fn leave(&mut self, now: f64, membership: Membership, due: &mut Queue<Due>) {
+        self.prepare_change(now, membership.class, due);
+        let clock = &mut self.classes[membership.class as usize].clock;
+        clock.members.cancel(membership.entry);
+        clock.disarm(due);
+        self.drop_if_empty(membership.class);
     }
 
     /// Takes out the member that the class was due for, and returns it.
-    pub(super) fn finish_first(&mut self, now: f64, number: u32, queue: &mut Queue<Due>) -> u32 {
-        let class = &mut self.classes[number as usize];
-        let (finish, activity) = class.members.pop().expect("a class that is due has a member");
-        (class.served, class.since) = (class.served_by(now).max(finish), now);
-        // Members that finish together need no solving in between.
-        class.due_for = class.members.next_time();
-        class.due = (class.due_for <= class.served).then(|| queue.push(now, Due::Class(number)));
-        self.shrunk(number);
+    pub(super) fn finish_first(&mut self, now: f64, number: u32, due: &mut Queue<Due>) -> u32 {
+        self.prepare_change(now, number, due);
+        let clock = &mut self.classes[number as usize].clock;
+        let activity = clock.finish_first(now, Due::Class(number), due);
+        self.drop_if_empty(number);
         activity
     }
 
-    pub(super) fn amount_left(&self, now: f64, membership: Membership) -> f64 {
-        (membership.finish - self.classes[membership.class as usize].served_by(now)).max(0.0)
+    /// Takes out the member that the bottleneck was due for, and returns it.
+    pub(super) fn finish_first_at(&mut self, now: f64, place: u32, due: &mut Queue<Due>) -> u32 {
+        let bottlenecks = self.bottlenecks.as_mut().expect("one of them was due");
+        let context = &mut Context { now, classes: &mut self.classes, due };
+        let number = bottlenecks.finish_first(place, context);
+        self.finish_first(now, number, due)
+    }
+
+    pub(super) fn amount_left(
+        &self,
+        now: f64,
+        Membership { class, finish, .. }: Membership,
+    ) -> f64 {
+        let time = self.bottlenecks.as_ref().map_or(now, |it| it.time_of(class, now));
+        (finish - self.classes[class as usize].clock.served_by(time)).max(0.0)
     }
 
     #[inline]
@@ -144,10 +167,28 @@ impl Classes {
     }
 
     /// Gives new rates to every class that a change can reach.
-    pub(super) fn settle(&mut self, now: f64, queue: &mut Queue<Due>) {
-        self.open_reachable();
-        let Self { contended, classes, changed, open, .. } = self;
-        while !open.is_empty() {
+    pub(super) fn settle(&mut self, now: f64, due: &mut Queue<Due>) {
+        if self.bottlenecks.is_none() {
+            self.open_reachable();
+            self.fill(now, due);
+            self.change_method_if_costly(now, due);
+        }
+        if let Some(bottlenecks) = &mut self.bottlenecks {
+            bottlenecks.settle(&mut Context { now, classes: &mut self.classes, due });
+            self.changed.drain(..).for_each(|place| self.contended[place as usize].changed = false);
+            if bottlenecks.index.is_empty() {
+                (self.bottlenecks, self.excess_visits) = (None, 0);
+            }
+        }
+    }
+
+    /// Raises the rates of the open classes together, and fixes each when it can rise no further.
+    /// It stops short once it has grown too costly.
+    fn fill(&mut self, now: f64, due: &mut Queue<Due>) {
+        let Self { contended, classes, changed, open, excess_visits, .. } = self;
+        *excess_visits = excess_visits.saturating_sub(VISITS_PER_CHANGE);
+        while !open.is_empty() && *excess_visits <= MOST_EXCESS_VISITS {
+            *excess_visits += open.len();
             let mut level = f64::INFINITY;
             changed.retain(|&place| {
                 let resource = &contended[place as usize];
@@ -170,13 +211,13 @@ impl Classes {
                 let class = &mut classes[number as usize];
                 class.open = class.limit > level;
                 if !class.open {
-                    let members = class.members.len() as f64;
-                    for &place in &class.contended {
+                    let members = class.clock.members.len() as f64;
+                    for &place in &class.key.contended {
                         let resource = &mut contended[place as usize];
                         resource.spare = (resource.spare - members * class.limit).max(0.0);
                         resource.claims -= members;
                     }
-                    class.set_rate(now, class.limit, number, queue);
+                    class.clock.run(now, class.limit, Due::Class(number), due);
                 }
                 class.open
             });
@@ -194,11 +235,12 @@ impl Classes {
             for position in 0..contended[place as usize].classes.len() {
                 let number = contended[place as usize].classes[position];
                 let class = &mut classes[number as usize];
-                claims += class.members.len();
+                claims += class.clock.members.len();
                 if !std::mem::replace(&mut class.open, true) {
-                    let gives = class.contended.iter().map(|&other| contended[other as usize].each);
-                    class.limit = gives.fold(class.cap, f64::min);
-                    mark(contended, changed, &class.contended);
+                    let places = &class.key.contended;
+                    let gives = places.iter().map(|&other| contended[other as usize].each);
+                    class.limit = gives.fold(class.key.cap(), f64::min);
+                    mark(contended, changed, places);
                     open.push(number);
                 }
             }
@@ -210,26 +252,67 @@ impl Classes {
         }
     }
 
-    fn create(&mut self, cap: f64) -> u32 {
-        let number = allocate(&mut self.classes, &mut self.vacant_classes);
-        let class = &mut self.classes[number as usize];
-        class.contended.clone_from(&self.key);
-        (class.cap, class.served, class.rate) = (cap, 0.0, 0.0);
-        for &place in &self.key {
-            self.contended[place as usize].classes.push(number);
+    #[inline]
+    fn change_method_if_costly(&mut self, now: f64, due: &mut Queue<Due>) {
+        if self.excess_visits > MOST_EXCESS_VISITS && self.bottlenecks.is_none() {
+            self.hand_over(now, due);
         }
+    }
+
+    #[cold]
+    fn hand_over(&mut self, now: f64, due: &mut Queue<Due>) {
+        let bottlenecks = self.bottlenecks.insert(Box::default());
+        let context = &mut Context { now, classes: &mut self.classes, due };
+        for (resource, place) in self.contended.iter_mut().zip(0..) {
+            resource.classes.clear();
+            bottlenecks.resize(place, resource.each, resource.total, context);
+        }
+        for number in 0..context.classes.len() as u32 {
+            let class = &mut context.classes[number as usize];
+            class.open = false;
+            if class.clock.members.len() > 0 {
+                bottlenecks.index.insert(class.key.clone(), number);
+                bottlenecks.unplace(number, context);
+            }
+        }
+        self.open.clear();
+    }
+
+    /// Comes before each change to the members of a class.
+    #[inline]
+    fn prepare_change(&mut self, now: f64, number: u32, due: &mut Queue<Due>) {
+        mark(&mut self.contended, &mut self.changed, &self.classes[number as usize].key.contended);
+        if let Some(bottlenecks) = &mut self.bottlenecks {
+            bottlenecks.unplace(number, &mut Context { now, classes: &mut self.classes, due });
+        }
+    }
+
+    fn create(&mut self, key: Key) -> u32 {
+        let number = allocate(&mut self.classes, &mut self.vacant_classes);
+        if let Some(bottlenecks) = &mut self.bottlenecks {
+            bottlenecks.index.insert(key.clone(), number);
+        } else {
+            key.contended.iter().for_each(|&it| self.contended[it as usize].classes.push(number));
+        }
+        let class = &mut self.classes[number as usize];
+        class.key = key;
+        class.clock.reset();
         number
     }
 
-    fn shrunk(&mut self, number: u32) {
+    #[inline]
+    fn drop_if_empty(&mut self, number: u32) {
         let class = &self.classes[number as usize];
-        mark(&mut self.contended, &mut self.changed, &class.contended);
-        if class.members.len() == 0 {
-            for &place in &class.contended {
-                self.contended[place as usize].classes.retain(|&other| other != number);
-            }
-            self.vacant_classes.push(number);
+        if class.clock.members.len() > 0 {
+            return;
         }
+        if let Some(bottlenecks) = &mut self.bottlenecks {
+            bottlenecks.index.remove(&class.key);
+        }
+        for &place in &class.key.contended {
+            self.contended[place as usize].classes.retain(|&other| other != number);
+        }
+        self.vacant_classes.push(number);
     }
 }
 
@@ -240,12 +323,4 @@ fn mark(contended: &mut [Contended], changed: &mut Vec<u32>, places: &[u32]) {
             changed.push(place);
         }
     }
-}
-
-/// Reuses an entry, with the memory that it holds, or else adds one.
-fn allocate<T: Default>(entries: &mut Vec<T>, vacant: &mut Vec<u32>) -> u32 {
-    vacant.pop().unwrap_or_else(|| {
-        entries.push(T::default());
-        entries.len() as u32 - 1
-    })
 }

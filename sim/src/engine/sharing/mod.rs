@@ -12,7 +12,9 @@
 //! start -> Waiting (latency) -> Alone <-> Member of a class -> finished
 //! ```
 
+mod bottlenecks;
 mod classes;
+mod clock;
 #[cfg(test)]
 mod tests;
 
@@ -61,6 +63,7 @@ enum State {
 enum Due {
     Activity(u32),
     Class(u32),
+    Bottleneck(u32),
 }
 
 /// Activities on resources. Call [`settle`](Self::settle) before moving the time on.
@@ -169,7 +172,9 @@ impl<E: Copy> Sharing<E> {
                     }
                 }
             }
-            Resource { contended, width, .. } => self.classes.resize(contended, each, width),
+            Resource { contended, width, .. } => {
+                self.classes.resize(now, contended, (each, width), &mut self.due);
+            }
         }
     }
 
@@ -197,6 +202,7 @@ impl<E: Copy> Sharing<E> {
         let (now, due) = self.due.pop()?;
         let number = match due {
             Due::Class(class) => self.classes.finish_first(now, class, &mut self.due),
+            Due::Bottleneck(place) => self.classes.finish_first_at(now, place, &mut self.due),
             Due::Activity(number) => match self.activities[number as usize].state {
                 State::Waiting { amount: 0.0, .. } if self.stopped_resources == 0 => {
                     return Some(self.vacate(number));
@@ -220,7 +226,9 @@ impl<E: Copy> Sharing<E> {
             let (first_user, users) = (resource.user, resource.users + 1);
             (resource.user, resource.users) = (first_user ^ number, users);
             if users == 2 && resource.contended == NONE && resource.width.is_finite() {
-                resource.contended = self.classes.contend(resource.each, resource.width);
+                resource.contended = self.classes.contend();
+                let size = (resource.each, resource.width);
+                self.classes.resize(now, resource.contended, size, &mut self.due);
                 if first_user != number {
                     self.reattach(now, first_user);
                 }
@@ -267,7 +275,8 @@ impl<E: Copy> Sharing<E> {
             State::Alone { amount, since: now, rate: cap, due }
         } else {
             let contended = resources.map(|r| r.contended).filter(|&place| place != NONE);
-            State::Member(self.classes.join(now, contended, cap, number, amount))
+            let class = self.classes.find(contended, cap);
+            State::Member(self.classes.join(now, class, (number, amount), &mut self.due))
         };
     }
 
@@ -278,7 +287,7 @@ impl<E: Copy> Sharing<E> {
             State::Waiting { due, .. } | State::Alone { due: Some(due), .. } => {
                 self.due.cancel(due);
             }
-            State::Member(membership) => self.classes.leave(membership, &mut self.due),
+            State::Member(membership) => self.classes.leave(now, membership, &mut self.due),
             State::Alone { due: None, .. } | State::Vacant => {}
         }
         left
@@ -297,4 +306,12 @@ impl<E: Copy> Sharing<E> {
             State::Member(membership) => self.classes.amount_left(now, membership),
         }
     }
+}
+
+/// Reuses an entry, with the memory that it holds, or else adds one.
+fn allocate<T: Default>(entries: &mut Vec<T>, vacant: &mut Vec<u32>) -> u32 {
+    vacant.pop().unwrap_or_else(|| {
+        entries.push(T::default());
+        entries.len() as u32 - 1
+    })
 }

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::Sharing;
+use super::classes::MOST_EXCESS_VISITS;
 
 #[derive(Debug, Clone)]
 enum Action {
@@ -65,9 +66,14 @@ fn naive(mut resources: Vec<(f64, f32)>, script: &[(f64, Action)]) -> Vec<Option
     finishes
 }
 
-fn fast(resources: Vec<(f64, f32)>, script: &[(f64, Action)]) -> Vec<Option<f64>> {
+/// From step `costly_from` of the script on, filling counts as too costly.
+fn fast(
+    resources: Vec<(f64, f32)>,
+    script: &[(f64, Action)],
+    costly_from: usize,
+) -> Vec<Option<f64>> {
     let mut sharing = Sharing::new(resources.into_iter());
-    let (mut now, mut finishes, mut ids) = (0.0, vec![None; script.len()], vec![None; 100]);
+    let (mut now, mut finishes, mut ids) = (0.0, vec![None; script.len()], vec![None; 200]);
     for index in 0..=script.len() {
         let until = script.get(index).map_or(1e9, |step| step.0);
         while now < until {
@@ -78,6 +84,9 @@ fn fast(resources: Vec<(f64, f32)>, script: &[(f64, Action)]) -> Vec<Option<f64>
             if now < until {
                 finishes[sharing.step().unwrap()] = Some(now);
             }
+        }
+        if index >= costly_from {
+            sharing.classes.excess_visits = 2 * MOST_EXCESS_VISITS;
         }
         match script.get(index).map(|step| &step.1) {
             Some(Action::Start { resources, amount }) => {
@@ -92,32 +101,69 @@ fn fast(resources: Vec<(f64, f32)>, script: &[(f64, Action)]) -> Vec<Option<f64>
     finishes
 }
 
-fn action() -> impl Strategy<Value = Action> {
+fn script(resources: u32, steps: usize) -> impl Strategy<Value = Vec<(f64, Action)>> {
     let amount = prop_oneof![Just(2.618_3), 0.01..9.0];
-    prop_oneof![
-        6 => (prop::collection::vec(0..6u32, 1..4), amount)
+    let action = prop_oneof![
+        6 => (prop::collection::vec(0..resources, 1..4), amount)
             .prop_map(|(resources, amount)| Action::Start { resources, amount }),
-        1 => (0..40usize).prop_map(Action::Cancel),
-        2 => (0..6u32, prop_oneof![Just(0.0), Just(2.0), 0.5..5.0])
+        1 => (0..steps).prop_map(Action::Cancel),
+        2 => (0..resources, prop_oneof![Just(0.0), Just(2.0), 0.5..5.0])
             .prop_map(|(resource, each)| Action::Set { resource, each }),
-    ]
+    ];
+    prop::collection::vec((prop_oneof![Just(1.0), 0.0..30.0f64], action), 0..steps)
+}
+
+fn resources(count: usize) -> impl Strategy<Value = Vec<(f64, f32)>> {
+    let width = prop::sample::select(vec![1.0, 1.0, 3.0, f32::INFINITY]);
+    prop::collection::vec((prop_oneof![Just(2.0), 0.5..5.0], width), count)
+}
+
+/// Flows between 12 hosts in 4 clusters. The links of hosts are 0 to 23, and those of clusters follow.
+fn two_level_script() -> impl Strategy<Value = Vec<(f64, Action)>> {
+    let source = prop_oneof![Just(0), 0..12u32];
+    let flow = (source, 0..12u32, 0.1..9.0).prop_map(|(from, to, amount)| {
+        let mut resources = vec![from, 12 + to];
+        if from / 3 != to / 3 {
+            resources.extend([24 + from / 3, 28 + to / 3]);
+        }
+        Action::Start { resources, amount }
+    });
+    prop::collection::vec((prop_oneof![Just(1.0), 0.0..30.0f64], flow), 0..50)
+}
+
+/// Compares filling alone, bottlenecks alone, and a change from one to the other.
+fn check(resources: Vec<(f64, f32)>, mut script: Vec<(f64, Action)>) -> Result<(), TestCaseError> {
+    script.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let want = naive(resources.clone(), &script);
+    for costly_from in [usize::MAX, 0, script.len() / 2] {
+        for (got, want) in fast(resources.clone(), &script, costly_from).into_iter().zip(&want) {
+            let error = (got.unwrap_or(-1.0) - want.unwrap_or(-1.0)).abs();
+            prop_assert!(error < 1e-7, "{:?} {:?} from {}", got, want, costly_from);
+        }
+    }
+    Ok(())
 }
 
 proptest! {
     #![proptest_config(crate::seeded(400))]
 
     #[test]
-    fn finishes_agree_with_the_naive_twin(
-        resources in prop::collection::vec(
-            (prop_oneof![Just(2.0), 0.5..5.0], prop::sample::select(vec![1.0, 1.0, 3.0, f32::INFINITY])),
-            6,
-        ),
-        mut script in prop::collection::vec((prop_oneof![Just(1.0), 0.0..30.0f64], action()), 0..40),
+    fn finishes_agree_with_the_naive_twin(resources in resources(6), script in script(6, 40)) {
+        check(resources, script)?;
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    /// Few distinct bandwidths make many ties.
+    #[test]
+    fn two_level_networks_agree_with_the_naive_twin(
+        host in prop::sample::select(vec![0.3, 1.0]),
+        uplinks in prop::collection::vec(prop::sample::select(vec![0.3, 1.0, 2.0]), 8),
+        script in two_level_script(),
     ) {
-        script.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (got, want) = (fast(resources.clone(), &script), naive(resources, &script));
-        for (got, want) in got.into_iter().zip(want) {
-            prop_assert!((got.unwrap_or(-1.0) - want.unwrap_or(-1.0)).abs() < 1e-7, "{:?} {:?}", got, want);
-        }
+        let links = std::iter::repeat_n(host, 24).chain(uplinks);
+        check(links.map(|each| (each, 1.0)).collect(), script)?;
     }
 }
