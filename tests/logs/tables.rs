@@ -33,6 +33,8 @@ fn any_heading_unit_and_layout_gives_the_same_times() {
         "Started;Finished\n13/01/2025 10:00;13/01/2025 10:01:30\n01/02/2025 10:00;01/02/2025 10:00:01.5\n",
         "start,end,duration\n1700000000,1700000090,90000\n1700000000,1700000002,1500\n",
         "{\"id\": 1, \"duration_ms\": 90000}\n{\"duration_ms\": null}\n{\"duration_ms\": 1500}\n",
+        "{\"seconds\": 90}\r{\"seconds\": 1.5}\r",
+        "[\n {\n  \"seconds\": 90\n },\n {\"seconds\": 1.5}\n]\n",
     ] {
         assert_reads(log, &[90.0, 1.5], &[]);
     }
@@ -74,6 +76,7 @@ fn what_is_ambiguous_is_asked_about_and_can_be_settled() {
         ("duration\n1\n-2\n", "log:3:1: `duration`: a time cannot be negative"),
         ("duration\n7\n1,250\n", "log:3:1: the comma"),
         ("duration\nNA\n", "no run times; log: left out 1 row: 1 with no run time"),
+        ("{\"time\": 1}\n{\"time\": NaN}\n", "log:2:1: this record is no JSON object"),
         ("", "no run times"),
     ] {
         let fault = read(log, &[]).unwrap_err();

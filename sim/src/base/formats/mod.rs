@@ -1,5 +1,6 @@
 //! Readers for the files and values that scenarios use.
 
+mod json;
 pub(crate) mod log;
 pub(crate) mod samples;
 pub(crate) mod table;

@@ -1,4 +1,4 @@
-//! Finds the rows and cells of a log: separated, in aligned columns, in JSON lines, or a bare list.
+//! Finds the rows and cells of a log: separated, in aligned columns, as JSON records, or a bare list.
 
 use csv::StringRecord;
 use serde_json::{Map, Value};
@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::cells::{is_date, is_missing};
 use super::columns::{Heading, format_of, is_duration};
 use super::{Format, ReadOptions};
+use crate::base::formats::json;
 use crate::base::formats::table::{Table, same_heading};
 use crate::{Diagnostic, Source};
 
@@ -14,8 +15,10 @@ pub(super) fn table<'s>(
     options: &ReadOptions,
 ) -> Result<Table<'s>, Diagnostic> {
     let text = source.text().trim_start_matches('\u{feff}').trim();
-    if is_json_lines(text) {
-        return json_lines(source, text);
+    let list = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let list = list.filter(|list| list.trim_start().starts_with('{'));
+    if let Some(records) = list.or(is_json_lines(text).then_some(text)) {
+        return json_records(source, records);
     }
     if let Some(table) = ruled(source, text).or_else(|| one_line(source, text)) {
         return Ok(table);
@@ -123,36 +126,55 @@ fn spaced<'s>(source: &'s Source, text: &str) -> Option<Table<'s>> {
 
 /// Whether the first line is a whole object, and no WfFormat document.
 pub(super) fn is_json_lines(text: &str) -> bool {
-    let first = text.lines().next().unwrap_or_default().trim_end();
+    let first = text.split(['\n', '\r']).next().unwrap_or_default().trim_end();
     first.starts_with('{') && first.ends_with('}') && !first.contains("\"workflow\"")
 }
 
-/// An object on each line. The keys of all of them are the headings.
-fn json_lines<'s>(source: &'s Source, text: &str) -> Result<Table<'s>, Diagnostic> {
-    let parse = |line: &str| {
-        serde_json::from_str::<Map<String, Value>>(line)
-            .map_err(|cause| source.error_in(line, format!("this line is no JSON object: {cause}")))
-    };
-    let lines = || text.lines().filter(|line| !line.trim().is_empty());
+/// Objects, on lines of their own or from a list. The keys of all of them are the headings.
+fn json_records<'s>(source: &'s Source, text: &str) -> Result<Table<'s>, Diagnostic> {
     let mut keys = std::collections::BTreeSet::new();
-    for line in lines() {
-        keys.extend(parse(line)?.into_iter().map(|(key, _)| key));
+    for record in objects(source, text) {
+        let (record, object) = record?;
+        keys.extend(object.into_iter().map(|(key, _)| key));
         if keys.len() > MAX_KEYS {
-            let message = format!("the lines can have at most {MAX_KEYS} keys in all");
-            return Err(source.error_in(line, message).help("keep those about the tasks"));
+            let message = format!("the records can have at most {MAX_KEYS} keys in all");
+            return Err(source.error_in(record, message).help("keep those about the tasks"));
         }
     }
     let mut table = Table::new(source, 0, keys.iter().map(String::as_str));
-    for line in lines() {
-        let mut object = parse(line)?;
+    for record in objects(source, text) {
+        let (record, mut object) = record?;
         let cell = |key| match object.remove(key) {
             Some(Value::String(text)) => text,
             other => other.map(|value| value.to_string()).unwrap_or_default(),
         };
         let cells: Vec<_> = keys.iter().map(cell).collect();
-        table.push(byte_of(source, line), cells.iter().map(String::as_str));
+        table.push(byte_of(source, record), cells.iter().map(String::as_str));
     }
     Ok(table)
+}
+
+/// Each object with its text, up to the first fault.
+fn objects<'t>(
+    source: &Source,
+    mut rest: &'t str,
+) -> impl Iterator<Item = Result<(&'t str, Map<String, Value>), Diagnostic>> {
+    std::iter::from_fn(move || {
+        let text = std::mem::take(&mut rest);
+        let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
+        let mut stream = serde_json::Deserializer::from_str(text).into_iter();
+        Some(match stream.next()? {
+            Ok(object) => {
+                rest = &text[stream.byte_offset()..];
+                Ok((&text[..stream.byte_offset()], object))
+            }
+            Err(error) => {
+                let line = text.split(['\n', '\r']).next().unwrap_or(text);
+                let message = format!("this record is no JSON object: {}", json::cause(&error));
+                Err(source.error_in(line, message).help("mend it; a missing value is `null`"))
+            }
+        })
+    })
 }
 
 const MAX_KEYS: usize = 200;

@@ -10,6 +10,7 @@ use serde::de::IgnoredAny;
 use super::builder::stem;
 use super::recording::{RecordedMachine, RecordedTask, Recording};
 use super::{Builder, Workflow};
+use crate::base::formats::json;
 use crate::{Diagnostic, Source};
 
 const VERSIONS: &str = "WfFormat 1.0 to 1.6";
@@ -214,9 +215,7 @@ pub(super) fn read(source: &Source, text: &str) -> Result<Workflow, Diagnostic> 
 fn syntax_error(source: &Source, text: &str, error: &serde_json::Error) -> Diagnostic {
     let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or(text);
     let at = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
-    let message = error.to_string();
-    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-    source.error_in(&at[..0], cause).help(format!("give valid JSON in {VERSIONS}"))
+    source.error_in(&at[..0], json::cause(error)).help(format!("give valid JSON in {VERSIONS}"))
 }
 
 impl<'s> Reader<'s> {
@@ -261,8 +260,8 @@ impl<'s> Reader<'s> {
             }
         }
         self.recording.tasks.resize(spec.tasks.len(), RecordedTask::default());
-        for run in runs {
-            let Text(id) = run.id.as_ref().ok_or_else(|| self.unnamed("an execution", "id"))?;
+        for (n, run) in runs.iter().enumerate() {
+            let Text(id) = run.id.as_ref().ok_or_else(|| self.unnamed("execution", n, "id"))?;
             match self.builder.find(id) {
                 Some(task) => {
                     let name = known(&spec.tasks[task as usize].name);
@@ -285,8 +284,8 @@ impl<'s> Reader<'s> {
                 None => names.len() < tasks.len(),
             };
         self.recording.tasks.resize(tasks.len(), RecordedTask::default());
-        for task in tasks {
-            let name = task.name.as_ref().ok_or_else(|| self.unnamed("a task", "name"))?;
+        for (n, task) in tasks.iter().enumerate() {
+            let name = task.name.as_ref().ok_or_else(|| self.unnamed("task", n, "name"))?;
             let Text(id) = task.id.as_ref().filter(|_| by_id).unwrap_or(name);
             let number = self.builder.add_task(&**id)?;
             self.add_run(number, id, &name.0, task)?;
@@ -308,8 +307,10 @@ impl<'s> Reader<'s> {
         (0..).zip(tasks).try_for_each(|(n, task)| self.link(n, &task.parents, &task.children))
     }
 
-    fn unnamed(&self, what: &str, key: &str) -> Diagnostic {
-        self.builder.error("", format!("{what} record has no `{key}`")).help("add one")
+    fn unnamed(&self, what: &str, index: usize, key: &str) -> Diagnostic {
+        self.builder
+            .error("", format!("{what} record {} has no `{key}`", index + 1))
+            .help("add one")
     }
 
     fn add_run(&mut self, task: u32, id: &str, name: &str, run: &Task) -> Result<(), Diagnostic> {
