@@ -6,6 +6,7 @@ Usage: simulator.py GRIDSCHED SIMGRID_MASTER_WORKER
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -55,16 +56,44 @@ def simulate(scenario: Path, changes: list[str], repeats: int) -> tuple[Cost, fl
     return cost, json.loads(cost.output)["results"][0]["metrics"]["makespan_s"]["mean"]
 
 
-def star(workers: int) -> tuple[Cost, float]:
-    """With the very speeds that the peer gives its workers."""
-    speeds = [1.0] + [1 + (math.fmod(i * 0.6180339887498949, 1) - 0.5) for i in range(workers)]
-    text = SCENARIO.read_text().replace(
-        "nodes = 1001, speed = { min = 0.5, max = 1.5 }", f"speed = {speeds}"
-    )
+def speeds(workers: int) -> list[float]:
+    """The master's, and then the very speeds that the peer gives its workers."""
+    return [1.0] + [0.5 + math.fmod(i * 0.6180339887498949, 1) for i in range(workers)]
+
+
+def variant(clusters: list[list[float]], more: str, changes: list[str]) -> tuple[Cost, float]:
+    """The scenario on clusters with these speeds, with more TOML at its end."""
+    listed = ", ".join(f'{{ name = "c{i}", speed = {it} }}' for i, it in enumerate(clusters))
+    text = re.sub(r"(?m)^clusters = .*$", f"clusters = [{listed}]", SCENARIO.read_text())
     with tempfile.TemporaryDirectory() as folder:
-        scenario = Path(folder, "star.toml")
-        scenario.write_text(text)
-        return simulate(scenario, [], repeats=9)
+        scenario = Path(folder, "variant.toml")
+        scenario.write_text(text + more)
+        return simulate(scenario, changes, repeats=9)
+
+
+def star(workers: int, chunks: int = CHUNKS) -> tuple[Cost, float]:
+    return variant([speeds(workers)], "", [f"workload.tasks={chunks}"])
+
+
+def clusters(workers: int, chunks: int) -> tuple[Cost, float]:
+    """Clusters of 8, all fed through the master's saturated uplink."""
+    hosts = speeds(workers)
+    wan = '[platform.wan]\nlatency = "30ms"\nbandwidth = "100Mb/s"\n'
+    changes = [f"workload.tasks={chunks}", "workload.bytes_per_task=100kB", "dispatch.mode=central"]
+    return variant([hosts[i : i + 8] for i in range(0, len(hosts), 8)], wan, changes)
+
+
+def failures(workers: int, chunks: int) -> tuple[Cost, float]:
+    """Each worker is off at the same times as in the peer, and is missed only when it is back."""
+
+    def outages(worker: int) -> str:
+        off = 1 + 16 * math.fmod(worker * math.sqrt(2), 1)
+        state = f"state = [[{off:f}, 0], [{off + 2:f}, 1]]"
+        return f'[[platform.profiles]]\nhosts = ["c0-{worker + 1}"]\n{state}\nperiod = 20\n'
+
+    profiles = "".join(map(outages, range(workers)))
+    changes = [f"workload.tasks={chunks}", "dispatch.detect_after=3"]
+    return variant([speeds(workers)], profiles, changes)
 
 
 def row(name: str, cost: Cost, chunks: int, remark: str) -> None:
@@ -77,16 +106,21 @@ def row(name: str, cost: Cost, chunks: int, remark: str) -> None:
 
 def beside_simgrid() -> None:
     version = subprocess.check_output(["pkg-config", "--modversion", "simgrid"], text=True).strip()
-    for workers in (64, 1_000):
-        peer = median([SIMGRID, str(workers), str(CHUNKS), "1", "1"], repeats=3)
+    for case, workers, chunks in [
+        (star, 64, CHUNKS),
+        (star, 1_000, CHUNKS),
+        (clusters, 799, 20_000),
+        (failures, 1_000, CHUNKS),
+    ]:
+        peer = median([SIMGRID, case.__name__, str(workers), str(chunks)], repeats=3)
         peer_makespan_s = float(dict(pair.split("=") for pair in peer.output.split())["makespan_s"])
-        cost, makespan_s = star(workers)
-        row(f"SimGrid {version}, {workers:,} workers", peer, CHUNKS, "")
+        cost, makespan_s = case(workers, chunks)
+        row(f"SimGrid {version}", peer, chunks, f"makespan {peer_makespan_s:.3f} s")
         remark = (
             f"{peer.cpu_s / cost.cpu_s:.0f} times SimGrid {version}; "
             f"makespan {makespan_s / peer_makespan_s - 1:+.4%}"
         )
-        row(f"{workers:,} workers", cost, CHUNKS, remark)
+        row(f"{case.__name__}, {workers:,} workers", cost, chunks, remark)
 
 
 def at_scale() -> None:
