@@ -91,7 +91,7 @@ pub(crate) fn require(holds: bool, name: &'static str, got: f64) -> Result<f64, 
 
 #[inline]
 pub(crate) fn finite(name: &'static str, got: f64) -> Result<f64, Error> {
-    require(got.is_finite(), name, got)
+    require(got.abs() <= f64::MAX, name, got)
 }
 
 #[inline]
@@ -101,5 +101,5 @@ pub(crate) fn positive(name: &'static str, got: f64) -> Result<f64, Error> {
 
 #[inline]
 pub(crate) fn non_negative(name: &'static str, got: f64) -> Result<f64, Error> {
-    require(got.is_finite() && got >= 0.0, name, got)
+    require((0.0..=f64::MAX).contains(&got), name, got)
 }

@@ -206,6 +206,7 @@ impl OwnedProblem {
         Ok(Self { data, index, summary })
     }
 
+    #[inline]
     fn borrow(&self) -> Problem<'_> {
         self.summary.restore(&self.data, &self.index)
     }
@@ -235,6 +236,7 @@ impl Planner {
     }
 
     /// The problem, for the functions of [`dag`]. This takes constant time.
+    #[inline]
     pub fn problem(&self) -> Problem<'_> {
         self.owned.borrow()
     }

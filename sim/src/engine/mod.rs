@@ -211,11 +211,17 @@ impl<'p, E: Copy> Engine<'p, E> {
             if time == f64::INFINITY {
                 return None;
             }
-            self.now = self.now.max(time);
+            if time > self.now {
+                self.now = time;
+            }
             let event = if self.network.next_time() == time {
-                self.network.step()
+                let horizon = if self.cores.is_unsettled() { time } else { self.next_other_time() };
+                self.network.step(horizon).map(|(end, event)| {
+                    self.now = self.now.max(end);
+                    event
+                })
             } else if self.cores.next_time() == time {
-                self.cores.step()
+                self.cores.step(time).map(|(_, event)| event)
             } else if self.timers.next_time() == time {
                 self.timers.pop().map(|(_, event)| event)
             } else if self.changes_left == 0 {
@@ -238,10 +244,14 @@ impl<'p, E: Copy> Engine<'p, E> {
 
     #[inline]
     fn next_time(&self) -> f64 {
-        // No time is NaN, so this can be a single instruction where `f64::min` is several.
-        let earlier = |a: f64, b: f64| if a < b { a } else { b };
-        let activity = earlier(self.network.next_time(), self.cores.next_time());
-        earlier(activity, earlier(self.timers.next_time(), self.environment.next_time()))
+        earlier(self.network.next_time(), self.next_other_time())
+    }
+
+    /// When something next happens outside the network.
+    #[inline]
+    fn next_other_time(&self) -> f64 {
+        let own = earlier(self.cores.next_time(), self.timers.next_time());
+        earlier(own, self.environment.next_time())
     }
 
     fn apply(&mut self, resource: Resource, change: Change) -> Option<Step<E>> {
@@ -268,4 +278,10 @@ impl<'p, E: Copy> Engine<'p, E> {
             Step::Down(resource)
         })
     }
+}
+
+/// No time is NaN, so this can be a single instruction where `f64::min` is several.
+#[inline]
+fn earlier(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
 }

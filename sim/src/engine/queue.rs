@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 const SLOT_BITS: u32 = 28;
 /// A queue that runs empty gives back its memory if it has more slots than this.
 const MOST_IDLE_SLOTS: usize = 1 << 16;
-/// No live entry has this handle, since sequence numbers start at 1.
-const VACANT: Handle = Handle(0);
+/// Ends the list of free slots.
+const NO_SLOT: usize = (1 << SLOT_BITS) - 1;
 
 /// Names an entry until it is popped or cancelled: its sequence number, then its slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub(crate) struct Handle(u64);
 
 impl Handle {
     fn slot(self) -> usize {
-        (self.0 & ((1 << SLOT_BITS) - 1)) as usize
+        (self.0 & NO_SLOT as u64) as usize
     }
 }
 
@@ -24,34 +24,46 @@ impl Handle {
 pub(crate) struct Queue<T> {
     /// The time's bits, then the handle. Cancelled entries linger, but never at the top.
     heap: BinaryHeap<Reverse<u128>>,
+    /// The handle in a free slot names the next free one, with the unused sequence number 0.
     slots: Vec<(Handle, T)>,
-    free: Vec<u32>,
+    first_free: usize,
+    len: usize,
     sequence: u64,
     next_time: f64,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let heap = BinaryHeap::new();
-        Self { heap, slots: vec![], free: vec![], sequence: 0, next_time: f64::INFINITY }
+        let (heap, next_time) = (BinaryHeap::new(), f64::INFINITY);
+        Self { heap, slots: vec![], first_free: NO_SLOT, len: 0, sequence: 0, next_time }
     }
 }
 
 impl<T: Copy> Queue<T> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, time: f64, item: T) -> Handle {
         debug_assert!(time >= 0.0, "time {time}");
         self.sequence += 1 << SLOT_BITS;
-        let slot = self.free.pop().map_or(self.slots.len(), |slot| slot as usize);
-        let handle = Handle(self.sequence | slot as u64);
-        match self.slots.get_mut(slot) {
-            Some(vacant) => *vacant = (handle, item),
-            None => self.slots.push((handle, item)),
-        }
+        self.len += 1;
+        let handle = match self.slots.get_mut(self.first_free) {
+            Some(slot) => {
+                let handle = Handle(self.sequence | self.first_free as u64);
+                self.first_free = std::mem::replace(slot, (handle, item)).0.slot();
+                handle
+            }
+            None => self.add_slot(item),
+        };
         self.heap.push(Reverse(u128::from(time.abs().to_bits()) << 64 | u128::from(handle.0)));
         if time < self.next_time {
             self.next_time = time;
         }
+        handle
+    }
+
+    #[cold]
+    fn add_slot(&mut self, item: T) -> Handle {
+        let handle = Handle(self.sequence | self.slots.len() as u64);
+        self.slots.push((handle, item));
         handle
     }
 
@@ -87,25 +99,30 @@ impl<T: Copy> Queue<T> {
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
+        self.len
     }
 
-    #[inline]
+    #[inline(always)]
     fn vacate(&mut self, handle: Handle) -> T {
         let slot = &mut self.slots[handle.slot()];
-        slot.0 = VACANT;
+        slot.0 = Handle(std::mem::replace(&mut self.first_free, handle.slot()) as u64);
         let item = slot.1;
-        self.free.push(handle.slot() as u32);
-        while self.heap.len() > self.len()
-            && self.heap.peek().is_some_and(|top| !is_live(&self.slots, Handle(top.0 as u64)))
-        {
-            self.heap.pop();
+        self.len -= 1;
+        if self.heap.len() > self.len || self.len == 0 && self.slots.len() > MOST_IDLE_SLOTS {
+            self.tidy();
         }
         self.next_time = self.heap.peek().map_or(f64::INFINITY, |top| time_of(top.0));
-        if self.heap.is_empty() && self.slots.len() > MOST_IDLE_SLOTS {
+        item
+    }
+
+    #[inline(never)]
+    fn tidy(&mut self) {
+        while self.heap.peek().is_some_and(|top| !is_live(&self.slots, Handle(top.0 as u64))) {
+            self.heap.pop();
+        }
+        if self.len == 0 && self.slots.len() > MOST_IDLE_SLOTS {
             *self = Self { sequence: self.sequence, ..Self::default() };
         }
-        item
     }
 }
 

@@ -188,7 +188,8 @@ where
     }
 
     /// Like `request`, where `fit` may change the size, given the first task and the policy's size.
-    #[inline]
+    #[cfg_attr(feature = "alloc", inline(always))]
+    #[cfg_attr(not(feature = "alloc"), inline)]
     pub(crate) fn request_fitted(
         &mut self,
         now: f64,
@@ -291,7 +292,8 @@ where
         }
     }
 
-    #[inline]
+    #[cfg_attr(feature = "alloc", inline(always))]
+    #[cfg_attr(not(feature = "alloc"), inline)]
     fn open(
         &mut self,
         slot: u32,

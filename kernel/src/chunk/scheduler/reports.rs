@@ -43,7 +43,8 @@ where
     /// # Errors
     /// `StaleLease`; `OutOfRange` for more tasks done than are kept or held, or a time that is
     /// negative or not finite; `TooFewSlots` if the lease goes on and no slot can take the rest.
-    #[inline]
+    #[cfg_attr(feature = "alloc", inline(always))]
+    #[cfg_attr(not(feature = "alloc"), inline)]
     pub fn report(
         &mut self,
         now: f64,
@@ -68,7 +69,8 @@ where
         Ok(lease.first..lease.first + done)
     }
 
-    #[inline]
+    #[cfg_attr(feature = "alloc", inline(always))]
+    #[cfg_attr(not(feature = "alloc"), inline)]
     fn finish(&mut self, now: f64, id: LeaseId, busy_s: Option<f64>) -> Result<Lease, Error> {
         let lease = self.ledger.running(id)?;
         self.advance(now)?;
@@ -129,7 +131,8 @@ where
 
     /// Counts the tasks of `part` as done. Unless `is_last`, the worker is in the middle of another
     /// task by now, so that only its own timing says when these ended.
-    #[inline]
+    #[cfg_attr(feature = "alloc", inline(always))]
+    #[cfg_attr(not(feature = "alloc"), inline)]
     fn count(&mut self, part: &Lease, busy_s: Option<f64>, is_last: bool) {
         self.job.unfinished -= part.size;
         let slot = &mut self.workers.as_mut()[part.worker.0 as usize];

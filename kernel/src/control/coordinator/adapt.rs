@@ -66,6 +66,9 @@ impl Execution {
         let (Some(method), adaptation) = (cx.settings.method(), &mut self.adaptation) else {
             return;
         };
+        if adaptation.ended.is_none() && !adaptation.has_block_begun {
+            return;
+        }
         let ended = adaptation.ended.as_mut().map(core::mem::take).unwrap_or_default();
         let is_due = core::mem::take(&mut adaptation.has_block_begun)
             || ended.iter().any(|&task| cx.graph.outputs(task).len() > 0);

@@ -288,15 +288,18 @@ impl Execution {
     }
 
     /// Logs where the tasks that have changed state stand now.
+    #[inline]
     pub(super) fn record_states(&mut self, cx: &mut Context) {
+        if cx.settings.records { self.log_states(cx) } else { self.catalog.changed.clear() }
+    }
+
+    fn log_states(&mut self, cx: &mut Context) {
         while let Some(task) = self.catalog.changed.pop() {
-            if cx.settings.records {
-                let (execution, state) = (self.number, self.catalog.state(task));
-                let known = &self.tasks[task as usize];
-                let error = (state == TaskState::Error).then(|| known.error_class());
-                let result = known.result.map(|number| Attempt { execution, task, number });
-                cx.act(Action::Log(Record::State { execution, task, state, error, result }));
-            }
+            let (execution, state) = (self.number, self.catalog.state(task));
+            let known = &self.tasks[task as usize];
+            let error = (state == TaskState::Error).then(|| known.error_class());
+            let result = known.result.map(|number| Attempt { execution, task, number });
+            cx.act(Action::Log(Record::State { execution, task, state, error, result }));
         }
     }
 }

@@ -220,7 +220,9 @@ impl Coordinator {
     /// execution, task, edge, processor or host that does not exist.
     pub fn handle(&mut self, now: f64, event: Event) -> Result<(), Error> {
         non_negative("now", now)?;
-        self.check(event)?;
+        if !matches!(event, Event::Wake) {
+            self.check(event)?;
+        }
         (self.shared.now, self.cursor) = (self.shared.now.max(now), 0);
         let concerned = match event {
             Event::Wake => {

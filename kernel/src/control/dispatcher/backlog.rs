@@ -47,6 +47,7 @@ struct Entry {
 }
 
 impl Entry {
+    #[inline]
     fn report(&self, now: f64) -> (LeaseId, Progress) {
         let progress = Progress::continuing(self.done, self.keep).busy(self.busy_s);
         (self.id, progress.held((now - self.arrived_at).max(0.0)))
@@ -99,6 +100,12 @@ impl Backlog {
         Some((entry.id, entry.first_task + entry.done..entry.first_task + entry.keep))
     }
 
+    /// The present lease's budget, which is infinite if it has none.
+    #[inline]
+    pub fn budget_s(&self) -> f64 {
+        self.first.as_ref().map_or(f64::INFINITY, |entry| entry.budget_s)
+    }
+
     /// Notes that `count` more tasks have ended, and returns the report to send if their lease has.
     #[inline]
     pub fn finish(&mut self, now: f64, count: u64) -> Option<(LeaseId, Progress)> {
@@ -109,10 +116,13 @@ impl Backlog {
         if now > began_at + entry.budget_s {
             entry.keep = entry.done;
         }
-        let ended = self.first.take_if(|entry| entry.done == entry.keep)?;
+        if entry.done < entry.keep {
+            return None;
+        }
+        self.last_task_s = Some(entry.busy_s / entry.done as f64);
+        let report = entry.report(now);
         self.first = self.rest.pop_front();
-        self.last_task_s = Some(ended.busy_s / ended.done as f64);
-        Some(ended.report(now))
+        Some(report)
     }
 
     /// Follows a [recall](super::Recall), and returns the reports to answer with. It keeps the tasks

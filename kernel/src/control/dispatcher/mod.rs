@@ -267,7 +267,7 @@ impl<P: Policy> Dispatcher<P> {
                 self.expire();
             } else if let Some(lease) = self.next_grant() {
                 return Ok(Some(Dispatch::Run(lease)));
-            } else if !(self.supervise() || self.speak_upwards()) {
+            } else if !(self.supervise() || self.uplink.is_some() && self.speak_upwards()) {
                 self.plan_round();
                 return Ok(None);
             }
@@ -277,8 +277,7 @@ impl<P: Policy> Dispatcher<P> {
     /// When to [`poll`](Self::poll) if nothing happens before, as of the last poll.
     #[inline]
     pub fn wake_at(&self) -> Option<f64> {
-        let timers = [self.scheduler.wake_at(), self.offers.next_round_at, self.next_check_at()];
-        timers.into_iter().flatten().reduce(f64::min)
+        earlier(earlier(self.scheduler.wake_at(), self.offers.next_round_at), self.next_check_at())
     }
 
     /// Whether no task is waiting or running.
@@ -313,19 +312,15 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// Passes a report to the scheduler, and acts on all that it changes but its worker's watch.
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, now: f64, lease: &Lease, progress: Progress) -> Result<Range<u64>, Error> {
-        let has_copies = self.scheduler.has_copies(lease.id);
-        let copies =
-            if has_copies { self.scheduler.copies(lease.id).collect() } else { Vec::new() };
         self.scheduler.reserve_lease();
         let counted_s = self.scheduler.counted_s(lease.id);
-        let done = self.scheduler.report(now, lease.id, progress)?;
-        for copy in copies {
-            if self.scheduler.running(copy.id).is_none() {
-                self.send_cancel(copy);
-            }
-        }
+        let done = if self.scheduler.has_copies(lease.id) {
+            self.report_copied(now, lease.id, progress)?
+        } else {
+            self.scheduler.report(now, lease.id, progress)?
+        };
         if let Some(uplink) = &mut self.uplink {
             let busy_s = progress.busy_s.unwrap_or(now - lease.granted_at) - counted_s;
             let slots = f64::from(self.scheduler.declared(lease.worker).slots);
@@ -334,6 +329,24 @@ impl<P: Policy> Dispatcher<P> {
         let may_copy = !self.needs.supervision && self.scheduler.timed_leases() > 0;
         if self.job().remaining > 0 || may_copy {
             self.offers.start_round();
+        }
+        Ok(done)
+    }
+
+    /// Passes on a report, and cancels the copies that it ends.
+    #[cold]
+    fn report_copied(
+        &mut self,
+        now: f64,
+        id: LeaseId,
+        progress: Progress,
+    ) -> Result<Range<u64>, Error> {
+        let copies: Vec<_> = self.scheduler.copies(id).collect();
+        let done = self.scheduler.report(now, id, progress)?;
+        for copy in copies {
+            if self.scheduler.running(copy.id).is_none() {
+                self.send_cancel(copy);
+            }
         }
         Ok(done)
     }
@@ -352,6 +365,14 @@ impl<P: Policy> Dispatcher<P> {
         let id = pieces.and_then(|pieces| pieces.remove(&lease)).unwrap_or(lease.id);
         self.outbox.push_back(Dispatch::Cancel(Lease { id, ..lease }));
         self.watch(lease.worker);
+    }
+}
+
+#[inline]
+fn earlier(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.min(b)),
+        _ => a.or(b),
     }
 }
 

@@ -45,7 +45,7 @@ impl Offers {
 }
 
 impl<P: Policy> Dispatcher<P> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_request(&mut self, worker: WorkerId, idle_slots: u32) {
         let member = &mut self.members[worker.0 as usize];
         member.idle_slots = idle_slots;
@@ -58,10 +58,10 @@ impl<P: Policy> Dispatcher<P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_grant(&mut self) -> Option<Lease> {
-        if let Some(Shortfall { worker, tasks, leases }) = self.offers.shortfall.take()
-            && let Some(lease) = self.offer(worker, Some(tasks), leases)
+        if self.offers.shortfall.is_some()
+            && let Some(lease) = self.make_up_shortfall()
         {
             return Some(lease);
         }
@@ -81,10 +81,21 @@ impl<P: Policy> Dispatcher<P> {
         if self.offers.next_round_at.take_if(|at| *at <= self.scheduler.job().now).is_some() {
             self.offers.start_round();
         }
-        self.go_on_with_round().or_else(|| self.next_top_up())
+        if self.offers.round.is_some()
+            && let Some(lease) = self.go_on_with_round()
+        {
+            return Some(lease);
+        }
+        self.next_top_up()
     }
 
-    #[inline]
+    #[inline(never)]
+    fn make_up_shortfall(&mut self) -> Option<Lease> {
+        let Shortfall { worker, tasks, leases } = self.offers.shortfall.take()?;
+        self.offer(worker, Some(tasks), leases)
+    }
+
+    #[inline(never)]
     fn go_on_with_round(&mut self) -> Option<Lease> {
         loop {
             let (after, misses) = self.offers.round.take()?;
@@ -107,6 +118,10 @@ impl<P: Policy> Dispatcher<P> {
     /// Time alone can make a copy worthwhile, or a refused worker needed.
     #[inline]
     pub(super) fn plan_round(&mut self) {
+        if self.offers.waiting.is_empty() {
+            self.offers.next_round_at = None;
+            return;
+        }
         let Job { remaining, unfinished, now, .. } = *self.job();
         let first = self.offers.waiting.first();
         let first = first.filter(|_| remaining > 0 || unfinished > 0 && !self.at_most_once);
@@ -121,7 +136,7 @@ impl<P: Policy> Dispatcher<P> {
 
     /// A chunk, or else a copy, for a worker that has had `leases` so far in
     /// answer to its request, and is owed the `shortfall`.
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, worker: WorkerId, shortfall: Option<u64>, leases: u32) -> Option<Lease> {
         self.check_present(worker).ok()?;
         self.scheduler.set_expected(self.expected_from_above() + self.supervision.with_unstarted);
@@ -147,7 +162,7 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// A lease on waiting tasks, and how many it would have held had they been consecutive.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cut_chunk(
         &mut self,
         worker: WorkerId,

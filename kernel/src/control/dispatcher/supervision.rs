@@ -13,7 +13,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::queue::Queue;
-use super::{Dispatch, Dispatcher};
+use super::{Dispatch, Dispatcher, earlier};
 use crate::chunk::{Lease, LeaseId, Policy, Progress, WorkerId};
 
 /// A worker's first chunk is checked after this many round trips.
@@ -130,25 +130,28 @@ impl<P: Policy> Dispatcher<P> {
         all.round_trip_s += (trip_s - all.round_trip_s) / 8.0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_grant(&mut self, lease: &Lease) {
-        if self.watch_of(lease.worker).is_none() {
-            return;
+        if self.watch_of(lease.worker).is_some() {
+            self.note_supervised_grant(lease.worker, lease.id, lease.granted_at);
         }
-        if self.job().chunks == 1 {
-            self.supervision.job_began_at = lease.granted_at;
-        }
-        let is_only = self.scheduler.leases(lease.worker).nth(1).is_none();
-        if let Some(watch) = self.watch_of(lease.worker) {
-            (watch.granted_at, watch.left_alone_until) = (lease.granted_at, None);
-            if is_only {
-                (watch.unqueued, watch.heard_at) = (Some(lease.id), lease.granted_at);
-            }
-        }
-        self.watch(lease.worker);
     }
 
-    #[inline]
+    fn note_supervised_grant(&mut self, worker: WorkerId, id: LeaseId, granted_at: f64) {
+        if self.job().chunks == 1 {
+            self.supervision.job_began_at = granted_at;
+        }
+        let is_only = self.scheduler.leases(worker).nth(1).is_none();
+        if let Some(watch) = self.watch_of(worker) {
+            (watch.granted_at, watch.left_alone_until) = (granted_at, None);
+            if is_only {
+                (watch.unqueued, watch.heard_at) = (Some(id), granted_at);
+            }
+        }
+        self.watch(worker);
+    }
+
+    #[inline(always)]
     pub(super) fn note_report(&mut self, lease: &Lease, progress: Progress) {
         let now = self.now();
         let Some(watch) = self.watch_of(lease.worker) else { return };
@@ -243,6 +246,11 @@ impl<P: Policy> Dispatcher<P> {
     /// A chunk for a busy worker that would otherwise stand idle for a round trip.
     #[inline]
     pub(super) fn next_top_up(&mut self) -> Option<Lease> {
+        if self.supervision.short.is_empty() { None } else { self.top_up() }
+    }
+
+    #[inline(never)]
+    fn top_up(&mut self) -> Option<Lease> {
         while self.job().remaining > 0 {
             let worker = self.supervision.short.pop_front()?;
             let Some(watch) = self.watch_of(worker) else { continue };
@@ -389,8 +397,11 @@ impl<P: Policy> Dispatcher<P> {
     #[inline]
     pub(super) fn next_check_at(&self) -> Option<f64> {
         let all = Some(&self.supervision).filter(|_| self.needs.supervision)?;
-        let starving = self.is_starving().then(|| [all.finishes.first(), self.next_expiry()]);
-        let timers = starving.into_iter().flatten().chain([all.checks.first()]);
-        timers.flatten().map(|(at, _)| at).filter(|at| at.is_finite()).reduce(f64::min)
+        let time = |due: Option<(f64, WorkerId)>| due.map(|it| it.0).filter(|at| at.is_finite());
+        let check_at = time(all.checks.first());
+        if !self.is_starving() {
+            return check_at;
+        }
+        earlier(check_at, earlier(time(all.finishes.first()), time(self.next_expiry())))
     }
 }

@@ -13,8 +13,7 @@
 //! crossing that is faster than that. Its new level may disturb others. This ends: the resource
 //! whose fair level is lowest reaches it and keeps it, then the next lowest, and so on.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::classes::{Class, Key};
@@ -87,7 +86,7 @@ struct Placement {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Bottlenecks {
     /// Finds a class without a search through all that use one resource.
-    pub(super) index: HashMap<Key, u32>,
+    pub(super) index: FxHashMap<Key, u32>,
     /// By place among the contended resources.
     resources: Vec<Resource>,
     /// By class.
@@ -95,7 +94,7 @@ pub(super) struct Bottlenecks {
     unplaced: Vec<u32>,
     crossings: Vec<Crossing>,
     vacant_crossings: Vec<u32>,
-    crossing_index: HashMap<(Holder, u32), u32>,
+    crossing_index: FxHashMap<(Holder, u32), u32>,
     /// The lowest level first, since changes spread upwards.
     disturbed: Queue<u32>,
     stale_clocks: Vec<u32>,

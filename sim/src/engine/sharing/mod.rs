@@ -103,7 +103,7 @@ impl<E: Copy> Sharing<E> {
     }
 
     /// After `delay`, works off `amount` on all of `resources`, of which there is at least one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn start(
         &mut self,
         now: f64,
@@ -131,7 +131,10 @@ impl<E: Copy> Sharing<E> {
             let due = self.due.push(now + delay, Due::Activity(number));
             activity.state = State::Waiting { amount, due };
         } else {
-            self.occupy(now, number, amount);
+            match self.claim(number) {
+                Ok(rate) => self.run_alone(now, number, amount, rate),
+                Err(claimed) => self.contend(now, number, amount, claimed),
+            }
         }
         id
     }
@@ -196,31 +199,74 @@ impl<E: Copy> Sharing<E> {
         self.due.next_time()
     }
 
-    /// Takes the step that is due at [`next_time`](Self::next_time). It may finish an activity.
-    #[inline]
-    pub(crate) fn step(&mut self) -> Option<E> {
-        let (now, due) = self.due.pop()?;
+    /// Takes the step that is due at [`next_time`](Self::next_time). It may finish an activity, and
+    /// then gives its event and the time. That is later than the step if the activity can run alone
+    /// to its end before the `horizon`, until which the caller will have nothing to do.
+    #[inline(always)]
+    pub(crate) fn step(&mut self, horizon: f64) -> Option<(f64, E)> {
+        let (mut now, due) = self.due.pop()?;
         let number = match due {
             Due::Class(class) => self.classes.finish_first(now, class, &mut self.due),
             Due::Bottleneck(place) => self.classes.finish_first_at(now, place, &mut self.due),
             Due::Activity(number) => match self.activities[number as usize].state {
                 State::Waiting { amount: 0.0, .. } if self.stopped_resources == 0 => {
-                    return Some(self.vacate(number));
+                    return Some((now, self.vacate(number)));
                 }
                 State::Waiting { amount, .. } => {
-                    self.occupy(now, number, amount);
-                    return None;
+                    now = self.end_wait(now, number, amount, horizon)?;
+                    number
                 }
                 _ => number,
             },
         };
         self.release(number);
-        Some(self.vacate(number))
+        Some((now, self.vacate(number)))
+    }
+
+    /// Sets an activity going, or else gives its end if nothing can happen before that.
+    #[inline(always)]
+    fn end_wait(&mut self, now: f64, number: u32, amount: f64, horizon: f64) -> Option<f64> {
+        match self.claim(number) {
+            Ok(rate) => {
+                let end = now + amount / rate;
+                if end < horizon && end < self.next_time() && !self.is_unsettled() {
+                    return Some(end);
+                }
+                self.run_alone(now, number, amount, rate);
+            }
+            Err(claimed) => self.contend(now, number, amount, claimed),
+        }
+        None
+    }
+
+    /// Takes an activity's resources while they are idle. Gives its rate if all are, and else how
+    /// many it took.
+    #[inline(always)]
+    fn claim(&mut self, number: u32) -> Result<f64, usize> {
+        let mut rate = f64::INFINITY;
+        for (claimed, &index) in self.activities[number as usize].resources.iter().enumerate() {
+            let resource = &mut self.resources[index as usize];
+            if resource.users > 0 {
+                return Err(claimed);
+            }
+            (resource.user, resource.users) = (number, 1);
+            if resource.each < rate {
+                rate = resource.each;
+            }
+        }
+        Ok(rate)
     }
 
     #[inline]
-    fn occupy(&mut self, now: f64, number: u32, amount: f64) {
-        for place in 0..self.activities[number as usize].resources.len() {
+    fn run_alone(&mut self, now: f64, number: u32, amount: f64, rate: f64) {
+        let due = (rate > 0.0).then(|| self.due.push(now + amount / rate, Due::Activity(number)));
+        self.activities[number as usize].state = State::Alone { amount, since: now, rate, due };
+    }
+
+    /// Takes the resources after the `claimed` ones, and sets the activity going.
+    #[inline(never)]
+    fn contend(&mut self, now: f64, number: u32, amount: f64, claimed: usize) {
+        for place in claimed..self.activities[number as usize].resources.len() {
             let index = self.activities[number as usize].resources[place];
             let resource = &mut self.resources[index as usize];
             let (first_user, users) = (resource.user, resource.users + 1);
@@ -270,14 +316,13 @@ impl<E: Copy> Sharing<E> {
                 cap = resource.each;
             }
         }
-        activity.state = if is_alone {
-            let due = (cap > 0.0).then(|| self.due.push(now + amount / cap, Due::Activity(number)));
-            State::Alone { amount, since: now, rate: cap, due }
-        } else {
-            let contended = resources.map(|r| r.contended).filter(|&place| place != NONE);
-            let class = self.classes.find(contended, cap);
-            State::Member(self.classes.join(now, class, (number, amount), &mut self.due))
-        };
+        if is_alone {
+            return self.run_alone(now, number, amount, cap);
+        }
+        let contended = resources.map(|r| r.contended).filter(|&place| place != NONE);
+        let class = self.classes.find(contended, cap);
+        activity.state =
+            State::Member(self.classes.join(now, class, (number, amount), &mut self.due));
     }
 
     fn detach(&mut self, now: f64, number: u32) -> f64 {

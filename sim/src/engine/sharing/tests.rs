@@ -82,7 +82,7 @@ fn fast(
             }
             now = sharing.next_time().min(until);
             if now < until {
-                finishes[sharing.step().unwrap()] = Some(now);
+                finishes[sharing.step(until).unwrap().1] = Some(now);
             }
         }
         if index >= costly_from {
@@ -99,6 +99,29 @@ fn fast(
         }
     }
     finishes
+}
+
+/// Starts every activity at time 0, with a delay until its time in the script.
+fn delayed(resources: Vec<(f64, f32)>, script: &[(f64, Action)]) -> Vec<Option<f64>> {
+    let mut sharing = Sharing::new(resources.into_iter());
+    for (index, (time, action)) in script.iter().enumerate() {
+        if let Action::Start { resources, amount } = action {
+            sharing.start(0.0, *time, resources.iter().copied(), *amount, index);
+        }
+    }
+    let (mut now, mut finishes) = (0.0, vec![None; script.len()]);
+    loop {
+        if sharing.next_time() > now {
+            sharing.settle(now);
+        }
+        now = sharing.next_time();
+        if now == f64::INFINITY {
+            return finishes;
+        }
+        if let Some((end, index)) = sharing.step(f64::INFINITY) {
+            (now, finishes[index]) = (end, Some(end));
+        }
+    }
 }
 
 fn script(resources: u32, steps: usize) -> impl Strategy<Value = Vec<(f64, Action)>> {
@@ -150,6 +173,15 @@ proptest! {
     #[test]
     fn finishes_agree_with_the_naive_twin(resources in resources(6), script in script(6, 40)) {
         check(resources, script)?;
+    }
+
+    #[test]
+    fn a_delay_is_a_later_start(resources in resources(6), mut script in script(6, 40)) {
+        script.retain(|step| matches!(step.1, Action::Start { .. }));
+        script.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (got, want) in delayed(resources.clone(), &script).into_iter().zip(naive(resources, &script)) {
+            prop_assert!((got.unwrap() - want.unwrap()).abs() < 1e-7, "{:?} {:?}", got, want);
+        }
     }
 }
 

@@ -90,7 +90,7 @@ impl Setting {
 
     #[inline]
     pub(super) fn is_done<E: Copy>(&self, world: &World<E>) -> bool {
-        world.totals().of(TASKS_DONE).sum == self.workload.tasks as f64
+        world.totals().of(TASKS_DONE).sum == self.workload.tasks.cast_signed() as f64
     }
 
     pub(super) fn outcome<E: Copy>(
@@ -175,14 +175,14 @@ impl Assignments {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn count_done<E: Copy>(world: &mut World<E>, tasks: u64) {
     world.measure(TASKS_DONE, tasks as f64);
     world.note_progress();
 }
 
 /// Notes the computing of an attempt. Only a trace needs the `sizing`.
-#[inline]
+#[inline(always)]
 pub(super) fn computed<E: Copy>(
     world: &mut World<E>,
     row: u32,

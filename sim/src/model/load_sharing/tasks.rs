@@ -32,7 +32,9 @@ impl Tasks<'_> {
     pub(super) fn work(&self, Range { start, end }: Range<u64>) -> f64 {
         match &self.work {
             Work::Ramp { first_work, half_step } => {
-                (end - start) as f64 * (first_work + half_step * (start + end) as f64).max(0.0)
+                // Signed numbers convert in one instruction.
+                let [count, sum] = [end - start, start + end].map(|it| it.cast_signed() as f64);
+                count * (first_work + half_step * sum).max(0.0)
             }
             Work::Summed(before) => before[end as usize] - before[start as usize],
         }

@@ -20,15 +20,21 @@ impl<T> Slab<T> {
         self.vacant.last().copied().unwrap_or(self.places.len() as u32)
     }
 
+    #[inline(always)]
     pub(crate) fn insert(&mut self, item: T) -> u32 {
-        let place = self.next_place();
-        match self.vacant.pop() {
-            Some(_) => self.places[place as usize] = Some(item),
-            None => self.places.push(Some(item)),
-        }
+        let place = self.vacant.pop().unwrap_or_else(|| self.grow());
+        // A vacant place has nothing to drop, and without that check the item is built in place.
+        std::mem::forget(self.places[place as usize].replace(item));
         place
     }
 
+    #[cold]
+    fn grow(&mut self) -> u32 {
+        self.places.push(None);
+        self.places.len() as u32 - 1
+    }
+
+    #[inline(always)]
     pub(crate) fn remove(&mut self, place: u32) -> T {
         self.vacant.push(place);
         self.places[place as usize].take().expect("the place is taken")

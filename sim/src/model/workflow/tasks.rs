@@ -1,8 +1,7 @@
 //! The `[workflow]` table, checked: tasks from a file, a generator or a list.
 
-use std::collections::HashMap;
-
 use gridsched_kernel::control::ProblemData;
+use rustc_hash::FxHashMap;
 
 use super::generate::{self, MONTAGE_LEAST};
 use super::machines::Machines;
@@ -260,7 +259,7 @@ fn read_listed(
 /// Finds the tasks that a scenario names.
 pub(super) struct Ids<'t> {
     listed: &'t [String],
-    numbers: HashMap<&'t str, u32>,
+    numbers: FxHashMap<&'t str, u32>,
 }
 
 impl<'t> Ids<'t> {

@@ -1,11 +1,12 @@
 //! What all readers share: ids, the data on edges, and the check for cycles.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 
 use gridsched_kernel::Error;
 use gridsched_kernel::dag::{Edge, Graph};
+use rustc_hash::FxHashMap;
 
 use super::files::FileUses;
 use super::needs::TaskNeeds;
@@ -21,7 +22,7 @@ const LISTED: usize = 40;
 pub(crate) struct Builder<'s> {
     source: &'s Source,
     ids: Vec<Cow<'s, str>>,
-    numbers: HashMap<Cow<'s, str>, u32>,
+    numbers: FxHashMap<Cow<'s, str>, u32>,
     names: Vec<Option<String>>,
     types: Vec<Option<String>>,
     needs: Vec<TaskNeeds>,

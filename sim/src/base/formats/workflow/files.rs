@@ -1,9 +1,9 @@
 //! The files that tasks read and write, and the dependencies and transfers that follow.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use gridsched_kernel::dag::Edge;
+use rustc_hash::FxHashMap;
 
 /// One task's use of one file.
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +22,7 @@ enum Producer {
 
 #[derive(Default)]
 pub(super) struct FileUses<'s> {
-    numbers: HashMap<Cow<'s, str>, u32>,
+    numbers: FxHashMap<Cow<'s, str>, u32>,
     reads: Vec<Use>,
     writes: Vec<Use>,
     /// By file, once indexed: who writes it, and its size according to the first who does.

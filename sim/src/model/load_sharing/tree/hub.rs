@@ -145,7 +145,7 @@ impl Run<'_> {
         }
         let is_summary = matches!(content, Content::Summary(..));
         match content {
-            Content::Report(report) => report.into_iter().for_each(|it| self.take_report(hub, it)),
+            Content::Report(Some(report)) => self.take_report(hub, report),
             Content::Reports(reports) => {
                 reports.into_iter().for_each(|it| self.take_report(hub, it))
             }
@@ -154,7 +154,7 @@ impl Run<'_> {
                 self.take_summary(hub, &summary, counted.expect("it has joined"), credits);
             }
             Content::Summary(summary, credits) => self.take_summary(hub, &summary, vec![], credits),
-            Content::Resignation => {}
+            Content::Report(None) | Content::Resignation => {}
         }
         if asks && is_current && !is_summary {
             self.hubs[hub as usize].dispatcher.request(now, id).expect("it has joined");
@@ -178,7 +178,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_report(&mut self, hub: u32, Report { lease, progress, attempt, work }: Report) {
         match self.hubs[hub as usize].dispatcher.report(self.world.now(), lease, progress) {
             Ok(done) if !done.is_empty() => {
@@ -219,7 +219,7 @@ impl Run<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, hub: u32, done: Range<u64>) {
         if hub == ROOT {
             return record::count_done(&mut self.world, done.end - done.start);
@@ -273,7 +273,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn grant(&mut self, hub: u32, member: u32, lease: Lease) {
         let state = &mut self.hubs[hub as usize];
         state.last_chunk_at = state.last_chunk_at.max(lease.granted_at);

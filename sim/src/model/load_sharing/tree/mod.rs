@@ -255,7 +255,7 @@ impl Run<'_> {
         Label { first: self.hubs[ROOT as usize].dispatcher.task(first), size }
     }
 
-    #[inline]
+    #[inline(always)]
     fn send_up(&mut self, message: Upward) {
         let route = self.layout.routes.path(self.layout.members[message.member as usize].up);
         let event = Event::Sent(self.upward.insert(message));
@@ -263,7 +263,7 @@ impl Run<'_> {
     }
 
     /// Puts a message in line for a member. A pipelined hub sends its chunks one at a time.
-    #[inline]
+    #[inline(always)]
     fn post(&mut self, member: u32, message: Dispatch, sizing: Option<Box<Sizing>>) {
         let hub = &mut self.hubs[self.layout.members[member as usize].hub as usize];
         let state = &mut self.members[member as usize];
@@ -294,7 +294,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn send_down(&mut self, number: u32) {
         let (message, workload) = (&mut self.downward[number], &self.setting.workload);
         message.sent_at = self.world.now();
@@ -323,14 +323,28 @@ impl Run<'_> {
         while let Some((first, last)) = self.members[member as usize].inbox
             && self.downward[first].has_arrived
         {
-            let message = self.downward.remove(first);
-            self.members[member as usize].inbox = message.next.map(|next| (next, last));
-            self.read(message);
+            self.members[member as usize].inbox =
+                self.downward[first].next.map(|next| (next, last));
+            self.read(first);
         }
     }
 
     #[inline]
-    fn read(&mut self, Downward { member, message, sizing, sent_at, .. }: Downward) {
+    fn read(&mut self, number: u32) {
+        let Downward { member, ref message, ref sizing, .. } = self.downward[number];
+        let role = self.layout.members[member as usize].role;
+        // Only a trace has a sizing. Most messages are read here, without being moved.
+        if let (Dispatch::Run(lease), None, Role::Worker(_)) = (message, sizing, role) {
+            self.members[member as usize].core.push(self.world.now(), lease, None);
+            self.downward.remove(number);
+            return self.prepare(member);
+        }
+        let message = self.downward.remove(number);
+        self.read_any(message);
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, Downward { member, message, sizing, sent_at, .. }: Downward) {
         let layout::Member { role, host, .. } = self.layout.members[member as usize];
         let row = match role {
             Role::Worker(worker) => {

@@ -10,7 +10,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use gridsched_kernel::chunk::{Ability, LeaseId, Progress};
+use gridsched_kernel::chunk::{Ability, Lease, LeaseId, Progress};
 use gridsched_kernel::control::{Backlog, Dispatch};
 
 use super::hub::{Content, Report, Upward};
@@ -25,8 +25,8 @@ use crate::world::Record;
 pub(super) struct Core {
     backlog: Backlog,
     state: State,
-    /// The queued leases that have a budget or are traced.
-    notes: VecDeque<(LeaseId, f64, Option<Box<Sizing>>)>,
+    /// In a trace, how the queued leases were sized.
+    sizings: VecDeque<(LeaseId, Box<Sizing>)>,
 }
 
 #[derive(Default)]
@@ -50,6 +50,22 @@ struct Computation {
     sizing: Option<Box<Sizing>>,
 }
 
+impl Core {
+    #[inline(always)]
+    pub(super) fn push(&mut self, now: f64, lease: &Lease, sizing: Option<Box<Sizing>>) {
+        self.backlog.push(now, lease.id, lease.tasks(), lease.budget_s);
+        if let Some(sizing) = sizing {
+            self.sizings.push_back((lease.id, sizing));
+        }
+    }
+
+    /// Also drops those of earlier leases, which were cancelled or given back.
+    fn take_sizing(&mut self, lease: LeaseId) -> Option<Box<Sizing>> {
+        let position = self.sizings.iter().position(|it| it.0 == lease)?;
+        self.sizings.drain(..=position).next_back().map(|it| it.1)
+    }
+}
+
 impl Run<'_> {
     #[inline]
     fn core(&mut self, member: u32) -> &mut Core {
@@ -68,7 +84,7 @@ impl Run<'_> {
         self.hubs[self.layout.members[member as usize].hub as usize].needs.pipeline
     }
 
-    #[inline]
+    #[inline(always)]
     fn say(&mut self, member: u32, asks: bool, content: Content) {
         let incarnation = self.members[member as usize].incarnation;
         self.send_up(Upward { member, incarnation, asks, content });
@@ -87,11 +103,7 @@ impl Run<'_> {
     ) {
         let (now, host) = (self.world.now(), self.layout.members[member as usize].host);
         if let Dispatch::Run(lease) = message {
-            let core = self.core(member);
-            core.backlog.push(now, lease.id, lease.tasks(), lease.budget_s);
-            if sizing.is_some() || lease.budget_s.is_finite() {
-                core.notes.push_back((lease.id, lease.budget_s, sizing));
-            }
+            self.core(member).push(now, lease, sizing);
             return self.prepare(member);
         }
         // A host that has stalled does not answer either.
@@ -107,8 +119,8 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
-    fn prepare(&mut self, member: u32) {
+    #[inline(always)]
+    pub(super) fn prepare(&mut self, member: u32) {
         let core = self.core(member);
         if !matches!(core.state, State::Idle) || core.backlog.is_empty() {
             return;
@@ -126,9 +138,8 @@ impl Run<'_> {
         let core = self.core(member);
         core.state = State::Idle;
         let Some((lease, tasks)) = core.backlog.start(since) else { return self.ask(member) };
-        let position = core.notes.iter().position(|note| note.0 == lease);
-        let note = position.and_then(|position| core.notes.drain(..=position).next_back());
-        let (_, budget_s, sizing) = note.unwrap_or((lease, f64::INFINITY, None));
+        let budget_s = core.backlog.budget_s();
+        let sizing = if core.sizings.is_empty() { None } else { core.take_sizing(lease) };
         let (engine, work) = (&mut self.world.engine, self.tasks.work(tasks.clone()));
         let ticket = engine.compute(host, work, Event::Computed(member));
         let budget =
@@ -275,7 +286,7 @@ impl Run<'_> {
     }
 
     /// Records the computing of the tasks before `end`.
-    #[inline]
+    #[inline(always)]
     fn draw(&mut self, member: u32, it: &Computation, end: u64, until: f64) {
         if let Role::Worker(row) = self.layout.members[member as usize].role {
             let label = self.label(it.tasks.start, end - it.tasks.start);

@@ -9,13 +9,14 @@
 mod attempts;
 mod journal;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use gridsched_kernel::control::coordinator::{
     Action, Attempt, Event, Settings, TaskState, Transfer,
 };
 use gridsched_kernel::control::{Coordinator, Planner};
+use rustc_hash::FxHashMap;
 
 use self::attempts::{Job, TaskWork};
 use self::journal::Journal;
@@ -101,11 +102,11 @@ struct Run<'a> {
     /// Whether copies vote.
     votes: bool,
     executions: Vec<Execution>,
-    jobs: BTreeMap<Attempt, Box<Job>>,
+    jobs: FxHashMap<Attempt, Box<Job>>,
     /// The attempts that made a wrong result, or read one.
     tainted: BTreeSet<Attempt>,
     /// Each with the time at which it began.
-    transfers: BTreeMap<Transfer, (Ticket, f64)>,
+    transfers: FxHashMap<Transfer, (Ticket, f64)>,
     /// The timer for the coordinator, and its time.
     alarm: Option<(f64, Ticket)>,
     /// When the engine will have submitted every job so far.
@@ -142,9 +143,9 @@ pub(super) fn run<'a>(
         votes: settings.recovery.quorum > 1,
         executions: (0..settings.recovery.redundancy).map(execution).collect(),
         coordinator: Coordinator::new(planner, settings).expect("the settings were checked"),
-        jobs: BTreeMap::new(),
+        jobs: FxHashMap::default(),
         tainted: BTreeSet::new(),
-        transfers: BTreeMap::new(),
+        transfers: FxHashMap::default(),
         alarm: None,
         submitted_by: 0.0,
         is_lane_taken: vec![false; if journal.is_some() { processors } else { 0 }],
