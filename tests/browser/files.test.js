@@ -190,6 +190,9 @@ test("a log becomes a project that keeps it, or else the scenario's run times", 
   for (const [name, bytes] of Object.entries(files)) {
     assert.deepEqual(Buffer.from(bytes), readFileSync(join(folder, name)));
   }
+  await user.pick("workflow");
+  await user.open({ "run.zip": zip(files) });
+  await user.page.getByText("run.csv, as recorded and as simulated").waitFor();
 });
 
 test("results are saved under a name of their own, with every policy's metrics", async (t) => {

@@ -105,6 +105,12 @@ impl<'a> Draft<'a> {
     /// A preset's policies and forced faults were chosen for its own tasks. A user's stay.
     fn add_workflow(&mut self, file: &Source, kind: &str) -> Result<(), Diagnostic> {
         self.has_new_workflow = true;
+        let workflow = Workflow::read(file)?;
+        // Tasks that have no size count as 1.
+        let is_sized = workflow.work.iter().any(|&work| work != 1.0);
+        if workflow.is_in_flops && is_sized && !has_key(&self.text, "platform.file") {
+            self.notes.push("Its sizes are operations, so speeds are operations a second.".into());
+        }
         let for_any_tasks = |text: &str| {
             let text = without(text, &["faults.forced"])?;
             edit(&text, &[WORKFLOW_POLICIES.to_owned()])
@@ -121,15 +127,9 @@ impl<'a> Draft<'a> {
         }
         let mut text =
             without(&for_any_tasks(&self.starter("workflow")?)?, &["monitor", "recovery"])?;
-        if !has_key(&text, "platform.file") {
-            let workflow = Workflow::read(file)?;
-            if let Some(cores @ 2..) = workflow.needs.iter().map(|needs| needs.cores).max() {
-                text = edit(&text, &[format!("platform.clusters.0.cores={cores}")])?;
-            }
-            if workflow.reference_speed(0.0) > 0.0 {
-                // Its work is in operations, so the hosts' speeds are too.
-                text = edit(&text, &["platform.clusters.0.speed=[1e9, 1.5e9, 2e9]".to_owned()])?;
-            }
+        let cores = workflow.needs.iter().map(|needs| needs.cores).max();
+        if let Some(cores @ 2..) = cores.filter(|_| !has_key(&text, "platform.file")) {
+            text = edit(&text, &[format!("platform.clusters.0.cores={cores}")])?;
         }
         self.name(&text, "workflow.file", file)
     }

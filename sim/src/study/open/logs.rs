@@ -10,6 +10,8 @@ use crate::base::sort::SharedSort;
 use crate::fit::{Question, fit};
 use crate::{Diagnostic, Files, Source};
 
+/// Each try is a whole fit.
+const MOST_TRIED: usize = 5;
 const BENCHMARKS: Role = Role::Log(Format::Snakemake);
 pub(super) const WORKFLOW_RUN: Role = Role::Log(Format::WfCommons);
 
@@ -76,6 +78,25 @@ pub(super) fn replay(files: &[(Source, Role)]) -> Result<Project, Diagnostic> {
         logs: logs.iter().map(|(file, _)| file.name().to_owned()).collect(),
         reading: dag.map(|dag| Reading { dag: Some(dag), ..Reading::default() }),
     })
+}
+
+/// Gives `project` those of `files` that its scenario was fitted to, as an exported replay has them.
+pub(super) fn adopt(project: &mut Project, files: &[Source]) {
+    let known = files.iter().filter_map(|file| Some((file.clone(), recognise(file).ok()?)));
+    let mut known: Vec<_> = known.collect();
+    // Any of them may be the one that was fitted, and the rest were predicted.
+    for _ in 0..known.len().min(MOST_TRIED) {
+        if let Ok(Project { files, logs, reading, .. }) = replay(&known) {
+            let (given, made): (Vec<_>, Vec<_>) =
+                files.into_iter().partition(|it| known.iter().any(|(file, _)| file.name() == it.0));
+            if !made.is_empty() && made.iter().all(|file| project.files.contains(file)) {
+                project.files.extend(given);
+                (project.logs, project.reading) = (logs, reading);
+                return;
+            }
+        }
+        known.rotate_left(1);
+    }
 }
 
 /// The replay of the benchmarks on show with `dag`, if they have none and it fits them.

@@ -105,7 +105,12 @@ fn open_scenarios(
         let folders: Vec<_> =
             paths.iter().filter_map(|path| logs::join_folder(path, &all)).collect();
         all.extend(folders.iter().chain(&earlier).cloned());
-        let project = opened.keep_in_use(stem(scenario.name()), text, &all);
+        let mut project = opened.keep_in_use(stem(scenario.name()), text, &all);
+        if scenarios.len() == 1 && !project.files.is_empty() {
+            let is_spare = |file: &&Source| project.files.iter().all(|it| it.0 != file.name());
+            let spare: Vec<_> = all[..others.len()].iter().filter(is_spare).cloned().collect();
+            logs::adopt(&mut project, &spare);
+        }
         let kept: BTreeSet<_> = project.files.iter().map(|(name, _)| name.as_str()).collect();
         for (is_used, file) in is_used.iter_mut().zip(&all) {
             let is_joined = folders.iter().any(|it| within(it.name(), file.name()).is_some());

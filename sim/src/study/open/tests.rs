@@ -173,6 +173,25 @@ fn a_log_is_replayed_and_kept_or_else_used_as_run_times() {
 }
 
 #[test]
+fn an_exported_replay_opens_with_its_logs_but_takes_no_other() {
+    let other = LOG.replace("b,0,9", "b,0,8");
+    let replay = opened(&project(""), &[("run.csv", LOG), ("again.csv", &other)]);
+    let Project { text, files, .. } = replay.clone().portable().unwrap();
+    let mut files = Vec::from_iter(files.iter().map(|(name, text)| (&**name, &**text)));
+    files.push(("renamed.toml", &text));
+    assert_eq!(opened(&project(""), &files).logs, replay.logs);
+    files.retain(|(name, _)| *name != "run.csv");
+    assert!(open_as(&project(""), &files, None).projects[0].logs.is_empty());
+}
+
+#[test]
+fn run_times_for_a_graph_without_any_are_seconds() {
+    let graph = opened(&project(ONE_WORKER), &[("chain.dot", "digraph { a -> b }")]);
+    // Both go to the fastest node, of speed 2.
+    assert_eq!(makespan_s(&opened(&graph, &[("t.csv", "task,seconds\na,8\nb,12\n")])), 10.0);
+}
+
+#[test]
 fn a_folder_of_benchmarks_is_one_log() {
     let jobs = [("runs/map.tsv", BENCHMARK), ("runs/merge.tsv", BENCHMARK)];
     let replay = opened(&project(ONE_WORKER), &jobs);

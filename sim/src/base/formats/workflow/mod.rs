@@ -45,7 +45,7 @@ pub struct Workflow {
     pub(crate) edges: Vec<Edge>,
     pub(crate) recorded: Option<Recording>,
     /// Whether work is in operations, where most formats give seconds.
-    is_in_flops: bool,
+    pub(crate) is_in_flops: bool,
     /// The warning about tasks for which the file gives no work.
     unmeasured: Option<String>,
     warnings: Vec<String>,
