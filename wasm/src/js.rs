@@ -93,6 +93,8 @@ pub(crate) fn throw_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let error = JsError::new(&format!("gridsched has a bug: it {panic}")).into();
         _ = Reflect::set(&error, &"name".into(), &"InternalError".into());
+        // The caller may show only the message, and a bug report needs the stack.
+        web_sys::console::error_1(&error);
         wasm_bindgen::throw_val(error);
     }));
 }
