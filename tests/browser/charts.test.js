@@ -78,7 +78,7 @@ test("load keeps its peaks, and its axis has the units of the Gantt chart", asyn
 test("among a thousand hosts, the slow one that sets the makespan is drawn and named", async (t) => {
   const user = await site.visit(t);
   const others = `[[platform.clusters]]\nname = "slow"\nspeed = [0.01]
-[[platform.clusters]]\nname = "b"\nnodes = 501\n[workload]`;
+[[platform.clusters]]\nname = "b"\nnodes = 501\n[dispatch]\nmode = "central"\n[workload]`;
   await user.write(plain({ nodes: 501, tasks: 1003 }).replace("[workload]", others));
   assert.match(await user.text(".gantt figcaption"), /ends at 100 s · slow\S* finishes last/);
   assert.ok(isBlue((await line(user, 128)).at(-5)));
@@ -158,12 +158,13 @@ test("a failed task is marked at every time, and bars carry their tasks' names",
   await user.write(workflow('"heft"', 'faults.forced = [{ task = "second", class = "crash" }]'));
   const written = await user.page.evaluate(() => window.written);
   assert.ok(written.includes("first") && written.includes("second"));
-  const second = await user.page.locator(".graph .tasks > *").last().boundingBox();
+  const width = (parts) =>
+    user.page.locator(`.graph ${parts} > :last-child`).evaluate((part) => part.getBBox().width);
   for (const key of ["Home", "End"]) {
     await user.page.getByRole("slider", { name: "Time in the graph" }).press(key);
     assert.equal(await user.page.locator(".graph .failures > *").count(), 1);
   }
-  assert.ok((await user.page.locator(".graph .failures > *").boundingBox()).width > second.width);
+  assert.ok((await width(".failures")) > (await width(".tasks")));
 });
 
 test("on a phone, long names hide neither the table's numbers nor a chart's values", async (t) => {

@@ -35,7 +35,7 @@ async function visit(t, downloads) {
   return { page, problems };
 }
 
-test("Firefox runs, opens, edits, draws, exports, keeps and shares a scenario", async (t) => {
+test("Firefox runs, advises, opens, edits, draws, exports, keeps and shares a scenario", async (t) => {
   const folder = scratch(t);
   const { page, problems } = await visit(t, folder);
   const settled = () => page.waitForSelector('#results[aria-busy="false"]');
@@ -49,6 +49,10 @@ test("Firefox runs, opens, edits, draws, exports, keeps and shares a scenario", 
   const click = (name) => page.locator(`::-p-xpath(//button[.="${name}"])`).click();
   await settled();
   await shows("#comparison tbody", "awfss");
+
+  await click("Try a sample log");
+  await shows("#log .answer", "longest first");
+  await shows("#log .gantt", "recorded ends at");
 
   const file = join(folder, "mine.toml");
   writeFileSync(file, plain({ runs: 3 }));
@@ -74,7 +78,7 @@ test("Firefox runs, opens, edits, draws, exports, keeps and shares a scenario", 
   await click("Export");
   await click("Results as JSON");
   writeFileSync(file, `${plain({ runs: 3 })}mean_work = 7\n`);
-  const [saved, expected] = [join(folder, "mine.json"), cli(["run", file, "--json"])];
+  const [saved, expected] = [join(folder, "mine-results.json"), cli(["run", file, "--json"])];
   for (let waited = 0; !(existsSync(saved) && readFileSync(saved).length); waited += 50) {
     assert.ok(waited < TIMEOUT_MS, "nothing was downloaded");
     await new Promise((resolve) => setTimeout(resolve, 50));

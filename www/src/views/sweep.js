@@ -82,7 +82,7 @@ export class Sweep {
   /** @param {Project} project */
   show(project) {
     if (project === this.#project) return;
-    const isOther = project.name !== this.#project?.name;
+    const isOther = project.id !== this.#project?.id;
     this.#project = project;
     this.#pool?.stop();
     this.#replace();
