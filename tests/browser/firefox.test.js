@@ -46,7 +46,7 @@ test("Firefox runs, advises, opens, edits, draws, exports, keeps and shares a sc
       selector,
       text,
     );
-  const click = (name) => page.locator(`::-p-xpath(//button[.="${name}"])`).click();
+  const click = (name) => page.locator(`::-p-xpath(//button[normalize-space()="${name}"])`).click();
   await settled();
   await shows("#comparison tbody", "awfss");
 

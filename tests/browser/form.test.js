@@ -113,7 +113,7 @@ for (const [name, declined] of [
       await unfold(user);
       if (declined.some((start) => path.startsWith(start))) {
         await part(user, `${path}.add`).click();
-        assert.match(await faultAt(user, path), /cannot be used with|hosts/);
+        assert.match(await faultAt(user, path), /cannot be used with|for all \d+ cores/);
       } else await add(user, path, await part(user, path).locator("~ details").count());
       assert.equal(await user.text("#fault"), "", path);
     }

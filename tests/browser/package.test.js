@@ -70,8 +70,11 @@ test("bad input throws an error with its place", () => {
 test("options and answers cross the boundary as JSON would", () => {
   assert.throws(() => gridsched.solveM({ n: 3, p: 0.5, confidense: 0.9 }), /unknown field/);
   assert.equal(gridsched.solveM({ n: 10, p: 0.5, rate: undefined }).m, 33);
-  const words = ["solve", "m", "--n", "3", "--mean-time", "60s", "--json"];
-  assert.deepEqual(gridsched.solveM({ n: 3, mean_time: "60s" }), JSON.parse(cli(words)));
+  const words = ["solve", "m", "--n", "3", "--mean-time", "60s", "--deadline", "90s", "--json"];
+  assert.deepEqual(
+    gridsched.solveM({ n: 3, mean_time: "60s", deadline: "90s" }),
+    JSON.parse(cli(words)),
+  );
   const seed = 2 ** 62;
   assert.equal(new gridsched.Scenario(plain(), { set: [`seed=${BigInt(seed)}`] }).run().seed, seed);
 });

@@ -17,7 +17,9 @@ test("it opens on a finished comparison with the command line's numbers", async 
   assert.deepEqual(await column(user, 1), ["finish-time", "gss", "awfss", "crss-sw"]);
   assert.equal(await user.results(), cli(["run", "unequal-clusters", "--json"]));
   assert.equal(await user.page.locator(".gantt canvas").count(), 3);
-  assert.match(await user.text("#timeline"), /Chunk size.*Stage.*Consuming rate/is);
+  const timeline = await user.text("#timeline");
+  assert.match(timeline, /Chunk size.*Consuming rate.*Stage/is);
+  assert.doesNotMatch(timeline, /Consuming rate: finish-time/);
   await user.click("Export");
   assert.equal(await user.text("dialog pre"), "gridsched run unequal-clusters");
 });

@@ -31,7 +31,7 @@ test("a sweep names a bad key or value, and can be stopped", async (t) => {
   await user.write(plain());
   const shows = (pattern) => user.page.locator("#sweep").filter({ hasText: pattern }).waitFor();
   await sweep(user, "workload.taks", "1,2");
-  await shows(/did you mean `tasks`/);
+  await shows(/did you mean tasks/);
   await sweep(user, "workload.tasks", "5..1");
   await shows(/range is empty/);
   await sweep(user, "workload.tasks", "900000000,1000000000");

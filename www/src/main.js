@@ -118,7 +118,7 @@ class Workbench {
   #showText() {
     const project = this.#project;
     const preset = presetOf(project, this.#presets);
-    const edited = preset?.name === project.name && this.#projects.isOwn;
+    const edited = preset?.name === project.name && preset.text !== project.text;
     document.title = `${project.name} · gridsched`;
     byId("scenario-name").textContent = project.name + (edited ? " (edited)" : "");
     const hasLog = Boolean(project.logs?.length);
