@@ -186,6 +186,7 @@ test("on a phone the headline stays in view, and Escape goes to the table and ba
     const { y, height } = await page.locator(selector).boundingBox();
     return y >= 0 && y + height <= 700;
   };
+  await part(user, "workload.tasks").scrollIntoViewIfNeeded();
   await set(user, "workload.tasks", "80");
   // Two of the four hosts get all the work, and so take twice as long as they need.
   assert.match(await user.text("#glance dl"), /^halves\s+100%$/);

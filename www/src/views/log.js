@@ -92,6 +92,7 @@ export class LogView {
     this.#engine?.stop();
     this.#advice.clear();
     this.#gantts = [];
+    fill(this.#replay);
   }
 
   /** @param {string[]} logs @param {Reading} reading @param {Project["files"]} files */
