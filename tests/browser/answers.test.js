@@ -80,7 +80,14 @@ test("the sample log is replayed, advised on, and sized for a deadline", async (
     `The fewest workers: ${least.value}.`,
   );
 
+  await user.page.evaluate(() => scrollTo(0, 600));
   await user.pick("deadline");
+  assert.ok(await card.isHidden());
+  assert.equal(await user.page.evaluate(() => scrollY), 0);
+
+  await user.back();
+  await user.page.getByRole("tab", { name: "Files" }).click();
+  await user.click("Remove sample.joblog");
   assert.ok(await card.isHidden());
 });
 

@@ -229,7 +229,7 @@ test("files too long for a link are offered as a download that opens again", asy
 test("measured times on a SimGrid platform with profiles", needsData, async (t) => {
   const user = await site.visit(t);
   await user.open([data("tasks/bwa.csv"), data("platforms/small_platform_failures.xml")]);
-  assert.match(await user.text("#fault"), /\.profile`: it is not attached/);
+  assert.match(await user.text("#fault"), /\.profile: it is not attached/);
   await user.open(
     readdirSync(data("platforms/profiles")).map((name) => data(`platforms/profiles/${name}`)),
   );

@@ -83,7 +83,7 @@ test("picking a preset over edits offers the way back", async (t) => {
 test("a fault is named and underlined where it is, and goes when it is mended", async (t) => {
   const user = await site.visit(t);
   await user.write(`# größer 🙂\n${plain().replace("tasks =", "taks =")}`);
-  assert.match(await user.text("#fault"), /Line 15: .*`taks`.*did you mean `tasks`/);
+  assert.match(await user.text("#fault"), /Line 15: .*taks.*did you mean tasks/);
   assert.equal(await user.text(".cm-lintRange-error"), "taks");
   await user.click("Show");
   await user.page.keyboard.type("tasks");

@@ -8,7 +8,7 @@ import { Panels } from "./edit/panels.js";
 import { Tabs } from "./edit/tabs.js";
 import { announce, openFiles } from "./keep/import.js";
 import { showProjects } from "./keep/list.js";
-import { fromPreset, presetOf } from "./keep/project.js";
+import { fromPreset, presetOf, withFiles } from "./keep/project.js";
 import { Projects } from "./keep/projects.js";
 import { download, downloadJson } from "./network.js";
 import { Runner } from "./runner.js";
@@ -110,7 +110,7 @@ class Workbench {
 
   #show(delayMs = 0) {
     this.#showText();
-    showFiles(this.#project, (files) => this.#change({ files }));
+    showFiles(this.#project, (files) => this.#change(withFiles(this.#project, files)));
     this.#log.show(this.#project);
     this.#runner.request(this.#project, delayMs);
   }

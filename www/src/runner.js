@@ -1,6 +1,6 @@
 // Runs the latest project, and shows its progress, its fault or its result.
 
-import { button, byId, fill, html } from "./dom.js";
+import { button, byId, fill, html, withCode } from "./dom.js";
 import { Glance } from "./edit/glance.js";
 import { duration, quantity } from "./format.js";
 import { Refused, Stopped } from "./sim/engine.js";
@@ -216,7 +216,12 @@ export class Runner {
     const notice = html(
       "div",
       { class: "notice error" },
-      html("p", {}, where && html("b", {}, `${where}: `), mark?.message ?? error.message),
+      html(
+        "p",
+        {},
+        where && html("b", {}, `${where}: `),
+        ...withCode(mark?.message ?? error.message),
+      ),
       inText &&
         button("Show", () =>
           mark && !byId("form").hidden ? mark.reveal() : this.#hooks.goTo(place),

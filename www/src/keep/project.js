@@ -19,11 +19,22 @@ export function wellFormed(value) {
   const isFile = (file) => areTexts(file) && file.length === 2;
   const { name, text, files, logs, reading } = value ?? {};
   if (!areTexts([name, text]) || !Array.isArray(files) || !files.every(isFile)) return undefined;
-  if (!areTexts(logs)) return { name, text, files };
+  if (!areTexts(logs) || !logs.length) return { name, text, files };
   const options = Object.entries(READING_TYPES)
     .filter(([key, type]) => typeof reading?.[key] === type)
     .map(([key]) => [key, reading[key]]);
   return { name, text, files, logs, reading: Object.fromEntries(options) };
+}
+
+/**
+ * The project with only `files`. A log that is not among them is no longer replayed.
+ * @param {Project} project
+ * @param {Project["files"]} files
+ * @returns {Project}
+ */
+export function withFiles(project, files) {
+  const logs = (project.logs ?? []).filter((log) => files.some(([name]) => name === log));
+  return { ...project, files, logs };
 }
 
 export function newId() {

@@ -145,6 +145,7 @@ export class Projects {
   /** @param {Held} held */
   #push(held) {
     history.pushState(entryOf(held), "", plainAddress());
+    scrollTo(0, 0);
     dismiss();
     this.#show(held);
   }
