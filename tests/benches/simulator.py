@@ -68,7 +68,7 @@ def variant(clusters: list[list[float]], more: str, changes: list[str]) -> tuple
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder, "variant.toml")
         scenario.write_text(text + more)
-        return simulate(scenario, changes, repeats=9)
+        return simulate(scenario, changes, repeats=3)
 
 
 def star(workers: int, chunks: int = CHUNKS) -> tuple[Cost, float]:
@@ -112,9 +112,11 @@ def beside_simgrid() -> None:
         (clusters, 799, 20_000),
         (failures, 1_000, CHUNKS),
     ]:
-        peer = median([SIMGRID, case.__name__, str(workers), str(chunks)], repeats=3)
+        # In pairs, so that both meet the same load from other programs.
+        command = [SIMGRID, case.__name__, str(workers), str(chunks)]
+        pairs = [(measure(command), *case(workers, chunks)) for _ in range(5)]
+        peer, cost, makespan_s = sorted(pairs, key=lambda pair: pair[0].cpu_s / pair[1].cpu_s)[2]
         peer_makespan_s = float(dict(pair.split("=") for pair in peer.output.split())["makespan_s"])
-        cost, makespan_s = case(workers, chunks)
         row(f"SimGrid {version}", peer, chunks, f"makespan {peer_makespan_s:.3f} s")
         remark = (
             f"{peer.cpu_s / cost.cpu_s:.0f} times SimGrid {version}; "

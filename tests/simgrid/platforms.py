@@ -50,7 +50,9 @@ class Generator:
         return self.random.random() < probability
 
     def bandwidth(self) -> str:
-        return f"{self.random.randint(1, 999)}{self.random.choice(['Bps', 'kBps', 'Mbps', 'KiBps'])}"
+        return (
+            f"{self.random.randint(1, 999)}{self.random.choice(['Bps', 'kBps', 'Mbps', 'KiBps'])}"
+        )
 
     def latency(self) -> str:
         return f"{self.random.randint(1, 999)}{self.random.choice(['us', 'ms'])}"
@@ -102,10 +104,16 @@ class Generator:
             more |= {"loopback_bw": self.bandwidth(), "loopback_lat": "0"}
         if self.chance(0.5):
             policy = self.random.choice(["SHARED", "FATPIPE"])
-            more |= {"bb_bw": self.bandwidth(), "bb_lat": self.latency(), "bb_sharing_policy": policy}
+            more |= {
+                "bb_bw": self.bandwidth(),
+                "bb_lat": self.latency(),
+                "bb_sharing_policy": policy,
+            }
         hosts = {"prefix": f"{name}-", "suffix": "", "radical": radical, "speed": "1f"}
         wiring = {"topology": topology, "topo_parameters": parameters}
-        xml = tag("cluster", id=name, **hosts, bw=self.bandwidth(), lat=self.latency(), **wiring, **more)
+        xml = tag(
+            "cluster", id=name, **hosts, bw=self.bandwidth(), lat=self.latency(), **wiring, **more
+        )
         routers = [f"{name}-{name}_router"] if topology == "FLAT" else []
         return Zone(name, xml, [f"{name}-{number}" for number in numbers], routers, {name: routers})
 
@@ -142,7 +150,9 @@ class Generator:
         if self.chance(0.5):
             name = self.name("k")
             port = {"bw": self.bandwidth(), "lat": self.latency()}
-            content += tag("cabinet", id=name, prefix=name, suffix="x", radical="1-2", speed="1f", **port)
+            content += tag(
+                "cabinet", id=name, prefix=name, suffix="x", radical="1-2", speed="1f", **port
+            )
             hosts += [f"{name}1x", f"{name}2x"]
         if self.chance(0.6):
             content += self.link(self.name("b"), "backbone")
@@ -154,7 +164,9 @@ class Generator:
         for host in hosts:
             place = " ".join(str(self.random.randint(-999, 999) / 10) for _ in range(3))
             ports = {"bw_in": self.bandwidth(), "bw_out": self.bandwidth()} if are_peers else {}
-            content += tag("peer" if are_peers else "host", id=host, speed="1f", coordinates=place, **ports)
+            content += tag(
+                "peer" if are_peers else "host", id=host, speed="1f", coordinates=place, **ports
+            )
         return self.leaf("Vivaldi", content, hosts, [])
 
     def graph(self, routing: str) -> Zone:
@@ -162,7 +174,9 @@ class Generator:
         hosts = [self.name("h") for _ in range(self.random.randint(2, most))]
         routers = [self.name("r") for _ in range(self.random.randint(0, most))]
         nodes = self.random.sample(hosts + routers, len(hosts + routers))
-        members = [tag("host", id=it, speed="1f") if it in hosts else tag("router", id=it) for it in nodes]
+        members = [
+            tag("host", id=it, speed="1f") if it in hosts else tag("router", id=it) for it in nodes
+        ]
         routes = [
             tag("route", self.steps(members), src=nodes[one], dst=nodes[other], symmetrical=both)
             for one, other, both in self.pairs(len(nodes), routing)
@@ -183,7 +197,10 @@ class Generator:
         members, routes = [zone.xml for zone in zones], []
         for one, other, both in self.pairs(len(zones), routing):
             ends = {"src": zones[one].name, "dst": zones[other].name, "symmetrical": both}
-            ends |= {"gw_src": self.random.choice(gateways[one]), "gw_dst": self.random.choice(gateways[other])}
+            ends |= {
+                "gw_src": self.random.choice(gateways[one]),
+                "gw_dst": self.random.choice(gateways[other]),
+            }
             routes.append(tag("zoneRoute", self.steps(members), **ends))
         # A bypass meets routers only: from a host that is its gateway, SimGrid adds a loop.
         exits = [[it for it in zone.nested.items() if it[1]] for zone in zones]
@@ -191,7 +208,9 @@ class Generator:
             for (one, outs), (other, ins) in itertools.product(*ends):
                 if self.chance(0.15):
                     gates = {"gw_src": self.random.choice(outs), "gw_dst": self.random.choice(ins)}
-                    routes.append(tag("bypassZoneRoute", self.steps(members), src=one, dst=other, **gates))
+                    routes.append(
+                        tag("bypassZoneRoute", self.steps(members), src=one, dst=other, **gates)
+                    )
         hosts = [host for zone in zones for host in zone.hosts]
         routers = [router for zone in zones for router in zone.routers]
         whole = self.leaf(routing, "".join(members + routes), hosts, routers)
@@ -221,5 +240,7 @@ class Generator:
             text, last = self.profile(values, may_loop=not has_period)
             period = self.random.choice([last, last + 3] if has_period else [-1, 0])
             zone.xml += tag("trace", text, id=name, periodicity=period)
-            zone.xml += tag("trace_connect", kind=kind, trace=name, element=self.random.choice(hosts))
+            zone.xml += tag(
+                "trace_connect", kind=kind, trace=name, element=self.random.choice(hosts)
+            )
         return zone

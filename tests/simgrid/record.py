@@ -36,13 +36,26 @@ def record(oracle: str, kind: str, number: int, most_pairs: int) -> dict:
         for file, content in files.items():
             Path(folder, file).write_text(content)
         command = [Path(oracle).resolve(), "platform.xml", "--log=no_loc"]
-        done = subprocess.run(command, cwd=folder, input="\n".join(questions), text=True, capture_output=True)
+        done = subprocess.run(
+            command,
+            check=False,
+            cwd=folder,
+            input="\n".join(questions),
+            text=True,
+            capture_output=True,
+        )
     if done.returncode != 0:
         sys.exit(f"SimGrid fails on {name}:\n{done.stderr}\n{text}")
     answers = [json.loads(line) for line in done.stdout.splitlines()]
     routes = [[*pair, usable(it)] for pair, it in zip(pairs, answers[: len(pairs)], strict=True)]
     samples = answers[len(pairs) :]
-    return {"name": name, "files": files, "hosts": len(zone.hosts), "routes": routes, "samples": samples}
+    return {
+        "name": name,
+        "files": files,
+        "hosts": len(zone.hosts),
+        "routes": routes,
+        "samples": samples,
+    }
 
 
 def main() -> None:
