@@ -6,6 +6,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::execution::Execution;
 use super::{Context, TaskState, Workers};
 use crate::control::backfill::Pool;
@@ -231,9 +233,9 @@ impl Execution {
         cx: &Context,
         task: u32,
         forecast: &mut Forecast,
-    ) -> Vec<u32> {
+    ) -> SmallVec<[u32; 4]> {
         let (home, copies) = (self.home(cx, task), cx.settings.recovery.copies as usize);
-        let mut chosen = vec![home];
+        let mut chosen = smallvec![home];
         if copies == 1 {
             return chosen;
         }
