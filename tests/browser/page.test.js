@@ -107,7 +107,7 @@ test("a scenario too big for memory gives a message, and the page goes on", asyn
   const user = await site.visit(t);
   const huge = plain({ tasks: "4_000_000", nodes: "4_000_000" });
   await user.write(huge);
-  assert.match(await user.text("#fault"), /needs more memory/);
+  assert.match(await user.text("#fault"), /needs about [\d.]+ GB of memory/);
   assert.equal(await user.scenario(), huge);
   await user.write(plain());
   assert.deepEqual(await column(user, MAKESPAN), ["10 s"]);

@@ -31,7 +31,8 @@ pub(super) enum Role {
 /// quotes one.
 pub(super) fn is_scenario(file: &Source) -> bool {
     let is_toml = extension(file.name()) == "toml";
-    if !is_toml && !(file.text().len() <= MAX_SCENARIO_BYTES && file.text().contains("kind")) {
+    let may_be_one = file.text().len() <= MAX_SCENARIO_BYTES && file.text().contains("kind");
+    if !is_toml && !may_be_one {
         return false;
     }
     let text = as_edited(file.text());
