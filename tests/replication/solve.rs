@@ -253,6 +253,12 @@ fn the_library_builds_the_same_questions() -> Result<(), gridsched::Diagnostic> 
     let files = std::collections::BTreeMap::from([("runs.csv".to_owned(), RUNS.to_owned())]);
     let got = solve::hedge(&HedgeQuestion::new("runs.csv").with_extra_requests(2.5)?, &files)?;
     assert_eq!(json!(got.choices), answer("hedge --samples FILE --extra-requests 250%")["choices"]);
+    let limited = HedgeQuestion::new("runs.csv").with_budget(2.0)?.with_max_copies(2);
+    let want = answer("hedge --samples FILE --budget 200% --max-copies 2");
+    assert_eq!(json!(solve::hedge(&limited, &files)?.choices), want["choices"]);
+    let given = HedgeQuestion::new("runs.csv").with_delay(1.5, 3)?;
+    let want = answer("hedge --samples FILE --delay 1.5 --late-copies 3");
+    assert_eq!(json!(solve::hedge(&given, &files)?.choices), want["choices"]);
 
     let fault = Question::default().with_p(&[0.5, f64::NAN]).unwrap_err();
     assert!(fault.message.starts_with("p: "), "{fault}");
