@@ -32,3 +32,13 @@ fn a_half_done_sweep_of_version_1_resumes() {
     assert!(printed.starts_with("1 of 2 points were done before"), "{printed}");
     assert!(printed.contains(",makespan_s,15.0,") && printed.contains(",makespan_s,30.0,"));
 }
+
+#[test]
+fn a_choice_may_be_written_as_a_table_as_in_version_1() {
+    let run = |pattern: &str| {
+        let set = format!("workload.pattern={pattern}");
+        gridsched!("run", "classic-chunks", "--set", set, "--json").json()
+    };
+    assert_eq!(run("{ random = {} }"), run("random"));
+    assert_eq!(run("{ increasing = [] }"), run("increasing"));
+}

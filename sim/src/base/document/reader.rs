@@ -66,6 +66,23 @@ impl<'n> Reader<'n> {
         }
     }
 
+    /// A choice is its name, or a table of that name alone, as in `{ random = {} }`.
+    fn variant(self) -> Option<&'n str> {
+        let is_empty = |value: &DeValue| match value {
+            DeValue::Table(table) => table.is_empty(),
+            DeValue::Array(list) => list.is_empty(),
+            _ => false,
+        };
+        match self.0.get_ref() {
+            DeValue::String(name) => Some(name),
+            DeValue::Table(table) if table.len() == 1 => {
+                let (name, value) = table.iter().next()?;
+                is_empty(value.get_ref()).then_some(&**name.get_ref())
+            }
+            _ => None,
+        }
+    }
+
     /// A struct may also be written as the list of all its `fields`.
     fn entries(self, fields: &'n [&str], wanted: &dyn de::Expected) -> Result<Entries<'n>, Misfit> {
         let all: Vec<_> = match self.0.get_ref() {
@@ -167,9 +184,9 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Misfit> {
-        match self.0.get_ref() {
-            DeValue::String(name) => visitor.visit_enum(StrDeserializer::new(name)),
-            _ => Err(self.unwanted(&&*format!("one of `{}`", variants.join("`, `")))),
+        match self.variant() {
+            Some(name) => visitor.visit_enum(StrDeserializer::new(name)),
+            None => Err(self.unwanted(&&*format!("one of `{}`", variants.join("`, `")))),
         }
     }
 
