@@ -125,6 +125,7 @@ bench-cpsat: release $(PYTHON)
 	$(if $(GRIDSCHED_DATA),$(PYTHON) tests/benches/plan_cpsat.py target/release/gridsched "$(GRIDSCHED_DATA)/runs",@echo "skipped: set GRIDSCHED_DATA")
 
 bench-growth: release
+	scripts/need /usr/bin/time time
 	python3 tests/benches/growth.py target/release/gridsched
 
 bench-scipy: $(PYTHON)

@@ -155,14 +155,16 @@ class Cost:
 
 def run(program: str, text: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        path, errors = Path(folder, "scenario.toml"), Path(folder, "errors")
+        path, errors, peak = (Path(folder, name) for name in ["scenario.toml", "errors", "peak"])
         path.write_text(text)
         with errors.open("w") as stderr:
-            command = [program, "run", str(path), "--threads", "1"]
+            # GNU time, since a child of Python starts with Python's memory as its peak.
+            timer = ["time", "--quiet", "--format=%M", f"--output={peak}"]
+            command = [*timer, program, "run", str(path), "--threads", "1"]
             child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr)
             _, status, usage = os.wait4(child.pid, 0)
         seconds, code = usage.ru_utime + usage.ru_stime, os.waitstatus_to_exitcode(status)
-        return Cost(code, seconds, usage.ru_maxrss / 1000, errors.read_text())
+        return Cost(code, seconds, int(peak.read_text()) / 1000, errors.read_text())
 
 
 def quickest(program: str, text: str) -> Cost:
