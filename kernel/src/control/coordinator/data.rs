@@ -2,8 +2,6 @@
 
 use alloc::vec::Vec;
 
-use smallvec::SmallVec;
-
 use super::execution::Execution;
 use super::{Action, Attempt, Context, ErrorClass, Shared, TaskState, Transfer};
 
@@ -28,9 +26,6 @@ pub(super) struct Delivery {
     /// The number of the attempt that made it.
     made_by: Option<u32>,
 }
-
-/// Those of one edge. Without faults or copies there is one.
-pub(super) type Deliveries = SmallVec<[Delivery; 1]>;
 
 impl Delivery {
     pub(super) fn is_at(&self, host: u32) -> bool {
@@ -109,7 +104,7 @@ impl Execution {
 
     /// Drops the deliveries of `edge` that `is_dropped` picks, and cancels those under way.
     fn drop_deliveries(
-        deliveries: &mut Deliveries,
+        deliveries: &mut Vec<Delivery>,
         cx: &mut Context,
         (execution, edge): (u32, u32),
         is_dropped: impl Fn(&Delivery) -> bool,

@@ -4,12 +4,10 @@ use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec;
 use alloc::vec::Vec;
 
-use smallvec::SmallVec;
-
 use super::adapt::Adaptation;
 use super::attempts::LiveAttempt;
 use super::catalog::Catalog;
-use super::data::{Deliveries, Output};
+use super::data::{Delivery, Output};
 use super::failure::Cause;
 use super::monitor::Hold;
 use super::queues::Queued;
@@ -26,9 +24,9 @@ use crate::dag::{Graph, Placement};
 #[derive(Debug, Clone, Default)]
 pub(super) struct Task {
     /// Its copies that wait in the queues of workers.
-    pub(super) queued: SmallVec<[Queued; 2]>,
+    pub(super) queued: Vec<Queued>,
     /// Its attempts whose outcome is not known yet.
-    pub(super) attempts: SmallVec<[LiveAttempt; 1]>,
+    pub(super) attempts: Vec<LiveAttempt>,
     pub(super) attempts_made: u32,
     /// How often it has failed, and how often it was queued on a host that went down.
     pub(super) failures: u32,
@@ -84,7 +82,7 @@ pub(super) struct Execution {
     pub(super) capped: BTreeSet<(u64, u32)>,
 
     /// By edge.
-    pub(super) deliveries: Vec<Deliveries>,
+    pub(super) deliveries: Vec<Vec<Delivery>>,
     /// By host: whether a task has been queued there since it last went down.
     pub(super) holds_data: Vec<bool>,
     /// The tasks whose output is lost, and the tasks in error, as places in the graph's order.
@@ -137,7 +135,7 @@ impl Execution {
             queued: 0,
             dirty: Vec::new(),
             capped: BTreeSet::new(),
-            deliveries: vec![Deliveries::new(); problem.graph().edges().len()],
+            deliveries: vec![Vec::new(); problem.graph().edges().len()],
             holds_data: vec![false; workers.host_count()],
             lost: BTreeSet::new(),
             in_error: BTreeSet::new(),

@@ -6,8 +6,6 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use smallvec::{SmallVec, smallvec};
-
 use super::execution::Execution;
 use super::{Context, TaskState, Workers};
 use crate::control::backfill::Pool;
@@ -233,9 +231,9 @@ impl Execution {
         cx: &Context,
         task: u32,
         forecast: &mut Forecast,
-    ) -> SmallVec<[u32; 4]> {
+    ) -> Vec<u32> {
         let (home, copies) = (self.home(cx, task), cx.settings.recovery.copies as usize);
-        let mut chosen = smallvec![home];
+        let mut chosen = vec![home];
         if copies == 1 {
             return chosen;
         }
