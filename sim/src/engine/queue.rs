@@ -79,7 +79,7 @@ impl<T: Copy> Queue<T> {
         self.heap.peek().map(|top| self.slots[Handle(top.0 as u64).slot()].1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&mut self) -> Option<(f64, T)> {
         let Reverse(key) = self.heap.pop()?;
         Some((time_of(key), self.vacate(Handle(key as u64))))
