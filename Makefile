@@ -21,7 +21,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
 .PHONY: serve site package release chromium firefox
 .PHONY: test test-rust test-programs test-web test-firmware test-python
-.PHONY: test-data test-api test-slurm test-install test-simgrid
+.PHONY: test-data test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
 .PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
 
@@ -71,9 +71,6 @@ test-data: test-programs site chromium
 	@test -d "$$GRIDSCHED_DATA" || { echo "set GRIDSCHED_DATA; see docs/development.md" >&2; false; }
 	cargo test --locked --workspace --tests -- --ignored $(addprefix --skip ,$(TOOL_TESTS))
 	node --test --test-concurrency=1 $$(grep -l needsData tests/browser/*.test.js)
-
-test-api:
-	tests/released/check-api
 
 test-slurm: test-programs
 	cargo test --locked --workspace --test command -- --ignored $(SLURM_TESTS)

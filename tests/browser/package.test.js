@@ -38,6 +38,16 @@ test("packed and installed elsewhere, the package works in Node and has types", 
     11,
     [true, true],
   ]);
+  copyFileSync("tests/released/0.2.0/npm/program.js", join(cwd, "manual.js"));
+  assert.deepEqual(JSON.parse(run("node", "manual.js")), {
+    simulated: ["string", "number", "load-sharing", "function", "function", "function", true],
+    exports: Array(4).fill("function"),
+    m: 33,
+    dispatched: 1000,
+    starts: 3,
+    hasFailed: false,
+    diagnostic: ["message", "help", "place"],
+  });
   const checks = [
     "--checkJs",
     "--noEmit",
@@ -47,7 +57,7 @@ test("packed and installed elsewhere, the package works in Node and has types", 
     "--target",
     "esnext",
   ];
-  run(resolve("node_modules/.bin/tsc"), ...checks, "main.js", "released.js");
+  run(resolve("node_modules/.bin/tsc"), ...checks, "main.js", "released.js", "manual.js");
 });
 
 for (const { name, text } of gridsched.presets()) {

@@ -1,6 +1,6 @@
-//! What release 0.1.0 offered, which every later release keeps. Nothing in `0.1.0/` is ever edited.
+//! What each release's manual showed, and what users stored with it. Later releases keep both.
+//! Nothing in a release's folder is ever edited.
 
 mod commands;
-mod exports;
 mod presets;
 mod programs;

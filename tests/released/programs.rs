@@ -1,4 +1,4 @@
-//! Rust programs of the release still compile, and pass their own tests.
+//! Rust programs of each release still compile, and pass their own tests.
 
 // The examples' `main` functions are not called.
 #[allow(dead_code)]
@@ -10,6 +10,22 @@ mod own_scheduler;
 
 #[path = "0.1.0/rust/job.rs"]
 mod job;
+
+#[path = "0.2.0/rust/front_pages.rs"]
+mod front_pages;
+#[path = "0.2.0/rust/names.rs"]
+mod names;
+#[allow(dead_code)]
+#[path = "0.2.0/rust/processes/main.rs"]
+mod processes;
+#[allow(dead_code)]
+#[path = "0.2.0/rust/own_scheduler.rs"]
+mod scheduler_in_a_registry;
+#[path = "0.2.0/rust/ten_lines.rs"]
+mod ten_lines;
+#[allow(dead_code)]
+#[path = "0.2.0/rust/workflow/main.rs"]
+mod workflow;
 
 use gridsched_kernel::chunk::registry;
 

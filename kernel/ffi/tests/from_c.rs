@@ -67,6 +67,14 @@ fn the_programs_of_release_0_1_0_work() {
 }
 
 #[test]
+fn the_programs_of_release_0_2_0_work() {
+    let released = "../../tests/released/0.2.0/c";
+    for header in ["include", &format!("{released}/include")] {
+        with_header_in(header, &format!("{released}/controllers.c"));
+    }
+}
+
+#[test]
 fn both_controllers_work() {
     under_valgrind("tests/controllers.c");
 }
