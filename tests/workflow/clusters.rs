@@ -39,6 +39,21 @@ fn start_of(trace: &Trace, id: &str) -> f64 {
 }
 
 #[test]
+fn no_task_starts_before_its_release() {
+    let tasks = "{ id = 'late', work = 100, cores = 4, release = '2min' },
+        { id = 'early', work = 50, cores = 4 },
+        { id = 'child', work = 10, release = 1, inputs = { late = 0 } }";
+    assert_eq!(makespans(tasks, &[]), [230.0; 5]);
+    let report = scenario(tasks, &[]).run(&|_, _| {});
+    assert_eq!(means(&report, "ratio"), [1.0; 5]);
+
+    let text = format!("{ONE_HOST}workflow.file = 'w.dot'");
+    let dot = "digraph { a [size=5, release=\"2h\"]; b [size=7] }";
+    let scenario = load(&text, &["policies=['etf', 'best', 'fcfs']"], &[("w.dot", dot)]).unwrap();
+    assert_eq!(means(&scenario.run(&|_, _| {}), "makespan_s"), [7205.0; 3]);
+}
+
+#[test]
 fn each_kind_of_need_limits_what_runs_at_once() {
     let has = ["platform.clusters.0.memory='64GB'", "platform.clusters.0.resources={gpu=2}"];
     for (needs, want) in [

@@ -36,6 +36,8 @@ pub struct ProblemData {
     pub amounts: Vec<f64>,
     /// What each host has of each kind.
     pub capacities: Vec<f64>,
+    /// Empty, or the earliest time at which each task may start.
+    pub releases: Vec<f64>,
 }
 
 impl Default for ProblemData {
@@ -59,6 +61,7 @@ impl ProblemData {
             kinds: 0,
             amounts: Vec::new(),
             capacities: Vec::new(),
+            releases: Vec::new(),
         }
     }
 
@@ -202,7 +205,8 @@ impl OwnedProblem {
         let mut index = vec![0; Graph::index_len(tasks, data.edges.len())];
         let graph = Graph::new(tasks, &data.edges, &mut index)?;
         let needs = Needs::new(&data.cores, data.kinds, &data.amounts, &data.capacities)?;
-        let summary = Problem::new(graph, costs, network)?.with_needs(needs)?.summary();
+        let problem = Problem::new(graph, costs, network)?.with_needs(needs)?;
+        let summary = problem.with_releases(&data.releases)?.summary();
         Ok(Self { data, index, summary })
     }
 

@@ -214,6 +214,9 @@ impl<'s> Board<'s> {
             (None, None) => self.survey_uniform::<BACKWARD>(task),
             _ => self.survey_each::<BACKWARD>(task),
         }
+        if let Some(&release) = self.problem.releases.get(task as usize).filter(|_| !BACKWARD) {
+            self.ready.iter_mut().for_each(|ready| *ready = ready.max(release));
+        }
         if let Some(packing) = &self.packing {
             packing.profiles.bar_misfits(task, self.ready);
         }

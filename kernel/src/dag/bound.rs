@@ -6,8 +6,8 @@ use super::scratch::take;
 use super::{Edge, Needs, Problem};
 use crate::error::Error;
 
-/// A makespan that no schedule beats: the larger of the heaviest path, with each task on its
-/// fastest processor, and total work over total speed. With a table, the latter is the sum of
+/// A makespan that no schedule beats: the larger of the heaviest path from its release time, with
+/// each task on its fastest processor, and total work over total speed. With a table, the latter is the sum of
 /// each task's least time over the number of processors.
 ///
 /// With [`Needs`], the same holds for each resource: amounts times work, over capacities times
@@ -36,7 +36,8 @@ pub fn lower_bound(problem: &Problem, mut scratch: &mut [f64]) -> Result<f64, Er
         bounds.fold(spread, f64::max)
     });
     add_longest_tail(&problem.graph, levels, |_| 0.0);
-    Ok(levels.iter().copied().fold(spread, f64::max))
+    let ends = (0..).zip(&*levels).map(|(task, level)| problem.release(task) + level);
+    Ok(ends.fold(spread, f64::max))
 }
 
 /// The bound from one `resource`, where 0 is cores, given each task's least time.

@@ -39,6 +39,7 @@ impl<'s> Problem<'s> {
             costs: Costs { source, tasks: self.tasks(), processors: hosts },
             network: Network { hosts: linked, mean, ..self.network },
             needs: None,
+            releases: self.releases,
         })
     }
 }

@@ -27,6 +27,8 @@ pub struct Problem<'a> {
     pub(super) costs: Costs<'a>,
     pub(super) network: Network<'a>,
     pub(super) needs: Option<Needs<'a>>,
+    /// By task, or empty if all are 0.
+    pub(super) releases: &'a [f64],
 }
 
 impl<'a> Problem<'a> {
@@ -42,7 +44,28 @@ impl<'a> Problem<'a> {
         let running: f64 = (0..costs.tasks).map(costs.extreme(f64::max)).sum();
         let sending: f64 = graph.edges().iter().map(|edge| network.worst.seconds(edge.bytes)).sum();
         require(running + sending < MAX_SECONDS, "the total time", running + sending)?;
-        Ok(Self { graph, costs, network, needs: None })
+        Ok(Self { graph, costs, network, needs: None, releases: &[] })
+    }
+
+    /// Adds release times: task `t` starts no earlier than `releases[t]`. Empty means all at 0.
+    ///
+    /// # Errors
+    /// `OutOfRange` unless there is none, or one from 0 to 1e140 for each task.
+    pub fn with_releases(mut self, releases: &'a [f64]) -> Result<Self, Error> {
+        if !releases.is_empty() {
+            self.per_task("release times", releases.len())?;
+        }
+        for &time in releases {
+            require((0.0..=1e140).contains(&time), "a release time", time)?;
+        }
+        self.releases = if releases.iter().any(|&time| time > 0.0) { releases } else { &[] };
+        Ok(self)
+    }
+
+    /// The earliest time at which `task` may start.
+    #[inline]
+    pub fn release(&self, task: u32) -> f64 {
+        self.releases.get(task as usize).copied().unwrap_or(0.0)
     }
 
     /// The graph.

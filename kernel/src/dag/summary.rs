@@ -14,6 +14,7 @@ pub(crate) struct Summary {
     mean_between_hosts: Route,
     worst: Route,
     has_needs: bool,
+    has_releases: bool,
     pub(crate) least_speed: f64,
 }
 
@@ -26,7 +27,17 @@ impl Problem<'_> {
         };
         let hosts = hosts.map(|hosts| hosts.count);
         let (tasks, has_needs) = (self.tasks(), self.needs.is_some());
-        Summary { tasks, hosts, mean, mean_between_hosts, worst, has_needs, least_speed }
+        let has_releases = !self.releases.is_empty();
+        Summary {
+            tasks,
+            hosts,
+            mean,
+            mean_between_hosts,
+            worst,
+            has_needs,
+            has_releases,
+            least_speed,
+        }
     }
 }
 
@@ -51,6 +62,7 @@ impl Summary {
                 amounts: &data.amounts,
                 capacities: &data.capacities,
             }),
+            releases: if self.has_releases { &data.releases } else { &[] },
         }
     }
 }

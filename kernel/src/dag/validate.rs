@@ -10,7 +10,7 @@ use crate::error::Error;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Violation {
-    /// The task is on no known processor, starts before 0, or does not last its run time.
+    /// The task is on no known processor, starts before its release, or does not last its run time.
     Misplaced {
         /// The task.
         task: u32,
@@ -69,7 +69,7 @@ pub fn validate(
 
     for (task, &Placement { processor, start, end }) in (0..).zip(schedule) {
         let due = problem.costs.seconds(task, processor).map_or(f64::NAN, |time| start + time);
-        if !(start >= 0.0 && end.is_finite() && by(end, due) && by(due, end)) {
+        if !(start >= problem.release(task) && end.is_finite() && by(end, due) && by(due, end)) {
             return Ok(Some(Violation::Misplaced { task }));
         }
         sorted[task as usize] = task;

@@ -105,6 +105,11 @@ pub(super) struct Execution {
     /// Under a strategy that makes no plan.
     pub(super) ready: Option<ReadyTasks>,
 
+    /// The tasks that have yet to be released, last first, and the time of the timer for the next.
+    unreleased: Vec<u32>,
+    release_timer: f64,
+    pub(super) released_until: f64,
+
     pub(super) planned_s: Option<f64>,
     has_begun: bool,
     pub(super) has_ended: bool,
@@ -124,7 +129,14 @@ impl Execution {
         let (problem, tasks) = (planner.problem(), planner.problem().tasks());
         let worker =
             |&execution: &u32| Worker { is_mine: execution == number, ..Worker::default() };
+        let mut unreleased: Vec<_> =
+            (0..tasks as u32).filter(|&it| problem.release(it) > 0.0).collect();
+        unreleased.sort_by(|&a, &b| problem.release(a).total_cmp(&problem.release(b)));
+        unreleased.reverse();
         Self {
+            unreleased,
+            release_timer: 0.0,
+            released_until: 0.0,
             number,
             planner: planner.clone(),
             catalog: Catalog::new(tasks),
@@ -213,6 +225,7 @@ impl Execution {
             Timer::Retry { task } => self.resubmit(cx, vec![(task, Remedy::Retry)]),
             Timer::Timeout(attempt, class) => self.cancel(cx, attempt, Some(class)),
             Timer::Resume { worker } => self.dirty.push(worker),
+            Timer::Release => {}
         }
     }
 
@@ -221,6 +234,7 @@ impl Execution {
         if self.has_ended {
             return false;
         }
+        self.release_due_tasks(cx);
         if !core::mem::replace(&mut self.has_begun, true) {
             match self.ready {
                 Some(_) => (0..self.tasks.len() as u32).for_each(|task| self.enlist(task)),
@@ -240,6 +254,22 @@ impl Execution {
         }
         self.poll_if_rescue_is_due(cx);
         false
+    }
+
+    fn release_due_tasks(&mut self, cx: &mut Context) {
+        self.released_until = cx.now;
+        while let Some(&task) = self.unreleased.last() {
+            let time = self.planner.problem().release(task);
+            if time > cx.now {
+                if core::mem::replace(&mut self.release_timer, time) != time {
+                    cx.set_timer(time, self.number, Timer::Release);
+                }
+                return;
+            }
+            self.unreleased.pop();
+            self.enlist(task);
+            self.dirty.extend(self.tasks[task as usize].queued.iter().map(|copy| copy.worker));
+        }
     }
 
     fn host_down(&mut self, cx: &mut Context, host: u32) {

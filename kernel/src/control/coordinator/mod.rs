@@ -132,6 +132,7 @@ enum Timer {
     Retry { task: u32 },
     Timeout(Attempt, ErrorClass),
     Resume { worker: u32 },
+    Release,
 }
 
 impl Shared {

@@ -153,7 +153,8 @@ impl Execution {
         }
         let task = *state.queue.front()?;
         let has_room = self.pools[worker as usize].has_room(cx.workers.demands.of(task));
-        (has_room && self.has_inputs(cx, task, worker)).then_some(task)
+        let is_released = self.planner.problem().release(task) <= cx.now;
+        (has_room && is_released && self.has_inputs(cx, task, worker)).then_some(task)
     }
 
     fn has_inputs(&mut self, cx: &Context, task: u32, worker: u32) -> bool {
@@ -220,7 +221,8 @@ impl Execution {
             let parent = self.schedule[edge.from as usize];
             parent.end + cx.transfer_s(edge.bytes, parent.processor, processor)
         });
-        let start = arrivals.fold(forecast.room_at(cx, task, worker), f64::max);
+        let earliest = forecast.room_at(cx, task, worker).max(self.planner.problem().release(task));
+        let start = arrivals.fold(earliest, f64::max);
         Placement { processor, start, end: start + self.estimate_s(cx, task, worker) }
     }
 

@@ -78,6 +78,7 @@ impl Execution {
     /// Lets `task` wait for a host, if it is ready to run.
     pub(super) fn enlist(&mut self, task: u32) {
         let is_due = self.catalog.state(task) == TaskState::Submitted && self.has_no_copy(task);
+        let is_due = is_due && self.planner.problem().release(task) <= self.released_until;
         let Some(ready) = &mut self.ready else { return };
         let candidate = &mut ready.tasks[task as usize];
         if is_due && candidate.missing == 0 {

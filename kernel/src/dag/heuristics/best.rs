@@ -116,6 +116,8 @@ pub(super) fn run(
         match (board.past, has_needs) {
             (Some(_), _) => {}
             (None, true) => justify::improve(board, effort, random, &mut record, scratch)?,
+            // Annealing keeps its own timing, which starts every task as early as its inputs allow.
+            (None, false) if !problem.releases.is_empty() => {}
             (None, false) => {
                 let pays =
                     search.iterations.is_none() && LONGER_ANNEALING.contains(&problem.tasks());

@@ -118,7 +118,8 @@ impl Search<'_, '_, '_> {
                     let (from, to) = if BACKWARD { (home, there) } else { (there, home) };
                     board.draft.end[other] + problem.network.time(bytes, from, to)
                 });
-                board.ready[home] = arrivals.fold(0.0, f64::max);
+                let release = if BACKWARD { 0.0 } else { problem.release(task) };
+                board.ready[home] = arrivals.fold(release, f64::max);
                 board.offer(task, home, Slot::Insert)
             } else {
                 board.survey_along::<BACKWARD>(task);

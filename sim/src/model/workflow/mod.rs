@@ -234,6 +234,7 @@ impl Model for WorkflowModel {
         let mut paths_s = vec![0.0; self.tasks.ids.len()];
         let bound_s = dag::lower_bound(&problem.problem(), &mut paths_s);
         let bound_s = bound_s.expect("there is room for each task");
+        let path_ends_s = (0..).zip(paths_s).map(|(task, it)| problem.problem().release(task) + it);
         let ratio = |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / bound_s };
         let makespan_s = run.failure.is_none().then_some(run.makespan_s);
         // Without needs, a plan is missing only if no host was up, and then it is empty.
@@ -249,7 +250,7 @@ impl Model for WorkflowModel {
             outcome = outcome.with("recorded_s", "recorded (s)", recorded_s);
         }
         outcome
-            .with_unlisted("path_s", paths_s.into_iter().fold(0.0, f64::max))
+            .with_unlisted("path_s", path_ends_s.fold(0.0, f64::max))
             .with_unlisted("bound_s", bound_s)
             .with("planned_s", "planned (s)", planned_s)
             .with("ratio", "over bound", makespan_s.map(ratio))

@@ -63,6 +63,9 @@ pub(super) struct TaskSpec {
     /// Its parents, and how much data each one sends.
     #[serde(default)]
     pub(super) inputs: BTreeMap<String, Bytes>,
+    /// The earliest time at which it may start; by default 0.
+    #[serde(default)]
+    pub(super) release: Seconds,
     /// The cores that it holds; by default 1. Its run time is that with all of them.
     #[schemars(range(min = 1))]
     pub(super) cores: Option<u32>,

@@ -85,6 +85,7 @@ impl Tasks {
             speed = workflow.reference_speed(speed);
             (tasks.ids, tasks.data.work, tasks.data.edges) =
                 (workflow.ids, workflow.work, workflow.edges);
+            tasks.data.releases = workflow.release_s;
             (needs, types) = (workflow.needs, workflow.types);
         }
         tasks.reference_speed = spec.reference_speed.map_or(speed, |speed| speed.0);
@@ -236,6 +237,7 @@ fn read_listed(
         let added =
             builder.add_task(&task.id).and_then(|number| builder.set_work(number, &task.id, work));
         added.map_err(|fault| document.locate(&path, fault))?;
+        builder.set_release(place as u32, task.release.0);
         let needs = builder.needs(place as u32);
         change_needs(document, &path, needs, task.cores, task.memory, &task.resources)?;
     }

@@ -105,6 +105,7 @@ fn summary(chief: &Limit, path_s: f64, total_s: f64) -> String {
         "cores" => format!("limited by cores: more of the fastest could save up to {share}"),
         "network" => format!("limited by the network: free transfers would save {share}"),
         "storage" | "engine" => format!("limited by the {}: it adds {share}", chief.name),
+        "releases" => format!("limited by release times: all tasks at once would save {share}"),
         "heuristic" => format!("limited by the heuristic: `heft` would save {share}"),
         resource => format!("limited by {resource}: enough of it on each host would save {share}"),
     }

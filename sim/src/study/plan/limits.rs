@@ -1,8 +1,8 @@
 //! What limits a makespan.
 //!
 //! The limits are lifted one after another, and each is charged with the time that this saves:
-//! the engine, the storage, the network, each kind of resource, and then the cores. What is left
-//! is the critical path. So the parts add up to the makespan.
+//! the engine, the storage, release times, the network, each kind of resource, and then the cores.
+//! What is left is the critical path. So the parts add up to the makespan.
 
 use gridsched_kernel::control::{Planner, ProblemData};
 use gridsched_kernel::dag::{self, Heuristic, Route};
@@ -22,7 +22,8 @@ const MANY_PAIRS: usize = 20_000_000;
 /// One part of the makespan.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Limit {
-    /// `path`, `cores`, `memory` or a named resource, `network`, `storage`, `engine` or `heuristic`.
+    /// `path`, `cores`, `memory` or a named resource, `network`, `storage`, `engine`, `releases` or
+    /// `heuristic`.
     pub(crate) name: String,
     pub(crate) seconds: f64,
 }
@@ -39,6 +40,9 @@ impl Planned {
         let mut data = self.planner.data().clone();
         if !matches!(self.heuristic, Heuristic::Best(_) | Heuristic::Heft) {
             ledger.plan_again("heuristic", &data);
+        }
+        if core::mem::take(&mut data.releases).iter().any(|&time| time > 0.0) {
+            ledger.plan_again("releases", &data);
         }
         let costs = |route: &Route| route.latency > 0.0 || route.bandwidth.is_finite();
         if !data.edges.is_empty() && data.routes.iter().chain([&data.route]).any(costs) {

@@ -73,6 +73,7 @@ pub(crate) fn plan(
         costs.map(|source| read_costs(source, &mut workflow, &target)).transpose()?.flatten();
     let mut warnings: Vec<_> = workflow.warnings().map(str::to_owned).collect();
     let mut data = ProblemData::from_speeds(workflow.edges.clone(), workflow.work.clone(), vec![]);
+    data.releases = workflow.release_s.clone();
     let (lanes, kinds, testbed): (Vec<_>, _, _) = match target {
         Target::Speeds { speeds, route } => {
             data.speeds = table.as_ref().map_or(speeds, |table| vec![1.0; table.processors]);

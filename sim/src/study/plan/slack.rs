@@ -49,6 +49,7 @@ fn leads_in_order(problem: &Problem, schedule: &[Placement], last_first: &[u32])
 fn leads_with_needs(planner: &Planner, mirror: Mirror) -> Vec<f64> {
     let (mut data, hosts) = (planner.data().clone(), planner.problem().hosts());
     data.edges.iter_mut().for_each(|edge| (edge.from, edge.to) = (edge.to, edge.from));
+    data.releases.clear();
     let back = |cell: usize| data.routes[cell % hosts * hosts + cell / hosts];
     data.routes = (0..data.routes.len()).map(back).collect();
     let plan = Planner::new(data).and_then(|mut it| it.plan(&Method::Custom(Arc::new(mirror))));

@@ -27,6 +27,7 @@ pub(crate) struct Builder<'s> {
     types: Vec<Option<String>>,
     needs: Vec<TaskNeeds>,
     work: Vec<Option<f64>>,
+    release_s: Vec<f64>,
     edges: Vec<Edge>,
     pub(super) files: FileUses<'s>,
     /// Whether a file with one producer gives an edge to each of its readers.
@@ -47,6 +48,7 @@ impl<'s> Builder<'s> {
             types,
             needs,
             work,
+            release_s: Vec::new(),
             edges,
             files,
             infers_edges,
@@ -80,6 +82,7 @@ impl<'s> Builder<'s> {
         self.types.push(None);
         self.needs.push(TaskNeeds::default());
         self.work.push(None);
+        self.release_s.push(0.0);
         Ok(task)
     }
 
@@ -93,6 +96,10 @@ impl<'s> Builder<'s> {
 
     pub(crate) fn set_type(&mut self, task: u32, name: &str) {
         self.types[task as usize] = Some(name.to_owned());
+    }
+
+    pub(crate) fn set_release(&mut self, task: u32, seconds: f64) {
+        self.release_s[task as usize] = seconds;
     }
 
     pub(crate) fn needs(&mut self, task: u32) -> &mut TaskNeeds {
@@ -193,6 +200,7 @@ impl<'s> Builder<'s> {
             names: self.names,
             work: self.work.iter().map(|work| work.unwrap_or(assumed)).collect(),
             needs: self.needs,
+            release_s: self.release_s,
             input_bytes: traffic.inputs,
             output_bytes: traffic.outputs,
             read_bytes: traffic.read,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Builder;
 use crate::Diagnostic;
-use crate::base::formats::units::Bytes;
+use crate::base::formats::units::{Bytes, Seconds};
 
 /// Graphviz's own attributes that take a number and only change the drawing of an edge.
 const DRAWING: [&str; 12] = [
@@ -33,6 +33,7 @@ pub(super) struct Attributes<'s> {
     label: Value<'s>,
     cores: Value<'s>,
     memory: Value<'s>,
+    release: Value<'s>,
     /// Tells edges between the same two nodes apart.
     pub(super) key: Value<'s>,
     /// The name of an attribute that holds a number, and may have been meant as an edge's size.
@@ -58,6 +59,7 @@ impl<'s> Attributes<'s> {
             "label" => self.label = Some(value),
             "cores" => self.cores = Some(value),
             "memory" => self.memory = Some(value),
+            "release" => self.release = Some(value),
             "key" => self.key = Some(value),
             _ => {}
         }
@@ -71,6 +73,7 @@ impl<'s> Attributes<'s> {
             (&mut self.label, &later.label),
             (&mut self.cores, &later.cores),
             (&mut self.memory, &later.memory),
+            (&mut self.release, &later.release),
             (&mut self.unused_number, &later.unused_number),
         ] {
             if later.is_some() {
@@ -109,6 +112,11 @@ impl<'s> Attributes<'s> {
         if let Some(text) = given(&self.memory) {
             let fault = |cause| builder.error(text, format!("`memory`: {cause}")).split_help();
             builder.needs(task).memory = text.parse::<Bytes>().map_err(fault)?.0;
+        }
+        if let Some(text) = given(&self.release) {
+            let fault = |cause| builder.error(text, format!("`release`: {cause}")).split_help();
+            let Seconds(seconds) = text.parse().map_err(fault)?;
+            builder.set_release(task, seconds);
         }
         // Snakemake puts the rule on the first line, and its wildcards below.
         let lines = given(&self.label).map_or_else(Vec::new, |label| label_lines(label, &id));

@@ -34,6 +34,8 @@ pub struct Workflow {
     pub(crate) types: Vec<String>,
     pub(crate) work: Vec<f64>,
     pub(crate) needs: Vec<TaskNeeds>,
+    /// The earliest time at which it may start.
+    pub(crate) release_s: Vec<f64>,
     /// Its outside inputs: the files that it reads and no other task writes.
     pub(crate) input_bytes: Vec<f64>,
     /// Its final outputs: the files that it writes and no other task reads.
