@@ -1,6 +1,7 @@
 //! The module `gridsched._native`. Its types are in `_native.pyi`, and plain data crosses as JSON.
 
 mod background;
+mod commands;
 mod controllers;
 mod own;
 mod quarantine;
@@ -37,19 +38,6 @@ fn to_json(value: &impl Serialize) -> PyResult<String> {
     serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))
 }
 
-/// Runs the command for a terminal, and says whether it succeeded with its exit code.
-#[pyfunction]
-fn main(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
-    py.detach(|| gridsched::cli::exit_code(arguments))
-}
-
-/// Runs the command, and gives its output and its notes.
-#[pyfunction]
-fn call(py: Python, arguments: Vec<String>, threads: usize) -> PyResult<(String, Vec<String>)> {
-    let printed = background::run(py, threads, move || gridsched::cli::embedded::call(&arguments))?;
-    printed.map(|printed| (printed.output, printed.notes)).map_err(refused)
-}
-
 /// The name and the text of each built-in scenario.
 #[pyfunction]
 fn presets() -> Vec<(&'static str, &'static str)> {
@@ -59,17 +47,19 @@ fn presets() -> Vec<(&'static str, &'static str)> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::commands::{advise, fit, main, plan, solve_hedge, solve_m, solve_replicas, sweep};
+    #[pymodule_export]
     use super::controllers::{Coordinator, Dispatcher};
     #[pymodule_export]
     use super::own::{Job, Problem, Worker};
+    #[pymodule_export]
+    use super::presets;
     #[pymodule_export]
     use super::quarantine::Quarantine;
     #[pymodule_export]
     use super::ready::{benchmark_seconds, path_lengths, start_now};
     #[pymodule_export]
     use super::scenario::Scenario;
-    #[pymodule_export]
-    use super::{call, main, presets};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

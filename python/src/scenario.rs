@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gridsched::cli::embedded;
+use gridsched::Source;
+use gridsched::cli::{Folder, read_scenario};
 use gridsched::trace::write_svg;
 use pyo3::prelude::*;
 
@@ -26,7 +27,13 @@ impl Scenario {
         own: Vec<(String, Py<PyAny>)>,
         threads: usize,
     ) -> PyResult<Self> {
-        let load = move || embedded::load(&name, text.as_deref(), &overrides, &own::registry(own));
+        let load = move || {
+            let (source, folder) = match text {
+                Some(text) => (Source::new(name.display().to_string(), text), Folder::default()),
+                None => read_scenario(&name)?,
+            };
+            own::registry(own).load(&source, &overrides, &folder)
+        };
         let scenario = background::run(py, 1, load)?.map_err(refused)?;
         Ok(Self { scenario: Arc::new(scenario), threads })
     }

@@ -64,7 +64,7 @@ def test_an_error_has_its_place_and_remedy(tmp_path):
     assert raised.value.place == (str(path), 2, 8) and "workflow" in raised.value.help
     with pytest.raises(gridsched.InputError, match="confidense") as raised:
         gridsched.solve("replicas", p=0.5, confidense=0.9)
-    assert "--confidence" in raised.value.help
+    assert "`confidence`" in raised.value.help
     assert command("run", path).returncode == 2
 
 
@@ -120,6 +120,39 @@ def test_a_sweep_is_a_table(tmp_path, monkeypatch):
     scenario = TWO_WORKERS | {"policies": ["ss"], "workload": {"file": "times.csv"}}
     frame = gridsched.sweep(scenario, {"platform.clusters.0.speed": ["[1]", "[2]"]}).to_pandas()
     assert list(frame[frame.metric == "makespan_s"]["mean"]) == pytest.approx([72, 36], rel=0.01)
+
+
+def test_keywords_are_read_as_flags_are(tmp_path):
+    path = tmp_path / "graph.dot"
+    path.write_text("digraph { a [size=6]; b [size=2]; a -> b }")
+    for speeds in ([1, 2], "1,2", 2, ("1", 2.0)):
+        assert gridsched.plan(path, speeds=speeds, seed="3", latency=None)["makespan_s"] == 4
+    assert gridsched.solve("replicas", p="0.5,0.5,0.5", confidence=0.75)["replicas"] == 2
+    for options, words in [
+        ({}, "needs processors"),
+        ({"speeds": [1], "platform": "workflow"}, "cannot be used with"),
+        ({"speeds": [1], "bandwidth": "3 parsecs"}, "`bandwidth`.*parsecs"),
+        ({"speeds": [float("nan")]}, "`speeds`"),
+        ({"speeds": [1], "svg": path}, "graph.dot"),
+    ]:
+        with pytest.raises(gridsched.InputError, match=words):
+            gridsched.plan(path, **options)
+    assert path.read_text().startswith("digraph")
+
+
+@pytest.mark.parametrize("caller", ["command", "function"])
+def test_the_script_for_slurm_runs_this_package(tmp_path, monkeypatch, caller):
+    monkeypatch.chdir(tmp_path)
+    Path("gridsched.py").write_text("raise SystemExit('not this one')")
+    if caller == "command":
+        printed("sweep", "deadline", "--set=runs=1", "--vary=seed=1,2", "--out=big", "--slurm=2")
+    else:
+        with pytest.warns(gridsched.InputWarning, match="the array has 2 tasks"):
+            gridsched.sweep("deadline", {"seed": [1, 2]}, set={"runs": 1}, out="big", slurm=3)
+    for task in "01":
+        variables = os.environ | {"SLURM_ARRAY_TASK_ID": task}
+        subprocess.run(["sh", "big/job.sbatch"], env=variables, check=True)
+    assert Path("big/results.csv").exists()
 
 
 class Guided(gridsched.ChunkPolicy):

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import math
 import os
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
@@ -10,50 +12,58 @@ from pathlib import Path
 from typing import Any, Literal
 
 from . import _native, _text
-from ._errors import InputWarning
+from ._errors import InputError, InputWarning
 from ._results import Result, Row
 from ._run import Scenario
 
 File = str | os.PathLike[str]
 
+PROGRAM = [sys.executable, "-P", "-m", "gridsched"]
+"""How a script starts the command. With -P, a folder of that name beside it is not imported."""
 
-def _word(value: object) -> str:
+
+def _plain(value: Any) -> Any:
+    """A value as JSON can hold it."""
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        value = value.tolist()
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)
-    return ",".join(map(_word, value)) if isinstance(value, Iterable) else str(value)
+    if isinstance(value, Iterable):
+        return [_plain(item) for item in value]
+    is_plain = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else str(value)
 
 
-def _flags(options: Mapping[str, Any]) -> list[str]:
-    flags = []
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        if value is None or value is False or name == "threads":
-            continue
-        if value is True:
-            flags.append(flag)
-        elif name == "set":
-            flags += [f"{flag}={change}" for change in _text.overrides(value)]
-        elif isinstance(value, Mapping):
-            flags += [f"{flag}={key}={_word(values)}" for key, values in value.items()]
-        elif name == "check":
-            flags += [f"{flag}={_word(file)}" for file in _files(value)]
-        else:
-            flags.append(f"{flag}={_word(value)}")
-    return flags
+def _axes(vary: Mapping[str, object] | str) -> list[str]:
+    """Each key with its values, which are a list, or text such as "1..64:x2"."""
+
+    def text(values: Any) -> str:
+        return ",".join(map(text, values)) if isinstance(values, list) else str(values)
+
+    if isinstance(vary, str):
+        return [vary]
+    return [f"{key}={text(_plain(values))}" for key, values in vary.items()]
+
+
+def _request(options: Mapping[str, Any], **given: object) -> tuple[str, int]:
+    """The keywords as JSON, and the number of threads. None and False leave an option out."""
+    keywords = {**options, **given}
+    keywords = {name: it for name, it in keywords.items() if it is not None and it is not False}
+    threads = keywords.pop("threads", 0)
+    if "set" in keywords:
+        keywords["set"] = _text.overrides(keywords["set"])
+    return json.dumps({name: _plain(value) for name, value in keywords.items()}), threads
+
+
+def _read(answer: tuple[str, list[str]]) -> Any:
+    document, cautions = answer
+    for caution in cautions:
+        warnings.warn(caution, InputWarning, stacklevel=3)
+    return json.loads(document)
 
 
 def _files(files: File | Iterable[File]) -> list[File]:
     return [files] if isinstance(files, str | os.PathLike) else list(files)
-
-
-def _call(command: list[str], files: Iterable[File], options: Mapping[str, Any]) -> Any:
-    paths = [os.fspath(file) for file in files]
-    arguments = ["gridsched", *command, "--json", *_flags(options), "--", *paths]
-    output, notes = _native.call(arguments, options.get("threads") or 0)
-    for note in notes:
-        if note.startswith("warning: "):
-            warnings.warn(note.removeprefix("warning: "), InputWarning, stacklevel=3)
-    return json.loads(output)
 
 
 def _as_file(scenario: Scenario, scratch: str) -> File:
@@ -89,16 +99,18 @@ def plan(workflow: Any, **options: Any) -> Result:
             workflow.write_text(text, encoding="utf-8")
         if "platform" in options:
             options["platform"] = _as_file(options["platform"], scratch)
-        picture = Path(options.get("svg") or Path(scratch, "plan.svg"))
-        data = _call(["plan"], [workflow], options | {"svg": picture})
-        svg = picture.read_text(encoding="utf-8")
+        answer, svg = _native.plan(*_request(options, workflow=workflow))
+    data = _read(answer)
     summary = f"{data['heuristic']}: {data['makespan_s']:.6g} s; no plan beats {data['lower_bound_s']:.6g} s"
     return Result(data, data["tasks"], sentences=[summary], draw=lambda: svg)
 
 
 def solve(question: Literal["replicas", "m", "hedge"], **options: Any) -> Result:
     """Counts copies or spare subtasks: `solve("replicas", p=0.5, confidence="99%")`."""
-    data = _call(["solve", question], [], options)
+    solvers = {"replicas": _native.solve_replicas, "m": _native.solve_m, "hedge": _native.solve_hedge}
+    if question not in solvers:
+        raise InputError(f"unknown question {question!r}", help=f"ask one of {', '.join(solvers)}")
+    data = _read(solvers[question](*_request(options)))
     answer = f"{question}: {data['count']}" if "count" in data else None
     sentences = [answer, *data["notes"]] if answer else data["notes"]
     return Result(data, data.get("choices") or [_scalars(data)], sentences=sentences)
@@ -110,7 +122,8 @@ def _scalars(data: Mapping[str, Any]) -> Row:
 
 def fit(logs: File | Iterable[File], **options: Any) -> Result:
     """Works out a scenario from logs: `fit(["a.log"], check=["b.log"], out="fitted.toml")`."""
-    data = _call(["fit"], _files(logs), options)
+    check = _files(options.get("check") or [])
+    data = _read(_native.fit(*_request(options, logs=_files(logs), check=check)))
     sentences = data["findings"] + data["undetermined"]
     return Result(data, [_scalars(run) for run in data["runs"]], sentences=sentences)
 
@@ -121,8 +134,11 @@ def advise(subject: Scenario, **options: Any) -> Result:
     With `vary={"platform.clusters.0.nodes": "1..32"}` and a `deadline`, it also finds the least
     value that is on time.
     """
+    vary, *others = _axes(options.get("vary") or {}) or [None]
+    if others:
+        raise InputError("`advise` varies one key", help="use `sweep` for several")
     with tempfile.TemporaryDirectory() as scratch:
-        data = _call(["advise"], [_as_file(subject, scratch)], options)
+        data = _read(_native.advise(*_request(options, input=_as_file(subject, scratch), vary=vary)))
     rows = [_scalars(row) for row in data["alternatives"] + data["what_if"]]
     return Result(data, rows or data["tried"], sentences=data["sentences"])
 
@@ -134,11 +150,12 @@ def sweep(
 
     The table is the folder's `results.csv`. With `out`, the folder stays, and a call resumes it.
     """
+    if options.get("slurm") and (out is None or isinstance(scenario, Mapping)):
+        raise InputError("Slurm's jobs need files that last", help="give `out`, and a file or preset")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(out or Path(scratch, "sweep"))
-        data = _call(
-            ["sweep"], [_as_file(scenario, scratch)], options | {"vary": vary, "out": folder}
-        )
+        folder, file = Path(out or Path(scratch, "sweep")), _as_file(scenario, scratch)
+        request = _request(options, scenario=file, vary=_axes(vary), out=folder)
+        data = _read(_native.sweep(*request, PROGRAM))
         if data["done"] < data["points"]:
             return Result(data, [])
         with open(folder / "results.csv", encoding="utf-8", newline="") as file:

@@ -13,13 +13,14 @@ const MOST_ROWS: usize = 8;
 const MOST_NAMED: usize = 5;
 
 /// Say where the time of a run goes, and what to change
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default)]
 #[command(after_help = "Examples:
   gridsched advise job.log
   gridsched advise junit.xml --workers 4 --out shards.csv
   gridsched advise job.log --vary workers=4..64 --deadline 10min --price 0.05
   gridsched advise failing-hosts --vary platform.clusters.0.nodes=8..64:x2 --deadline 5min")]
-pub(super) struct Arguments {
+pub struct Arguments {
     /// A log as for `fit`, a TOML file, or the name of a preset
     #[arg(value_name = "FILE|PRESET|LOG")]
     input: String,
@@ -39,6 +40,7 @@ pub(super) struct Arguments {
     #[arg(long, allow_hyphen_values = true)]
     price: Option<f64>,
     #[command(flatten)]
+    #[serde(flatten)]
     reading: Reading,
     /// Write the advised order of the tasks, or their shards, as CSV
     #[arg(long, value_name = "FILE")]
@@ -49,7 +51,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
-    let Arguments { input, set, vary, deadline, confidence, price, reading, out, json } = arguments;
+    let json = arguments.json;
+    let advice = answer(arguments)?;
+    io::warn(&advice.warnings);
+    if json { io::print_json(&advice) } else { io::print(text(&advice)) }
+}
+
+/// The advice, once the file that is asked for has been written.
+pub fn answer(arguments: Arguments) -> Result<Advice, Failure> {
+    let Arguments { input, set, vary, deadline, confidence, price, reading, out, .. } = arguments;
     let Reading { workers, dag, column, unit } = reading;
     let question =
         Question { input, set, vary, deadline, confidence, price, workers, dag, column, unit };
@@ -58,19 +68,18 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
         io::read_scenario(question.input.as_ref())?;
     }
     io::check_outputs(&out)?;
-    let advice =
+    let mut advice =
         with_progress(|progress| advise(&question, &io::Folder(PathBuf::new()), progress))?;
-    io::warn(&advice.warnings);
     match &out {
         Some(_) if advice.order.is_empty() => {
-            io::warn(["the advice keeps the order, so --out is not written"])
+            advice.warnings.push("the advice keeps the order, so --out is not written".to_owned());
         }
         Some(path) => {
             io::write(path, |out| advice.write_order(out))?;
         }
         None => {}
     }
-    if json { io::print_json(&advice) } else { io::print(text(&advice)) }
+    Ok(advice)
 }
 
 fn text(advice: &Advice) -> String {

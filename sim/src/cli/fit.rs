@@ -10,13 +10,14 @@ use crate::fit::{Fit, Question, Run, fit};
 use crate::study::fit::statistics::{count, percent};
 
 /// Fit a scenario to the logs of real runs, and check it against them
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default)]
 #[command(after_help = "Examples:
   gridsched fit job.log --out job.toml --svg job.svg
   gridsched fit small.json large.json --check medium.json
   gridsched fit benchmarks/ --dag dag.dot --workers 16
   sacct -P -j 5100 -o JobID,Start,Elapsed,State,NodeList | gridsched fit -")]
-pub(super) struct Arguments {
+pub struct Arguments {
     /// Logs of GNU parallel, Nextflow, sacct or Snakemake; JUnit XML, SWF, WfFormat or any table.
     /// `-` is standard input
     #[arg(value_name = "LOG", required = true)]
@@ -25,6 +26,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LOG", num_args = 1..)]
     check: Vec<PathBuf>,
     #[command(flatten)]
+    #[serde(flatten)]
     reading: Reading,
     /// Write the scenario of the first log, and beside it the file of its tasks
     #[arg(long, value_name = "FILE.toml")]
@@ -38,7 +40,8 @@ pub(super) struct Arguments {
 }
 
 /// What a log may not say itself.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default)]
 pub(super) struct Reading {
     /// How many workers or cores there are, if the log does not show it
     #[arg(long, value_name = "N")]
@@ -65,6 +68,14 @@ fn expand(paths: &[PathBuf]) -> Vec<String> {
 }
 
 pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
+    let json = arguments.json;
+    let fit = answer(arguments)?;
+    io::warn(&fit.warnings);
+    if json { io::print_json(&fit) } else { io::print(text(&fit)) }
+}
+
+/// The fit, once the files that are asked for have been written.
+pub fn answer(arguments: Arguments) -> Result<Fit, Failure> {
     let Reading { workers, dag, column, unit } = arguments.reading;
     let stem = arguments.out.as_deref().and_then(Path::file_stem);
     let question = Question {
@@ -78,7 +89,6 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
     };
     io::check_outputs(arguments.out.iter().chain(&arguments.svg))?;
     let fit = with_progress(|progress| fit(&question, &io::Folder(PathBuf::new()), progress))?;
-    io::warn(&fit.warnings);
     if let Some(path) = &arguments.out {
         let beside = fit.files.iter().map(|(name, text)| (path.with_file_name(name), text));
         let outputs: Vec<_> = beside.chain([(path.clone(), &fit.scenario)]).collect();
@@ -91,7 +101,7 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
         let traces = [fit.runs[0].recorded_trace(), fit.runs[0].simulated_trace()];
         io::write(path, |out| write_svg(&Vec::from_iter(traces.into_iter().flatten()), out))?;
     }
-    if arguments.json { io::print_json(&fit) } else { io::print(text(&fit)) }
+    Ok(fit)
 }
 
 /// Shows how many simulations `work` has done.

@@ -14,7 +14,6 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Failure;
-use super::embedded::capture;
 use super::output::{buffered, note_input, unless};
 pub(super) use super::output::{check_outputs, make_folder, write, write_new};
 use crate::base::diagnostic::suggest;
@@ -26,7 +25,8 @@ const MAX_BENCHMARK_BYTES: u64 = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The files on disk, with paths relative to a folder.
-pub(super) struct Folder(pub(super) PathBuf);
+#[derive(Default)]
+pub struct Folder(pub(super) PathBuf);
 
 impl Files for Folder {
     fn read(&self, path: &str) -> io::Result<Source> {
@@ -107,7 +107,7 @@ pub(super) fn read(path: &Path) -> Result<Source, Diagnostic> {
 }
 
 /// The scenario file or preset called `name`, and the folder that its paths are relative to.
-pub(super) fn read_scenario(name: &Path) -> Result<(Source, Folder), Diagnostic> {
+pub fn read_scenario(name: &Path) -> Result<(Source, Folder), Diagnostic> {
     let folder = Folder(name.parent().unwrap_or(Path::new("")).to_owned());
     match presets().find(|preset| name == Path::new(preset.name) && !name.is_file()) {
         Some(preset) => Ok((Source::new(preset.name, preset.text), folder)),
@@ -124,9 +124,6 @@ pub(super) fn read_scenario(name: &Path) -> Result<(Source, Folder), Diagnostic>
 
 /// Writes to standard output. A reader that has seen enough and gone is no failure.
 pub(super) fn print(text: impl Display) -> Result<(), Failure> {
-    if capture(|printed| printed.output += &text.to_string()) {
-        return Ok(());
-    }
     unless(io::ErrorKind::BrokenPipe, buffered(io::stdout().lock(), |out| write!(out, "{text}")))
         .map_err(|cause| {
             Failure::Other(Diagnostic::new(format!("cannot write the output: {cause}")))
@@ -143,9 +140,7 @@ pub(super) fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 
 /// Writes a line to standard error, if that can be done.
 pub(super) fn note(line: impl Display) {
-    if !capture(|printed| printed.notes.push(line.to_string())) {
-        _ = writeln!(io::stderr(), "{line}");
-    }
+    _ = writeln!(io::stderr(), "{line}");
 }
 
 /// A bar on standard error, shown only on a terminal and only while it lives.

@@ -1,25 +1,32 @@
 //! The `gridsched` command.
+//!
+//! What is public serves the Python package, and is no stable interface. A command's `answer` does
+//! its work and writes its files, and its `execute` prints that answer.
 
-mod advise;
+pub mod advise;
 mod curves;
-pub mod embedded;
-mod fit;
+pub mod fit;
 mod io;
+mod keywords;
 mod output;
-mod plan;
+pub mod plan;
 mod platform;
 mod presets;
 mod reproduce;
 mod run;
 mod schema;
 mod solve;
-mod sweep;
+pub mod sweep;
 
+use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use self::io::{Folder, read_scenario};
+pub use self::keywords::from_keywords;
+pub use self::output::InputGuard;
 use crate::Diagnostic;
 
 /// Decide how to split, place and replicate work on unequal, unreliable machines.
@@ -56,7 +63,8 @@ enum Command {
 
 /// Why a command did not succeed.
 #[derive(Debug)]
-enum Failure {
+#[non_exhaustive]
+pub enum Failure {
     /// The user's input is at fault: exit code 2.
     Input(Diagnostic),
     /// Anything else: exit code 1.
@@ -69,14 +77,21 @@ impl From<Diagnostic> for Failure {
     }
 }
 
-/// Runs the command that the process's arguments give.
-pub fn main() -> ExitCode {
-    exit_code(std::env::args_os().collect()).into()
+impl From<Failure> for Diagnostic {
+    fn from((Failure::Input(fault) | Failure::Other(fault)): Failure) -> Self {
+        fault
+    }
 }
 
-/// Runs a command for a terminal. The first argument is the program's name.
-pub fn exit_code(arguments: Vec<std::ffi::OsString>) -> u8 {
-    let (fault, code) = match execute(CommandLine::parse_from(arguments)) {
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
+    exit_code(std::env::args_os().collect(), None).into()
+}
+
+/// Runs a command for a terminal. The first argument is the program's name. `program` is the words
+/// that start it again, if this process's executable is not enough.
+pub fn exit_code(arguments: Vec<OsString>, program: Option<&[OsString]>) -> u8 {
+    let (fault, code) = match execute(CommandLine::parse_from(arguments), program) {
         Ok(()) => return 0,
         Err(Failure::Input(fault)) => (fault, 2),
         Err(Failure::Other(fault)) => (fault, 1),
@@ -88,17 +103,16 @@ pub fn exit_code(arguments: Vec<std::ffi::OsString>) -> u8 {
     code
 }
 
-fn execute(CommandLine { command, threads }: CommandLine) -> Result<(), Failure> {
+fn execute(
+    CommandLine { command, threads }: CommandLine,
+    program: Option<&[OsString]>,
+) -> Result<(), Failure> {
     output::remove_drafts_on_signals();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
     pool.build_global().map_err(|cause| {
         Failure::Other(Diagnostic::new(cause).help("ask for fewer with --threads"))
     })?;
-    dispatch(command)
-}
-
-fn dispatch(command: Command) -> Result<(), Failure> {
-    let _guard = output::InputGuard::new();
+    let _guard = InputGuard::start();
     match command {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Fit(arguments) => fit::execute(arguments),
@@ -107,7 +121,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Presets(arguments) => presets::execute(&arguments),
         Command::Platform(arguments) => platform::execute(&arguments),
         Command::Solve(arguments) => solve::execute(&arguments),
-        Command::Sweep(arguments) => sweep::execute(&arguments),
+        Command::Sweep(arguments) => sweep::execute(&arguments, program),
         Command::Merge(arguments) => sweep::merge(&arguments),
         Command::Reproduce(arguments) => reproduce::execute(&arguments),
         Command::Schema(arguments) => schema::execute(&arguments),

@@ -28,10 +28,11 @@ fn in_use() -> MutexGuard<'static, InUse> {
 }
 
 /// While this lives, no file that has been read is written over.
-pub(super) struct InputGuard(());
+pub struct InputGuard(());
 
 impl InputGuard {
-    pub(super) fn new() -> Self {
+    /// Starts to note the files that are read.
+    pub fn start() -> Self {
         in_use().commands += 1;
         Self(())
     }

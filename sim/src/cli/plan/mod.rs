@@ -2,44 +2,42 @@
 
 mod text;
 
-use std::cell::LazyCell;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use gridsched_kernel::dag::{Heuristic, Route, registry};
 
 use super::{Failure, io, platform};
 use crate::base::diagnostic::suggest;
 use crate::base::formats::units::{Bandwidth, Seconds, Speed};
-use crate::study::plan::{self, Choice, Planned, Target};
+use crate::study::plan::{self, Choice, Explanation, Planned, Target};
 use crate::{Diagnostic, Workflow};
 
 /// Plan a workflow: give each task a processor and a start time, and say what limits it
-#[derive(clap::Args)]
-#[command(
-    group = clap::ArgGroup::new("processors").required(true).multiple(true),
-    after_help = "Examples:
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default)]
+#[command(after_help = "Examples:
   gridsched plan montage.json --speeds 1,1,2,4 --bandwidth 125MB/s --svg plan.svg
   gridsched plan graph.dot --costs times.csv --bandwidth 1 --heuristic heft --json
   gridsched plan snakemake.dot --costs times-by-rule.csv --speeds 1,1,1,1
-  gridsched plan cybershake.xml --platform cluster.xml --csv plan.csv"
-)]
-pub(super) struct Arguments {
+  gridsched plan cybershake.xml --platform cluster.xml --csv plan.csv")]
+pub struct Arguments {
     /// A WfFormat, Pegasus DAX, DOT or STG file
     workflow: PathBuf,
     /// Each processor's speed, in the workflow's unit of work per second
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', allow_hyphen_values = true)]
-    #[arg(group = "processors", conflicts_with = "platform")]
+    #[arg(conflicts_with = "platform")]
     speeds: Vec<Speed>,
     /// A CSV table of run times, with a row for each task or type, and a column for each processor
     /// or one of times at speed 1
-    #[arg(long, value_name = "FILE", group = "processors")]
+    #[arg(long, value_name = "FILE")]
     costs: Option<PathBuf>,
     /// Hosts with cores and memory: a SimGrid .xml file, a recorded run, a scenario or a preset
-    #[arg(long, value_name = "FILE", group = "processors", conflicts_with_all = ["bandwidth", "latency"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["bandwidth", "latency"])]
     platform: Option<PathBuf>,
     /// The platform speed at which a unit of work takes a second [default: 1, or for seconds on a
     /// SimGrid platform that of the median core]
-    #[arg(long, value_name = "SPEED", conflicts_with = "speeds", requires = "platform")]
+    #[arg(long, value_name = "SPEED", conflicts_with = "speeds")]
     reference_speed: Option<Speed>,
     /// Between any two processors, such as 125MB/s or 1Gb/s [default: unlimited]
     #[arg(long, allow_hyphen_values = true)]
@@ -47,8 +45,8 @@ pub(super) struct Arguments {
     /// What each transfer pays once, such as 5ms [default: 0]
     #[arg(long, allow_hyphen_values = true)]
     latency: Option<Seconds>,
-    #[arg(long, value_name = "NAME", default_value = "best", help = heuristic_help())]
-    heuristic: String,
+    #[arg(long, value_name = "NAME", help = heuristic_help())]
+    heuristic: Option<String>,
     /// How many moves the local search of `best` tries [default: fewer on larger graphs]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000_000))]
     iterations: Option<u32>,
@@ -71,12 +69,12 @@ pub(super) struct Arguments {
 
 fn heuristic_help() -> String {
     let names: Vec<_> = registry::ENTRIES.iter().map(|entry| entry.name).collect();
-    format!("One of {}", names.join(", "))
+    format!("One of {} [default: best]", names.join(", "))
 }
 
 impl Arguments {
     fn heuristic(&self) -> Result<Heuristic, Diagnostic> {
-        let name = self.heuristic.to_lowercase();
+        let name = self.heuristic.as_deref().unwrap_or("best").to_lowercase();
         match registry::find(&name).and_then(|entry| entry.build(&[]).ok()) {
             Some(Heuristic::Best(mut search)) => {
                 (search.iterations, search.seed) = (self.iterations, self.seed);
@@ -93,6 +91,14 @@ impl Arguments {
     }
 
     fn plan(&self) -> Result<Planned, Diagnostic> {
+        if self.platform.is_none() && self.speeds.is_empty() && self.costs.is_none() {
+            let help = "give --speeds, --costs or --platform";
+            return Err(Diagnostic::new("a plan needs processors").help(help));
+        }
+        if self.platform.is_none() && self.reference_speed.is_some() {
+            let help = "give one with --platform";
+            return Err(Diagnostic::new("--reference-speed is for a platform").help(help));
+        }
         let choice = match &self.given {
             Some(path) => Choice::Given(io::read(path)?),
             None => Choice::Heuristic(self.heuristic()?),
@@ -118,23 +124,57 @@ pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
             .help("give --csv a file")
             .into());
     }
+    let plan = answer(arguments)?;
+    io::warn(plan.warnings());
+    match &arguments.csv {
+        Some(None) => io::print(plan.planned.csv()),
+        _ if arguments.json => io::print_json(&plan),
+        _ => io::print(text::text(&plan.planned, plan.explanation())),
+    }
+}
+
+/// The plan, once the files that are asked for have been written.
+pub fn answer(arguments: &Arguments) -> Result<Plan, Failure> {
     // Only planning tells which files a platform reads, so the outputs are checked again after it.
     let outputs = || arguments.csv.iter().flatten().chain(&arguments.svg);
     io::check_outputs(outputs())?;
-    let planned = arguments.plan()?;
+    let plan = Plan { planned: arguments.plan()?, explanation: OnceLock::new() };
     io::check_outputs(outputs())?;
-    io::warn(&planned.warnings);
-    let explanation = LazyCell::new(|| planned.explain());
-    match &arguments.csv {
-        Some(None) => io::print(planned.csv()),
-        _ if arguments.json => io::print_json(&planned.json(&explanation)),
-        _ => io::print(text::text(&planned, &explanation)),
-    }?;
     if let Some(Some(path)) = &arguments.csv {
-        io::write(path, |out| out.write_all(planned.csv().as_bytes()))?;
+        io::write(path, |out| out.write_all(plan.planned.csv().as_bytes()))?;
     }
-    arguments
-        .svg
-        .iter()
-        .try_for_each(|path| io::write(path, |out| planned.write_svg(&explanation, out)))
+    if let Some(path) = &arguments.svg {
+        io::write(path, |out| plan.planned.write_svg(plan.explanation(), out))?;
+    }
+    Ok(plan)
+}
+
+/// A plan. As JSON, it is what `gridsched plan --json` prints.
+pub struct Plan {
+    planned: Planned,
+    explanation: OnceLock<Explanation>,
+}
+
+impl Plan {
+    fn explanation(&self) -> &Explanation {
+        self.explanation.get_or_init(|| self.planned.explain())
+    }
+
+    /// What was left out or assumed.
+    pub fn warnings(&self) -> &[String] {
+        &self.planned.warnings
+    }
+
+    /// Its Gantt chart.
+    pub fn svg(&self) -> String {
+        let mut svg = Vec::new();
+        self.planned.write_svg(self.explanation(), &mut svg).expect("memory takes all writes");
+        String::from_utf8_lossy(&svg).into_owned()
+    }
+}
+
+impl serde::Serialize for Plan {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.planned.json(self.explanation()).serialize(serializer)
+    }
 }

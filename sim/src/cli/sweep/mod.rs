@@ -6,6 +6,8 @@ mod results;
 mod shard;
 mod slurm;
 
+use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use folder::SweepFolder;
@@ -17,12 +19,13 @@ use super::{Failure, io};
 use crate::Diagnostic;
 
 /// Run a scenario for every combination of values; run it again to resume
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default)]
 #[command(after_help = "Examples:
   gridsched sweep load-sharing --vary workload.tasks=1024..65536:x2 --out by-tasks
   gridsched sweep mine.toml --vary workload.pattern=uniform,random --vary seed=1..5 --out study
   gridsched sweep mine.toml --vary seed=1..1000 --out big --slurm 50 && sbatch big/job.sbatch")]
-pub(super) struct Arguments {
+pub struct Arguments {
     /// A TOML file, or the name of a preset
     #[arg(value_name = "FILE|PRESET")]
     scenario: PathBuf,
@@ -40,9 +43,9 @@ pub(super) struct Arguments {
     shard: Option<Shard>,
     /// Run nothing, and write DIR/job.sbatch: a Slurm job array of N shards, at most 1001
     #[arg(long, value_name = "N", conflicts_with = "shard")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=shard::MAX_SHARDS.into()))]
-    slurm: Option<u32>,
+    slurm: Option<NonZeroU32>,
     #[command(flatten)]
+    #[serde(flatten)]
     summary: SummaryArguments,
 }
 
@@ -57,7 +60,8 @@ pub(super) struct MergeArguments {
     summary: SummaryArguments,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default)]
 struct SummaryArguments {
     /// Name the best point by this metric, such as makespan_s [default: the kind's headline]
     #[arg(long, value_name = "METRIC")]
@@ -67,35 +71,91 @@ struct SummaryArguments {
     json: bool,
 }
 
-pub(super) fn execute(arguments: &Arguments) -> Result<(), Failure> {
-    let json = arguments.summary.json;
+/// What a sweep says as it runs.
+#[non_exhaustive]
+pub enum Notice {
+    /// Something was left out or changed.
+    Warning(String),
+    /// Some points were done by an earlier run.
+    Resumed(String),
+}
+
+type Hear<'a> = &'a dyn Fn(Notice);
+
+/// How far a sweep is. As JSON, it is what `--json` prints.
+#[derive(serde::Serialize)]
+pub struct Summary {
+    version: u32,
+    points: usize,
+    done: usize,
+    best: Option<results::Best>,
+    #[serde(skip)]
+    message: String,
+}
+
+impl Summary {
+    fn new(folder: &SweepFolder, best: Option<results::Best>, message: String) -> Self {
+        let points = folder.manifest.points();
+        let done = points - folder.missing(Shard::WHOLE).count();
+        Self { version: 1, points, done, best, message }
+    }
+
+    fn print(&self, arguments: &SummaryArguments) -> Result<(), Failure> {
+        let verdict = self.best.as_ref().map_or("", |best| &best.verdict);
+        if arguments.json {
+            io::print_json(self)
+        } else {
+            io::print(format_args!("{}\n{verdict}", self.message))
+        }
+    }
+}
+
+fn print_notice(notice: Notice) {
+    match notice {
+        Notice::Warning(warning) => io::warn([warning]),
+        Notice::Resumed(note) => io::note(note),
+    }
+}
+
+pub(super) fn execute(arguments: &Arguments, program: Option<&[OsString]>) -> Result<(), Failure> {
+    answer(arguments, program, &print_notice)?.print(&arguments.summary)
+}
+
+pub(super) fn merge(arguments: &MergeArguments) -> Result<(), Failure> {
+    let folder = SweepFolder::open(&arguments.folder)?;
+    finish(&folder, &arguments.summary, &print_notice)?.print(&arguments.summary)
+}
+
+/// Runs a sweep or a shard of it, or writes the script in which Slurm runs `program`.
+pub fn answer(
+    arguments: &Arguments,
+    program: Option<&[OsString]>,
+    hear: Hear,
+) -> Result<Summary, Failure> {
     let plan = Plan::new(&arguments.scenario, &arguments.set, &arguments.vary)?;
     let folder = SweepFolder::claim(&arguments.out, plan.manifest.clone())?;
-    let array = arguments.slurm.map(|asked| slurm::array_size(asked, plan.manifest.points()));
+    let points = plan.manifest.points();
+    let array = arguments.slurm.map(|asked| slurm::array_size(asked.get(), points, hear));
     if let Some(shards) = array.or(arguments.shard.map(|shard| shard.count)) {
         folder.expect_shards(shards)?;
     }
     if let Some(shards) = array {
-        let script = slurm::write_script(arguments, shards)?;
-        return conclude(&folder, json, None, format!("submit it with: sbatch {script}"));
+        let script = slurm::write_script(arguments, shards, program, hear)?;
+        return Ok(Summary::new(&folder, None, format!("submit it with: sbatch {script}")));
     }
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
-    run(&plan, &folder, shard)?;
+    run(&plan, &folder, shard, hear)?;
     if arguments.shard.is_some() && folder.missing(Shard::WHOLE).next().is_some() {
-        return conclude(&folder, json, None, format!("shard {shard} is done; others are not"));
+        return Ok(Summary::new(&folder, None, format!("shard {shard} is done; others are not")));
     }
-    finish(&folder, &arguments.summary)
+    finish(&folder, &arguments.summary, hear)
 }
 
-pub(super) fn merge(arguments: &MergeArguments) -> Result<(), Failure> {
-    finish(&SweepFolder::open(&arguments.folder)?, &arguments.summary)
-}
-
-fn run(plan: &Plan, folder: &SweepFolder, shard: Shard) -> Result<(), Failure> {
+fn run(plan: &Plan, folder: &SweepFolder, shard: Shard, hear: Hear) -> Result<(), Failure> {
     let missing: Vec<_> = folder.missing(shard).collect();
     let all = shard.points(plan.manifest.points()).len();
     if missing.len() < all {
-        io::note(format!("{} of {all} points were done before", all - missing.len()));
+        hear(Notice::Resumed(format!("{} of {all} points were done before", all - missing.len())));
     }
     let bar = io::progress_bar("{spinner} {bar:40} {pos}/{len} points, {eta} left", missing.len());
     missing.into_iter().par_bridge().try_for_each(|point| {
@@ -105,23 +165,27 @@ fn run(plan: &Plan, folder: &SweepFolder, shard: Shard) -> Result<(), Failure> {
     })
 }
 
-fn finish(folder: &SweepFolder, summary: &SummaryArguments) -> Result<(), Failure> {
+fn finish(
+    folder: &SweepFolder,
+    summary: &SummaryArguments,
+    hear: Hear,
+) -> Result<Summary, Failure> {
     let points: Vec<_> = (0..folder.manifest.points()).map(|point| folder.point(point)).collect();
     let missing: Vec<_> = (0..points.len()).filter(|&point| points[point].is_none()).collect();
     if !missing.is_empty() {
         return Err(Failure::Other(incomplete(folder, &missing)));
     }
     let points: Vec<_> = points.into_iter().flatten().collect();
-    results::warn(&folder.manifest, &points);
+    results::warn(&folder.manifest, &points, hear);
     let (table, plots) = (folder.path.join(folder::TABLE), folder.path.join(folder::PLOTS));
     io::make_folder(&plots)?;
-    results::write_plots(&folder.manifest, &points, &plots)?;
+    results::write_plots(&folder.manifest, &points, &plots, hear)?;
     io::write(&table, |out| results::write_csv(&folder.manifest, &points, out))?;
     folder.tidy();
     let [table, plots] = [&table, &plots].map(|path| Path::display(path));
     let best = results::best(&folder.manifest, &points, summary.minimize.as_deref())?;
     let message = format!("{} points: see {table} and {plots}", points.len());
-    conclude(folder, summary.json, best, message)
+    Ok(Summary::new(folder, best, message))
 }
 
 fn incomplete(folder: &SweepFolder, missing: &[usize]) -> Diagnostic {
@@ -139,18 +203,4 @@ fn incomplete(folder: &SweepFolder, missing: &[usize]) -> Diagnostic {
         numbers.join(","),
         script.unwrap_or_else(|_| slurm::SCRIPT.to_owned()),
     ))
-}
-
-fn conclude(
-    folder: &SweepFolder,
-    json: bool,
-    best: Option<results::Best>,
-    message: String,
-) -> Result<(), Failure> {
-    if !json {
-        return io::print(message + "\n" + best.as_ref().map_or("", |best| &best.verdict));
-    }
-    let points = folder.manifest.points();
-    let done = points - folder.missing(Shard::WHOLE).count();
-    io::print_json(&serde_json::json!({"version": 1, "points": points, "done": done, "best": best}))
 }

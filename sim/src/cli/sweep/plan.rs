@@ -103,6 +103,9 @@ impl Plan {
 }
 
 fn check_grid(manifest: &Manifest) -> Result<(), Diagnostic> {
+    if manifest.vary.is_empty() {
+        return Err(Diagnostic::new("a sweep varies at least one key").help("name one in `vary`"));
+    }
     for (position, Axis { key, .. }) in manifest.vary.iter().enumerate() {
         if manifest.vary[..position].iter().any(|earlier| earlier.key == *key) {
             let help = "give all of its values in one --vary";

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::folder::{StoredReport, StoredResult};
 use super::plan::{FORMAT_VERSION, Manifest};
+use super::{Hear, Notice};
 use crate::base::chart::{self, Cell};
 use crate::base::diagnostic::suggest;
 use crate::base::trace::inert;
@@ -57,11 +58,14 @@ pub(super) fn write_plots(
     manifest: &Manifest,
     points: &[StoredReport],
     folder: &Path,
+    hear: Hear,
 ) -> Result<(), Failure> {
     let axis = &manifest.vary[0];
     let panels = points.len() / axis.values.len();
     if panels > MOST_PANELS {
-        io::warn([format!("the plots show {MOST_PANELS} of {panels} settings of the other keys")]);
+        let warning =
+            format!("the plots show {MOST_PANELS} of {panels} settings of the other keys");
+        hear(Notice::Warning(warning));
     }
     let titles: BTreeMap<_, _> = points.iter().flat_map(|report| &report.titles).collect();
     let mut names = BTreeSet::new();
@@ -96,12 +100,12 @@ fn cells<'r>(report: &'r StoredReport, metric: &str) -> Vec<Cell<'r>> {
 
 /// The point and policy with the lowest mean of a metric.
 #[derive(Serialize)]
-pub(super) struct Best<'a> {
+pub(super) struct Best {
     point: usize,
     set: Vec<String>,
-    policy: &'a str,
-    label: &'a str,
-    metric: &'a str,
+    policy: String,
+    label: String,
+    metric: String,
     #[serde(flatten)]
     estimate: Estimate,
     clear_winner: bool,
@@ -110,11 +114,11 @@ pub(super) struct Best<'a> {
 }
 
 /// Compares every policy at every point, by `metric` or else by the headline.
-pub(super) fn best<'a>(
+pub(super) fn best(
     manifest: &Manifest,
-    points: &'a [StoredReport],
-    metric: Option<&'a str>,
-) -> Result<Option<Best<'a>>, Diagnostic> {
+    points: &[StoredReport],
+    metric: Option<&str>,
+) -> Result<Option<Best>, Diagnostic> {
     let metric = metric.unwrap_or(&points[0].headline);
     let Some(title) = points.iter().find_map(|report| report.titles.get(metric)) else {
         let help = suggest(metric, points[0].titles.keys().map(String::as_str));
@@ -135,18 +139,21 @@ pub(super) fn best<'a>(
             results().zip(&candidates).find(|(_, it)| it.label == comparison.best)?;
         let verdict = comparison.verdict(&format!("{title}, {estimate}")) + "\n";
         let (set, clear_winner) = (manifest.settings(point), comparison.clear_winner);
-        let StoredResult { policy, label, .. } = result;
+        let (policy, label, metric) =
+            (result.policy.clone(), result.label.clone(), metric.to_owned());
         Some(Best { point, set, policy, label, metric, estimate, clear_winner, verdict })
     }))
 }
 
 /// Repeats each warning once, with the first point that gave it.
-pub(super) fn warn(manifest: &Manifest, points: &[StoredReport]) {
+pub(super) fn warn(manifest: &Manifest, points: &[StoredReport], hear: Hear) {
     let mut seen = BTreeSet::new();
     let all = points.iter().enumerate().flat_map(|(at, p)| p.warnings.iter().map(move |w| (at, w)));
     let mut distinct = all.filter(|(_, warning)| seen.insert(*warning));
-    let shown = distinct.by_ref().take(MOST_WARNINGS);
-    io::warn(shown.map(|(at, warning)| format!("{}: {warning}", manifest.settings(at).join(", "))));
-    let more = distinct.count();
-    io::warn((more > 0).then(|| format!("{more} more warnings are in the points' reports")));
+    for (at, warning) in distinct.by_ref().take(MOST_WARNINGS) {
+        hear(Notice::Warning(format!("{}: {warning}", manifest.settings(at).join(", "))));
+    }
+    if let more @ 1.. = distinct.count() {
+        hear(Notice::Warning(format!("{more} more warnings are in the points' reports")));
+    }
 }

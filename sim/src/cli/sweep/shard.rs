@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-pub(super) const MAX_SHARDS: u32 = 1_000_000;
+const MAX_SHARDS: u32 = 1_000_000;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub(super) struct Shard {
     pub(super) index: u32,
     pub(super) count: u32,
@@ -38,6 +39,14 @@ impl FromStr for Shard {
             }
             _ => Err(format!("shards count from 0, as in 0/4 to 3/4, of at most {MAX_SHARDS}")),
         }
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 

@@ -1,8 +1,9 @@
 //! The script that runs a sweep as a Slurm job array.
 
+use std::ffi::OsString;
 use std::path::Path;
 
-use super::Arguments;
+use super::{Arguments, Hear, Notice};
 use crate::Diagnostic;
 use crate::cli::{Failure, io};
 
@@ -11,12 +12,12 @@ pub(super) const SCRIPT: &str = "job.sbatch";
 const MAX_ARRAY_SIZE: u32 = 1001;
 
 /// As many shards as were asked for, unless some would be empty or Slurm would refuse them.
-pub(super) fn array_size(asked: u32, points: usize) -> u32 {
+pub(super) fn array_size(asked: u32, points: usize, hear: Hear) -> u32 {
     let size = asked.min(MAX_ARRAY_SIZE).min(points as u32);
     if size < asked {
         let why =
             if size == points as u32 { "one for each point" } else { "Slurm's default limit" };
-        io::warn([format!("the array has {size} tasks, {why}, and not {asked}")]);
+        hear(Notice::Warning(format!("the array has {size} tasks, {why}, and not {asked}")));
     }
     size
 }
@@ -30,11 +31,21 @@ fn log_directive(folder: &Path) -> Option<String> {
 }
 
 /// Writes the script, and returns its path as a word for the shell.
-pub(super) fn write_script(arguments: &Arguments, shards: u32) -> Result<String, Failure> {
+pub(super) fn write_script(
+    arguments: &Arguments,
+    shards: u32,
+    program: Option<&[OsString]>,
+    hear: Hear,
+) -> Result<String, Failure> {
     let lost =
         |cause| Failure::Other(Diagnostic::new(format!("cannot find this program: {cause}")));
     let here = word("", &std::env::current_dir().map_err(lost)?)?;
-    let mut command = vec![word("", &std::env::current_exe().map_err(lost)?)? + " sweep"];
+    let program = match program {
+        Some(words) => words.to_vec(),
+        None => vec![std::env::current_exe().map_err(lost)?.into()],
+    };
+    let program: Result<Vec<_>, _> = program.iter().map(|it| word("", Path::new(it))).collect();
+    let mut command = vec![program?.join(" ") + " sweep"];
     for (flag, values) in [("--set=", &arguments.set), ("--vary=", &arguments.vary)] {
         for value in values {
             command.push(word(flag, Path::new(value))?);
@@ -44,7 +55,8 @@ pub(super) fn write_script(arguments: &Arguments, shards: u32) -> Result<String,
     command.push(format!("--shard \"$SLURM_ARRAY_TASK_ID/{shards}\""));
     command.push(format!("-- {}", word("", &arguments.scenario)?));
     let logs = log_directive(&arguments.out).unwrap_or_else(|| {
-        io::warn(["Slurm cannot take this folder's name, so logs go where you call sbatch"]);
+        let warning = "Slurm cannot take this folder's name, so logs go where you call sbatch";
+        hear(Notice::Warning(warning.to_owned()));
         String::new()
     });
     let script = format!(
