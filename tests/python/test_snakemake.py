@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from gridsched import _native
 from snakemake_interface_scheduler_plugins import tests as interface
 from snakemake_scheduler_plugin_gridsched import Scheduler
 
@@ -157,3 +158,39 @@ rule wide:
 def test_a_failed_job_frees_its_cores(tmp_path):
     assert snakemake(tmp_path, FAILING, "--cores", "2", "--keep-going").returncode == 1
     assert (tmp_path / "flaky").exists() and (tmp_path / "wide").exists()
+
+
+# Each sample makes a temporary file, which its next step uses up.
+SAMPLES = """
+rule all:
+    input: expand("w/{s}.done", s=range(12))
+
+rule fetch:
+    output: temp("w/{s}.big")
+    shell: "touch {output}; ls w/*.big | wc -l >> on-disk"
+
+rule reduce:
+    input: "w/{s}.big"
+    output: "w/{s}.small"
+    shell: "touch {output}"
+
+rule report:
+    input: "w/{s}.small"
+    output: "w/{s}.done"
+    shell: "touch {output}"
+"""
+
+
+def test_temporary_files_do_not_pile_up(tmp_path):
+    succeed(tmp_path, SAMPLES, "--cores", "2")
+    # Snakemake's own schedulers keep 5 to 8, and the longest path first would keep all 12.
+    assert max(map(int, (tmp_path / "on-disk").read_text().split())) <= 5
+
+
+def test_a_critical_job_goes_before_one_that_frees_disk():
+    def first(path_s):
+        ready = [(([1.0], 10.0), 0, path_s, 0), (([1.0], 10.0), 0, 20, 1e9)]
+        return _native.start_now([1.0], [([1.0], 5.0)], ready, 400, 10)
+
+    # Two cores need 200 s for the rest, so a path of 100 s can wait for 10 s, and one of 195 s cannot.
+    assert (first(100), first(195)) == ([1], [0])

@@ -107,7 +107,11 @@ def plan(workflow: Any, **options: Any) -> Result:
 
 def solve(question: Literal["replicas", "m", "hedge"], **options: Any) -> Result:
     """Counts copies or spare subtasks: `solve("replicas", p=0.5, confidence="99%")`."""
-    solvers = {"replicas": _native.solve_replicas, "m": _native.solve_m, "hedge": _native.solve_hedge}
+    solvers = {
+        "replicas": _native.solve_replicas,
+        "m": _native.solve_m,
+        "hedge": _native.solve_hedge,
+    }
     if question not in solvers:
         raise InputError(f"unknown question {question!r}", help=f"ask one of {', '.join(solvers)}")
     data = _read(solvers[question](*_request(options)))
@@ -138,7 +142,9 @@ def advise(subject: Scenario, **options: Any) -> Result:
     if others:
         raise InputError("`advise` varies one key", help="use `sweep` for several")
     with tempfile.TemporaryDirectory() as scratch:
-        data = _read(_native.advise(*_request(options, input=_as_file(subject, scratch), vary=vary)))
+        data = _read(
+            _native.advise(*_request(options, input=_as_file(subject, scratch), vary=vary))
+        )
     rows = [_scalars(row) for row in data["alternatives"] + data["what_if"]]
     return Result(data, rows or data["tried"], sentences=data["sentences"])
 
@@ -151,7 +157,9 @@ def sweep(
     The table is the folder's `results.csv`. With `out`, the folder stays, and a call resumes it.
     """
     if options.get("slurm") and (out is None or isinstance(scenario, Mapping)):
-        raise InputError("Slurm's jobs need files that last", help="give `out`, and a file or preset")
+        raise InputError(
+            "Slurm's jobs need files that last", help="give `out`, and a file or preset"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         folder, file = Path(out or Path(scratch, "sweep")), _as_file(scenario, scratch)
         request = _request(options, scenario=file, vary=_axes(vary), out=folder)

@@ -18,7 +18,9 @@ def path_lengths(seconds: Sequence[float], edges: Sequence[tuple[int, int]]) -> 
 def start_now(
     free: Sequence[float],
     running: Sequence[tuple[list[float], float | None]],
-    ready: Sequence[tuple[tuple[list[float], float | None], float, float]],
+    ready: Sequence[tuple[tuple[list[float], float | None], float, float, float]],
+    remaining_s: float,
+    freeing_s: float,
 ) -> list[int]: ...
 
 @final

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ class Scheduler(SchedulerBase):
         self._recorded_s: dict[Job, float | None] = {}
         self._estimate_s: dict[Job, float] = {}
         self._path_s: dict[Job, float] = {}
+        self._temp_inputs: dict[Job, set[Any]] = {}
         self._has_times = False
         self._started: dict[Job, float] = {}
         self._checkpoints: set[Job] = set()
@@ -60,11 +61,33 @@ class Scheduler(SchedulerBase):
             return amounts, self._seconds(job) - elapsed_s if self._has_times else None
 
         running = [demand(job, now - start) for job, start in self._started.items()]
-        offers = [(demand(job), job.priority, self._path(job)) for job in ready]
+        freed = self._freed_bytes(ready, remaining_jobs, input_sizes)
+        offers = [(demand(job), job.priority, self._path(job), freed[job]) for job in ready]
+        remaining_s = sum(self._estimate_s.get(job, 0.0) for job in remaining_jobs)
+        freeing_s = max((self._seconds(job) for job in ready if freed[job]), default=0.0)
         left = [max(float(amount), 0.0) for amount in free.values()]
-        selected = [ready[position] for position in _native.start_now(left, running, offers)]
+        positions = _native.start_now(left, running, offers, remaining_s, freeing_s)
+        selected = [ready[position] for position in positions]
         self._started.update(dict.fromkeys(selected, now))
         return selected
+
+    def _freed_bytes(
+        self, ready: Sequence[Job], remaining: Sequence[Job], sizes: Mapping[Any, int]
+    ) -> dict[Job, float]:
+        """Each job's share of the temporary files that it reads. An empty file counts as a byte."""
+        reads = {job: {path for it in _members(job) for path in self._temp(it)} for job in ready}
+        readers: Counter[Any] = Counter()
+        if any(reads.values()):
+            readers.update(path for job in remaining for path in self._temp(job))
+        return {
+            job: sum((sizes[path] or 1) / max(readers[path], 1) for path in paths if path in sizes)
+            for job, paths in reads.items()
+        }
+
+    def _temp(self, job: Job) -> set[Any]:
+        if job not in self._temp_inputs:
+            self._temp_inputs[job] = {path for path in job.input if path.is_flagged("temp")}
+        return self._temp_inputs[job]
 
     def _forget_ended(self, waiting: set[Job]) -> None:
         """The interface tells of no failure. A job that waits again has failed, and will be retried."""
@@ -96,7 +119,7 @@ class Scheduler(SchedulerBase):
         return _native.path_lengths(seconds, edges) if jobs else []
 
     def _rank(self) -> None:
-        jobs = list(self.dag.needrun_jobs())
+        jobs, self._temp_inputs = list(self.dag.needrun_jobs()), {}
         # Snakemake deletes a job's benchmark when it starts the job, so each is read early, and once.
         for job in [*jobs, *self._finished_relatives(jobs)]:
             if job not in self._recorded_s:
