@@ -86,7 +86,11 @@ class Scheduler(SchedulerBase):
 
     def _temp(self, job: Job) -> set[Any]:
         if job not in self._temp_inputs:
-            self._temp_inputs[job] = {path for path in job.input if path.is_flagged("temp")}
+            # Only the output that makes a file says that it is temporary.
+            made = (path for parent in self.dag.job_dependencies(job) for path in parent.output)
+            self._temp_inputs[job] = {path for path in made if path.is_flagged("temp")} & {
+                *job.input
+            }
         return self._temp_inputs[job]
 
     def _forget_ended(self, waiting: set[Job]) -> None:

@@ -15,6 +15,9 @@ where
 {
     let command = T::augment_args(Command::new(""));
     let names: Vec<_> = keywords.keys().cloned().collect();
+    // Each is tried alone, so that a fault has a name. It is no fault that required ones then lack.
+    let fault = |some: Value| serde_json::from_value::<T>(some).err().map(|it| it.to_string());
+    let lack = fault(json!({}));
     for (name, value) in &mut keywords {
         let Some(argument) = command.get_arguments().find(|it| it.get_id() == name) else {
             let known = command.get_arguments().map(|it| it.get_id().as_str());
@@ -28,9 +31,10 @@ where
             let message = format!("`{name}` cannot be used with `{other}`");
             return Err(Diagnostic::new(message).help("leave one out"));
         }
-        let read = |value: &Value| serde_json::from_value::<T>(json!({name: value})).map(drop);
-        if let Err(cause) = read(value) {
-            let respelt = respell(argument, value).filter(|other| read(other).is_ok());
+        let fault_of =
+            |value: &Value| fault(json!({name: value})).filter(|it| Some(it) != lack.as_ref());
+        if let Some(cause) = fault_of(value) {
+            let respelt = respell(argument, value).filter(|other| fault_of(other).is_none());
             *value = respelt.ok_or_else(|| Diagnostic::new(format!("`{name}`: {cause}")))?;
         }
     }
