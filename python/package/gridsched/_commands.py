@@ -138,8 +138,9 @@ def advise(subject: Scenario, **options: Any) -> Result:
     With `vary={"platform.clusters.0.nodes": "1..32"}` and a `deadline`, it also finds the least
     value that is on time.
     """
-    vary, *others = _axes(options.get("vary") or {}) or [None]
-    if others:
+    axes = _axes(options.get("vary") or {})
+    vary = axes[0] if axes else None
+    if len(axes) > 1:
         raise InputError("`advise` varies one key", help="use `sweep` for several")
     with tempfile.TemporaryDirectory() as scratch:
         data = _read(
@@ -161,8 +162,8 @@ def sweep(
             "Slurm's jobs need files that last", help="give `out`, and a file or preset"
         )
     with tempfile.TemporaryDirectory() as scratch:
-        folder, file = Path(out or Path(scratch, "sweep")), _as_file(scenario, scratch)
-        request = _request(options, scenario=file, vary=_axes(vary), out=folder)
+        folder, path = Path(out or Path(scratch, "sweep")), _as_file(scenario, scratch)
+        request = _request(options, scenario=path, vary=_axes(vary), out=folder)
         data = _read(_native.sweep(*request, PROGRAM))
         if data["done"] < data["points"]:
             return Result(data, [])
