@@ -1,7 +1,7 @@
 //! Drives a dispatcher and a front-end with workers whose messages are delayed and repeated, beside
-//! a list of how often each task has started and counted.
+//! a list of how often each task has started and counted. Some tasks always fail.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use gridsched_kernel::Error;
@@ -15,6 +15,7 @@ use proptest::test_runner::RngSeed;
 const WORKERS: usize = 6;
 const FRONT_END: WorkerId = WorkerId(WORKERS as u32);
 const ABILITIES: [Ability; 3] = [Ability::Messages, Ability::Clock, Ability::Finish];
+const FAULTS: [Fault; 2] = [Fault::FailsItsChunk, Fault::KillsItsWorker];
 
 #[derive(Debug, Clone, Copy)]
 enum Step {
@@ -52,15 +53,38 @@ fn steps() -> impl Strategy<Value = Vec<(Step, f64)>> {
 /// A report, and the tasks whose results it carries.
 type Report = (LeaseId, Progress, Vec<usize>);
 
+enum Said {
+    Request,
+    Report(Report),
+    Failure(LeaseId),
+}
+
+/// What goes wrong when a bad task runs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Fault {
+    FailsItsChunk,
+    KillsItsWorker,
+}
+
 #[derive(Default)]
 struct Peer {
     ability: Ability,
     backlog: Backlog,
-    running: Option<usize>,
+    running: Option<(LeaseId, usize)>,
     results: Vec<usize>,
+    sent: Vec<usize>,
     inbox: VecDeque<Dispatch>,
-    /// A request is none.
-    outbox: VecDeque<Option<Report>>,
+    outbox: VecDeque<Said>,
+}
+
+impl Peer {
+    fn report(&mut self, (lease, progress): (LeaseId, Progress)) {
+        self.outbox.push_back(Said::Report((lease, progress, std::mem::take(&mut self.results))));
+    }
+
+    fn ask_if_idle(&mut self) {
+        self.outbox.extend(self.backlog.is_empty().then_some(Said::Request));
+    }
 }
 
 struct Model {
@@ -81,6 +105,10 @@ struct Model {
     served: Vec<(usize, Report)>,
     epoch: u32,
     has_lost_a_worker: bool,
+    faults: BTreeMap<usize, Fault>,
+    given_up: BTreeSet<usize>,
+    /// Tasks that were sent to a worker that died. No dispatcher can tell that they are not the cause.
+    orphaned: BTreeSet<usize>,
 }
 
 fn hub_of(worker: usize) -> usize {
@@ -95,7 +123,7 @@ fn hubs(policy: usize, options: Options, epoch: u32) -> [Dispatcher; 2] {
 }
 
 impl Model {
-    fn new(policy: usize, options: Options) -> Self {
+    fn new(policy: usize, options: Options, faults: BTreeMap<usize, Fault>) -> Self {
         let (down, up, peers, numbered, held, starts, counted, served) = Default::default();
         let (hubs, now, epoch, has_lost_a_worker) = (hubs(policy, options, 0), 0.0, 0, false);
         Self {
@@ -113,6 +141,9 @@ impl Model {
             served,
             epoch,
             has_lost_a_worker,
+            faults,
+            given_up: BTreeSet::new(),
+            orphaned: BTreeSet::new(),
         }
     }
 
@@ -127,6 +158,7 @@ impl Model {
             let is_again =
                 std::mem::replace(&mut [&mut self.counted, &mut self.held][hub][task], true);
             assert!(hub == 1 || !is_again, "task {task} counts twice");
+            assert!(hub == 1 || !self.given_up.contains(&task), "task {task} was given up");
         }
     }
 
@@ -150,36 +182,42 @@ impl Model {
                 let listens = peer.ability >= Ability::Messages;
                 assert!(listens || !matches!(message, Dispatch::Recall(_)));
                 if listens || matches!(message, Dispatch::Run(_)) {
-                    for (lease, progress) in peer.backlog.receive(now, &message) {
-                        peer.outbox.push_back(Some((
-                            lease,
-                            progress,
-                            std::mem::take(&mut peer.results),
-                        )));
-                    }
-                    peer.outbox.extend(peer.backlog.is_empty().then_some(None));
+                    peer.backlog.receive(now, &message).into_iter().for_each(|it| peer.report(it));
+                    peer.ask_if_idle();
                 }
             }
             Step::Work(id) => {
                 let peer = self.peers[id].as_mut()?;
-                if let Some(task) = peer.running.take() {
-                    peer.results.push(task);
-                    if let Some((lease, progress)) = peer.backlog.finish(now, 1) {
-                        peer.outbox.push_back(Some((
-                            lease,
-                            progress,
-                            std::mem::take(&mut peer.results),
-                        )));
-                        peer.outbox.extend(peer.backlog.is_empty().then_some(None));
+                match peer.running.take().map(|it| (it, self.faults.get(&it.1))) {
+                    None => {}
+                    Some(((_, task), None)) => {
+                        peer.results.push(task);
+                        if let Some(report) = peer.backlog.finish(now, 1) {
+                            peer.report(report);
+                            peer.ask_if_idle();
+                        }
+                    }
+                    Some(((lease, _), Some(Fault::FailsItsChunk))) => {
+                        peer.backlog.abandon();
+                        peer.results.clear();
+                        peer.outbox.push_back(Said::Failure(lease));
+                        peer.ask_if_idle();
+                    }
+                    // What it has sent arrives before the news of its death.
+                    Some((_, Some(Fault::KillsItsWorker))) => {
+                        while self.apply(Step::Serve(id)).is_some() {}
+                        return self.apply(Step::Die(id));
                     }
                 }
-                let task = self.numbered[peer.backlog.start(now)?.1.start as usize];
-                peer.running = Some(task);
+                let (lease, numbers) = peer.backlog.start(now)?;
+                let task = self.numbered[numbers.start as usize];
+                peer.running = Some((lease, task));
                 self.starts[task] += 1;
             }
             Step::Serve(id) => match self.peers[id].as_mut()?.outbox.pop_front()? {
-                None => self.hubs[hub_of(id)].request(now, WorkerId(id as u32)).unwrap(),
-                Some(report) => {
+                Said::Failure(lease) => _ = self.hubs[hub_of(id)].fail(now, lease),
+                Said::Request => self.hubs[hub_of(id)].request(now, WorkerId(id as u32)).unwrap(),
+                Said::Report(report) => {
                     self.serve(hub_of(id), &report);
                     self.served.push((hub_of(id), report));
                 }
@@ -189,14 +227,15 @@ impl Model {
                 assert_eq!(self.serve(hub, &report), 0);
             }
             Step::Die(id) => {
-                self.peers[id].take()?;
+                self.orphaned.extend(self.peers[id].take()?.sent);
                 self.hubs[hub_of(id)].leave(now, WorkerId(id as u32)).unwrap();
                 self.has_lost_a_worker = true;
             }
             Step::Join(id, ability) if self.peers[id].is_none() => {
                 let worker = Worker::new(WorkerId(id as u32)).with_ability(ability);
                 self.hubs[hub_of(id)].join(now, worker).unwrap();
-                self.peers[id] = Some(Peer { ability, outbox: [None].into(), ..Peer::default() });
+                self.peers[id] =
+                    Some(Peer { ability, outbox: [Said::Request].into(), ..Peer::default() });
             }
             Step::Join(..) => {}
             Step::Down => self.hubs[1].receive(now, &self.down.pop_front()?).unwrap(),
@@ -230,14 +269,15 @@ impl Model {
                 (self.hubs, self.has_lost_a_worker) =
                     (hubs(self.policy, self.options, self.epoch), true);
                 (self.down, self.up) = Default::default();
-                self.numbered =
-                    (0..self.counted.len()).filter(|&task| !self.counted[task]).collect();
+                self.numbered = self.unfinished().collect();
                 self.hubs[0].add_tasks(self.numbered.len() as u64).unwrap();
                 for (id, peer) in
                     old.into_iter().enumerate().filter_map(|(id, peer)| Some((id, peer?)))
                 {
-                    self.served
-                        .extend(peer.outbox.into_iter().flatten().map(|it| (hub_of(id), it)));
+                    for said in peer.outbox {
+                        let Said::Report(report) = said else { continue };
+                        self.served.push((hub_of(id), report));
+                    }
                     [Step::Join(id, peer.ability), Step::Serve(id)]
                         .into_iter()
                         .for_each(|it| self.step(it, 0.0));
@@ -248,6 +288,10 @@ impl Model {
         Some(())
     }
 
+    fn unfinished(&self) -> impl Iterator<Item = usize> {
+        (0..self.counted.len()).filter(|task| !self.counted[*task] && !self.given_up.contains(task))
+    }
+
     fn step(&mut self, step: Step, pause: f64) {
         self.now += pause;
         self.apply(step);
@@ -256,9 +300,20 @@ impl Model {
                 match (message.worker(), &message) {
                     (Some(FRONT_END), _) => self.down.push_back(message),
                     (Some(id), _) => {
-                        self.peers[id.0 as usize].as_mut().unwrap().inbox.push_back(message)
+                        let peer = self.peers[id.0 as usize].as_mut().unwrap();
+                        if let Dispatch::Run(lease) = &message {
+                            peer.sent.extend(lease.tasks().map(|it| self.numbered[it as usize]));
+                        }
+                        peer.inbox.push_back(message);
+                    }
+                    (None, Dispatch::GaveUp(numbers)) => {
+                        let task = self.numbered[numbers.start as usize];
+                        assert!(hub == 0 && numbers.end == numbers.start + 1);
+                        assert!(!self.counted[task] && self.given_up.insert(task), "task {task}");
                     }
                     (None, Dispatch::Resign) => {
+                        // Without the last summary, nobody would learn which task kills workers.
+                        while !self.faults.is_empty() && self.apply(Step::Up).is_some() {}
                         (self.down, self.up) = Default::default();
                         self.hubs[0].leave(self.now, FRONT_END).ok();
                     }
@@ -267,8 +322,7 @@ impl Model {
             }
             assert!(self.hubs[hub].wake_at().is_none_or(|at| at > self.now));
         }
-        let left = self.counted.iter().filter(|&&counted| !counted).count();
-        assert_eq!(self.hubs[0].job().unfinished, left as u64);
+        assert_eq!(self.hubs[0].job().unfinished, self.unfinished().count() as u64);
     }
 }
 
@@ -286,28 +340,38 @@ proptest! {
         policy in prop_oneof![3 => Just(0), 1 => 0..ENTRIES.len()],
         tasks in 0..150u64,
         at_most_once: bool,
+        max_attempts in prop::option::of(1..4u32),
+        faults in prop_oneof![
+            Just(BTreeMap::new()),
+            prop::collection::btree_map(0..150usize, prop::sample::select(&FAULTS), 1..8),
+        ],
         survivor in 0..WORKERS,
         steps in steps(),
     ) {
         let options = if at_most_once { Options::default().at_most_once() } else { Options::default() };
-        let mut model = Model::new(policy, options);
+        let options = max_attempts.map_or(options, |attempts| options.max_attempts(attempts));
+        let mut model = Model::new(policy, options, faults.clone());
         model.step(Step::Add(tasks), 0.0);
         (0..WORKERS).for_each(|id| model.step(Step::Join(id, ABILITIES[id % 3 * (survivor % 2)]), 0.0));
         for (step, pause) in steps {
             model.step(step, pause);
-            let may_repeat = !at_most_once || model.has_lost_a_worker;
+            let may_repeat = !at_most_once || model.has_lost_a_worker || !faults.is_empty();
             prop_assert!(may_repeat || model.starts.iter().all(|&starts| starts <= 1));
         }
 
         model.step(Step::Join(survivor, Ability::Messages), 0.0);
         (0..WORKERS).filter(|&id| id != survivor).for_each(|id| model.step(Step::Die(id), 0.0));
-        let round = [Step::Read(survivor), Step::Work(survivor), Step::Serve(survivor), Step::Up, Step::Down];
+        let is_owed = |task| max_attempts.is_some() || !faults.contains_key(&task);
+        let back = Step::Join(survivor, Ability::Messages);
+        let round = [back, Step::Read(survivor), Step::Work(survivor), Step::Serve(survivor), Step::Up, Step::Down];
         for step in round.into_iter().cycle().take(100_000) {
-            if model.hubs[0].is_done() {
+            if !model.unfinished().any(is_owed) {
                 break;
             }
             model.step(step, 0.1);
         }
-        prop_assert!(model.counted.iter().all(|&counted| counted));
+        prop_assert!(!model.unfinished().any(is_owed));
+        prop_assert!(max_attempts.is_some() || model.given_up.is_empty());
+        prop_assert!(model.given_up.difference(&model.orphaned).all(|task| faults.contains_key(task)));
     }
 }

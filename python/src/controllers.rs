@@ -35,6 +35,10 @@ impl Dispatcher {
         self.0.leave(now, WorkerId(worker)).map_err(kernel_refused)
     }
 
+    fn retire(&mut self, now: f64, worker: u32) -> PyResult<()> {
+        self.0.retire(now, WorkerId(worker)).map_err(kernel_refused)
+    }
+
     fn request(&mut self, now: f64, worker: u32) -> PyResult<()> {
         self.0.request(now, WorkerId(worker)).map_err(kernel_refused)
     }

@@ -25,7 +25,7 @@ test("an expired lease goes out again, and its late report is refused", () => {
 });
 
 test("bad arguments throw errors that name them", () => {
-  assert.throws(() => new ChunkScheduler("gs", 1, 1), /no policy is called gs; there are .*gss/);
+  assert.throws(() => new ChunkScheduler("gs", 1, 1), /no policy is called gs[^]*gss/);
   assert.throws(() => new ChunkScheduler("ss", -1, 1), /tasks must be a whole number/);
   assert.throws(() => new ChunkScheduler("css", 1, 1, { params: { size: 2 } }), /parameter size/);
   assert.throws(() => new ChunkScheduler("ss", 1, 1, { minchunk: 2 }), /minchunk/);

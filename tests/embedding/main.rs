@@ -2,6 +2,7 @@
 
 mod bare_metal;
 mod bench;
+mod failing;
 mod finish_time;
 mod portfolio;
 #[cfg(unix)]

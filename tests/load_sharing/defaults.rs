@@ -133,8 +133,10 @@ fn only_a_worker_that_can_be_interrupted_drops_a_task_that_a_copy_has_won() {
 
 #[test]
 fn workers_pay_a_chunks_cost_in_parallel() {
-    let overrides = ["platform.clusters.0.nodes=3", ONLY_COORDINATES, "dispatch.cost=2s"];
-    assert_eq!(mean(&run(&overrides), "makespan_s"), 5.0 * 3.0);
+    for cost in ["dispatch.cost=2s", "dispatch.startup=2s"] {
+        let overrides = ["platform.clusters.0.nodes=3", ONLY_COORDINATES, cost];
+        assert_eq!(mean(&run(&overrides), "makespan_s"), 5.0 * 3.0);
+    }
 }
 
 #[test]

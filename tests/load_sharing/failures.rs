@@ -110,6 +110,39 @@ fn policies_meet_the_same_failures() {
     assert!(first.len() > 5 && first == second);
 }
 
+#[test]
+fn a_task_that_always_fails_is_isolated_and_given_up() {
+    // The chunk fails twice at its third task. Each task then runs alone, and the bad one three times.
+    let failing = ["workload={tasks=5, failing=[2], bytes_per_task=0}", "dispatch.max_attempts=3"];
+    let report = run(&[FIVES, failing[0], failing[1]]);
+    let metrics = ["makespan_s", "tasks_done", "tasks_unfinished", "wasted_work"];
+    assert_eq!(metrics.map(|name| mean(&report, name)), [13.0, 4.0, 1.0, 9.0]);
+    assert!(report.warnings[0].ends_with("1 of 5 tasks kept failing, and were given up"));
+}
+
+#[test]
+fn every_policy_does_all_good_tasks_at_every_level() {
+    let policies = every_policy().replace(r#", "lm""#, "");
+    for (order, mode) in [("shuffle=true", "central"), ("estimate_error=1", "hierarchical")] {
+        let report = run(&[
+            &policies,
+            r#"platform.clusters=[{name="a", nodes=3}, {name="b", nodes=2}]"#,
+            &format!("workload={{tasks=200, failing=[0, 70, 71, 199], {order}}}"),
+            &format!("dispatch={{mode='{mode}', max_attempts=2}}"),
+        ]);
+        assert!(means(&report, "tasks_done").iter().all(|&done| done == 196.0), "{mode}");
+        assert!(means(&report, "makespan_s").iter().all(|&s| s < 1000.0), "{mode}");
+    }
+}
+
+#[test]
+fn failing_tasks_must_exist_and_have_a_limit() {
+    let error =
+        |overrides: &[&str]| crate::load_text(crate::BASE, overrides).err().unwrap().to_string();
+    assert!(error(&["workload.failing=[1]"]).contains("dispatch.max_attempts"));
+    assert!(error(&["workload.failing=[10]", "dispatch.max_attempts=1"]).contains("no task 10"));
+}
+
 proptest! {
     #![proptest_config(gridsched_tests::seeded(24))]
 

@@ -7,6 +7,32 @@ use wasm_bindgen::prelude::*;
 
 use crate::js::{options, refusal, to_js, whole};
 
+#[wasm_bindgen(typescript_custom_section)]
+const OPTIONS: &str = r#"
+export interface SchedulerOptions {
+    /** The policy's parameters, such as `{ chunk: 8 }` for `css`. */
+    params?: Record<string, number>;
+    minChunk?: number | null;
+    maxChunk?: number | null;
+    /** Seconds until a lease expires, unless it is renewed. */
+    leaseTimeout?: number | null;
+    /** Never start a task twice, unless its worker has left or its lease has failed. */
+    atMostOnce?: boolean;
+    /** Count the restarts here, so that a report from before one is stale. */
+    epoch?: number;
+    /** All workers are known to be equally fast. */
+    equalWorkers?: boolean;
+}
+export interface DispatcherOptions extends SchedulerOptions {
+    /** By default `finish-time`. */
+    policy?: string | null;
+    /** Whether a worker that takes messages may get its next chunk while it is busy. */
+    prefetch?: boolean;
+    /** Give up a task that has failed this often in a chunk of its own. */
+    maxAttempts?: number;
+}
+"#;
+
 /// Gets independent tasks done by workers that may be slow, stall, die or join late. Tell it what
 /// happens, send the messages that `poll` gives, and poll again at `wakeAt`. Times are seconds.
 #[wasm_bindgen]
@@ -48,6 +74,11 @@ impl Dispatcher {
     /// Removes a worker that has left or died. Its tasks go out again.
     pub fn leave(&mut self, now: f64, worker: f64) -> Result<(), JsError> {
         Ok(self.0.leave(now, worker_id(worker)?)?)
+    }
+
+    /// Like `leave`, when no task is to blame: the worker was stopped, or its host is down.
+    pub fn retire(&mut self, now: f64, worker: f64) -> Result<(), JsError> {
+        Ok(self.0.retire(now, worker_id(worker)?)?)
     }
 
     /// Notes that a worker has nothing left to run.

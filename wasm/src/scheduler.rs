@@ -1,31 +1,19 @@
 //! The kernel's chunk scheduler, for handing out real work from JavaScript.
 
-use std::collections::BTreeMap;
-
+use gridsched::bindings::dispatcher::Settings;
 use gridsched_kernel::Error;
-use gridsched_kernel::chunk::registry::{self, AnyMemory, AnyPolicy};
+use gridsched_kernel::chunk::registry::{AnyMemory, AnyPolicy};
 use gridsched_kernel::chunk::{
-    self, LeaseId, LeaseSlot, MAX_TASKS, Options, Scheduler, Worker, WorkerId, WorkerSlot,
+    self, LeaseId, LeaseSlot, MAX_TASKS, Scheduler, Worker, WorkerId, WorkerSlot,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
-use crate::js::{options, to_js, whole};
+use crate::js::{options, refusal, to_js, whole};
 
 const MAX_WORKERS: u64 = 1_000_000;
 const LEASES_PER_WORKER: usize = 4;
-
-#[derive(Default, Deserialize, Tsify)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct SchedulerOptions {
-    /// The policy's parameters, such as `{ chunk: 8 }` for `css`.
-    params: BTreeMap<String, f64>,
-    min_chunk: Option<u64>,
-    max_chunk: Option<u64>,
-    /// Seconds until a lease expires, unless it is renewed.
-    lease_timeout: Option<f64>,
-}
 
 /// The tasks from `first` to `first + size - 1`, which one worker holds.
 #[derive(Serialize, Tsify)]
@@ -58,17 +46,14 @@ impl ChunkScheduler {
         workers: f64,
         #[wasm_bindgen(unchecked_optional_param_type = "SchedulerOptions")] settings: JsValue,
     ) -> Result<ChunkScheduler, JsValue> {
-        let settings: SchedulerOptions = options(&settings)?;
+        let settings: Settings = options(&settings)?;
         let workers = whole("workers", workers, MAX_WORKERS)? as usize;
-        let limits = Options::default()
-            .min_chunk(settings.min_chunk.unwrap_or(1))
-            .max_chunk(settings.max_chunk.unwrap_or(u64::MAX));
         let scheduler = Scheduler::with_options(
-            build_policy(policy, &settings.params)?,
+            settings.policy(policy).map_err(refusal)?,
             whole("tasks", tasks, MAX_TASKS)?,
             vec![WorkerSlot::default(); workers],
             vec![LeaseSlot::default(); LEASES_PER_WORKER * workers.max(1)],
-            settings.lease_timeout.map_or(limits, |seconds| limits.lease_timeout(seconds)),
+            settings.options().map_err(refusal)?,
         );
         Ok(Self(scheduler.map_err(JsError::from)?))
     }
@@ -149,20 +134,6 @@ impl ChunkScheduler {
     pub fn unfinished(&self) -> f64 {
         self.0.unfinished() as f64
     }
-}
-
-fn build_policy(name: &str, params: &BTreeMap<String, f64>) -> Result<AnyPolicy, JsError> {
-    let entry = registry::find(name).ok_or_else(|| {
-        let names: Vec<_> = registry::ENTRIES.iter().map(|entry| entry.name).collect();
-        JsError::new(&format!("no policy is called {name}; there are {}", names.join(", ")))
-    })?;
-    let params: Vec<_> = params.iter().map(|(name, &value)| (name.as_str(), value)).collect();
-    entry.build(&params).map_err(|error| match error {
-        Error::UnknownParam { position } => {
-            JsError::new(&format!("{name} has no parameter {}", params[position].0))
-        }
-        other => other.into(),
-    })
 }
 
 fn worker_id(worker: f64) -> Result<WorkerId, JsError> {

@@ -54,7 +54,8 @@ typedef struct GsChoice {
 
 // How to make a scheduler. A field that is left at 0 has its default.
 typedef struct GsSchedulerConfig {
-  // The policy; with a NULL name, "finish-time".
+  // The policy; with a NULL name, "finish-time". Its parameters may also set any option of the
+  // scheduler by name, such as `equal_workers` or `at_most_once`. A switch is 0 or 1.
   struct GsChoice policy;
   // The tasks to start with, numbered from 0.
   uint64_t tasks;
@@ -305,7 +306,8 @@ typedef struct GsPlanOutcome {
 
 // How to make a dispatcher. A field that is left at 0 has its default.
 typedef struct GsDispatcherConfig {
-  // The policy; with a NULL name, "finish-time".
+  // The policy; with a NULL name, "finish-time". Its parameters may also set any option of the
+  // dispatcher by name, such as `max_attempts`, `equal_workers` or `prefetch`. A switch is 0 or 1.
   struct GsChoice policy;
   // The least chunk; by default 1.
   uint64_t min_chunk;
@@ -363,7 +365,7 @@ typedef uint32_t GsMessageType;
 typedef struct GsMessage {
   // What to do.
   GsMessageType kind;
-  // The lease. A recall sets only its worker.
+  // The lease. A recall sets only its worker, and `GS_GAVE_UP` only its tasks.
   struct GsLease lease;
   // See the kind; it may be infinite.
   double seconds;
@@ -434,6 +436,9 @@ typedef struct GsHedge {
 
 // Report on each lease, and keep only the tasks that would start within `seconds`.
 #define GS_RECALL 3
+
+// For the caller: the tasks of `lease` have failed `max_attempts` times, and will not go out again.
+#define GS_GAVE_UP 4
 
 // None. In an event it stands for a crash, or a timeout if the attempt is unresponsive.
 #define GS_NO_ERROR 0
@@ -690,6 +695,11 @@ GsStatus gs_dispatcher_join(struct GsDispatcher *dispatcher,
 
 // Removes a worker that has left or died. Its tasks go out again.
 GsStatus gs_dispatcher_leave(struct GsDispatcher *dispatcher, double now, uint32_t worker);
+
+// Like `gs_dispatcher_leave`, when no task is to blame: the worker was stopped, or its host is down.
+GsStatus gs_dispatcher_retire(struct GsDispatcher *dispatcher,
+                              double now,
+                              uint32_t worker);
 
 // Notes that a worker has nothing left to run. The request stands until it is answered.
 GsStatus gs_dispatcher_request(struct GsDispatcher *dispatcher, double now, uint32_t worker);

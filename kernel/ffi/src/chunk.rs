@@ -8,7 +8,7 @@ use gridsched_kernel::chunk::{
 };
 
 use crate::memory::{Arena, bytes_for, item, output, outputs};
-use crate::named::GsChoice;
+use crate::named::{GS_MAX_PARAMS, GsChoice};
 use crate::status::{GS_BAD_POINTER, GS_TOO_SMALL, GsStatus, Refusal, Result, status};
 
 type Slot = WorkerSlot<AnyMemory>;
@@ -24,7 +24,8 @@ pub struct GsScheduler {
 /// How to make a scheduler. A field that is left at 0 has its default.
 #[repr(C)]
 pub struct GsSchedulerConfig {
-    /// The policy; with a NULL name, "finish-time".
+    /// The policy; with a NULL name, "finish-time". Its parameters may also set any option of the
+    /// scheduler by name, such as `equal_workers` or `at_most_once`. A switch is 0 or 1.
     pub policy: GsChoice,
     /// The tasks to start with, numbered from 0.
     pub tasks: u64,
@@ -64,12 +65,25 @@ pub(crate) fn options(min_chunk: u64, max_chunk: u64, lease_timeout: f64) -> Opt
 }
 
 impl GsChoice {
-    /// A NULL name stands for "finish-time".
-    pub(crate) unsafe fn chunk_policy(&self) -> Result<AnyPolicy> {
+    /// The policy, and `options` with those that are named among its parameters. A NULL name stands
+    /// for "finish-time".
+    pub(crate) unsafe fn chunk_policy(&self, options: Options) -> Result<(AnyPolicy, Options)> {
         let name = if self.name.is_null() { c"finish-time".as_ptr() } else { self.name };
+        let build = |entry: &registry::Entry, given: &[(&str, f64)]| {
+            let (mut options, mut params, mut count) = (options, [("", 0.0); GS_MAX_PARAMS], 0);
+            for &(name, value) in given {
+                if Options::params().any(|option| option.name == name) {
+                    options = options.set(name, value)?;
+                } else {
+                    params[count] = (name, value);
+                    count += 1;
+                }
+            }
+            Ok((entry.build(&params[..count])?, options))
+        };
         // SAFETY: by the contract.
         unsafe {
-            Self { name, ..*self }.build(|name, params| Some(registry::find(name)?.build(params)))
+            Self { name, ..*self }.build(|name, given| Some(build(registry::find(name)?, given)))
         }
     }
 }
@@ -170,10 +184,10 @@ pub unsafe extern "C" fn gs_scheduler_init(
     // SAFETY: by the contract, under which the memory outlives every use of the scheduler.
     status(|| unsafe {
         let (config, scheduler) = (item(config)?, output(scheduler)?);
-        let policy = config.policy.chunk_policy()?;
+        let (policy, options) = config.policy.chunk_policy(config.options())?;
         // The memory may hold a scheduler, so all that can fail is tried before it is touched.
         let (none, one): ([Slot; 0], _) = ([], [LeaseSlot::default()]);
-        Scheduler::with_options(policy, config.tasks, none, one, config.options())?;
+        Scheduler::with_options(policy, config.tasks, none, one, options)?;
         if bytes < config.bytes() || config.lease_slots() == 0 {
             return Err(Refusal(GS_TOO_SMALL));
         }
@@ -182,8 +196,7 @@ pub unsafe extern "C" fn gs_scheduler_init(
         let place = &mut arena.reserve::<GsScheduler>(1)?[0];
         let workers = arena.filled(config.workers as usize, Slot::default())?;
         let leases = arena.filled(config.lease_slots(), LeaseSlot::default())?;
-        let inner =
-            Scheduler::with_options(policy, config.tasks, workers, leases, config.options())?;
+        let inner = Scheduler::with_options(policy, config.tasks, workers, leases, options)?;
         let address = place.as_ptr().addr();
         scheduler.write(place.write(GsScheduler { address, inner }));
         Ok(())

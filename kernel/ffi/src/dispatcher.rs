@@ -16,7 +16,8 @@ pub struct GsDispatcher(Dispatcher);
 /// How to make a dispatcher. A field that is left at 0 has its default.
 #[repr(C)]
 pub struct GsDispatcherConfig {
-    /// The policy; with a NULL name, "finish-time".
+    /// The policy; with a NULL name, "finish-time". Its parameters may also set any option of the
+    /// dispatcher by name, such as `max_attempts`, `equal_workers` or `prefetch`. A switch is 0 or 1.
     pub policy: GsChoice,
     /// The least chunk; by default 1.
     pub min_chunk: u64,
@@ -88,13 +89,15 @@ pub const GS_RUN: GsMessageType = 1;
 pub const GS_CANCEL: GsMessageType = 2;
 /// Report on each lease, and keep only the tasks that would start within `seconds`.
 pub const GS_RECALL: GsMessageType = 3;
+/// For the caller: the tasks of `lease` have failed `max_attempts` times, and will not go out again.
+pub const GS_GAVE_UP: GsMessageType = 4;
 
 /// A message for `lease.worker`. Those to one worker must arrive in order.
 #[repr(C)]
 pub struct GsMessage {
     /// What to do.
     pub kind: GsMessageType,
-    /// The lease. A recall sets only its worker.
+    /// The lease. A recall sets only its worker, and `GS_GAVE_UP` only its tasks.
     pub lease: GsLease,
     /// See the kind; it may be infinite.
     pub seconds: f64,
@@ -112,6 +115,11 @@ impl From<Option<Dispatch>> for GsMessage {
             Some(Dispatch::Recall(recall)) => {
                 let lease = GsLease { worker: recall.worker.0, ..GsLease::default() };
                 Self { kind: GS_RECALL, lease, seconds: recall.within_s }
+            }
+            Some(Dispatch::GaveUp(tasks)) => {
+                let (first, size) = (tasks.start, tasks.end - tasks.start);
+                let lease = GsLease { first, size, ..GsLease::default() };
+                Self { kind: GS_GAVE_UP, lease, seconds: 0.0 }
             }
             // The others come from front-ends alone.
             _ => Self { kind: GS_NO_MESSAGE, lease: GsLease::default(), seconds: 0.0 },
@@ -137,11 +145,11 @@ pub unsafe extern "C" fn gs_dispatcher_new(
     unsafe {
         handle::create(dispatcher, || {
             let config = item(config)?;
-            let policy = config.policy.chunk_policy()?;
             let options =
                 crate::chunk::options(config.min_chunk, config.max_chunk, config.lease_timeout);
             let options = if config.at_most_once { options.at_most_once() } else { options };
-            Ok(GsDispatcher(Dispatcher::new(policy, options.epoch(config.epoch))?))
+            let (policy, options) = config.policy.chunk_policy(options.epoch(config.epoch))?;
+            Ok(GsDispatcher(Dispatcher::new(policy, options)?))
         })
     }
 }
@@ -222,6 +230,17 @@ pub unsafe extern "C" fn gs_dispatcher_leave(
 ) -> GsStatus {
     // SAFETY: by the contract.
     unsafe { with(dispatcher, |it| Ok(it.leave(now, WorkerId(worker))?)) }
+}
+
+/// Like `gs_dispatcher_leave`, when no task is to blame: the worker was stopped, or its host is down.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gs_dispatcher_retire(
+    dispatcher: *mut GsDispatcher,
+    now: f64,
+    worker: u32,
+) -> GsStatus {
+    // SAFETY: by the contract.
+    unsafe { with(dispatcher, |it| Ok(it.retire(now, WorkerId(worker))?)) }
 }
 
 /// Notes that a worker has nothing left to run. The request stands until it is answered.

@@ -39,6 +39,27 @@ static void a_stalled_worker_does_not_hold_up_the_job(void) {
   gs_dispatcher_free(d);
 }
 
+static void a_task_that_keeps_failing_is_given_up(void) {
+  GsDispatcher *d;
+  GsMessage message;
+  GsParam params[] = {{"max_attempts", 0}, {"chunk", 1}, {"equal_workers", 1}};
+  GsDispatcherConfig config = {.policy = {"css", params, 3}};
+  assert(gs_dispatcher_new(&config, &d) == GS_OUT_OF_RANGE);
+  params[0].value = 2;
+  OK(gs_dispatcher_new(&config, &d));
+  OK(gs_dispatcher_add_tasks(d, 1));
+  for (int attempt = 0; attempt < 3; attempt++) {
+    OK(gs_dispatcher_join(d, attempt, &(GsMember){0}));
+    OK(gs_dispatcher_request(d, attempt, 0));
+    OK(gs_dispatcher_poll(d, attempt, &message));
+    assert(message.kind == GS_RUN);
+    OK(attempt == 0 ? gs_dispatcher_retire(d, attempt, 0) : gs_dispatcher_leave(d, attempt, 0));
+  }
+  OK(gs_dispatcher_poll(d, 3, &message));
+  assert(message.kind == GS_GAVE_UP && message.lease.first == 0 && message.lease.size == 1);
+  gs_dispatcher_free(d);
+}
+
 static void the_rest_of_a_lease_goes_back(void) {
   GsDispatcher *d;
   GsMessage message;
@@ -114,6 +135,7 @@ int main(void) {
   char failure[30];
   needs_keep_tasks_apart();
   a_stalled_worker_does_not_hold_up_the_job();
+  a_task_that_keeps_failing_is_given_up();
   the_rest_of_a_lease_goes_back();
 
   assert(run_chain("heft", (GsCoordinatorConfig){0}, failure) == 10 && !failure[0]);

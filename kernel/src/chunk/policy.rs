@@ -223,6 +223,8 @@ pub struct Job {
     pub unfinished: u64,
     /// Whether the options let tasks run twice.
     pub may_copy: bool,
+    /// Whether the options say that all slots are equally fast.
+    pub equal_workers: bool,
     /// About how many more tasks a dispatcher expects to get, from above or back from its workers.
     pub expected: u64,
     /// The least chunk that the scheduler's options allow.
@@ -235,8 +237,8 @@ pub struct Job {
 }
 
 impl Job {
-    pub(super) fn new(min_chunk: u64, may_copy: bool) -> Self {
-        Self { min_chunk, may_copy, now: f64::MIN, ..Self::default() }
+    pub(super) fn new(min_chunk: u64, may_copy: bool, equal_workers: bool) -> Self {
+        Self { min_chunk, may_copy, equal_workers, now: f64::MIN, ..Self::default() }
     }
 
     /// `b`: the batch that the next chunk falls in, where each `N` requests are one, from 0.

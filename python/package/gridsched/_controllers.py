@@ -12,7 +12,7 @@ class Dispatcher:
 
     Tell it what happens, send the messages that `poll` gives, and poll again at `wake_at`. Times
     are seconds on any clock. The settings are `params`, `min_chunk`, `max_chunk`, `lease_timeout`,
-    `at_most_once` and `epoch`.
+    `at_most_once`, `epoch`, `prefetch`, `equal_workers` and `max_attempts`.
     """
 
     def __init__(self, policy: str = "finish-time", **settings: Any) -> None:
@@ -43,6 +43,10 @@ class Dispatcher:
     def leave(self, now: float, worker: int) -> None:
         """Removes a worker that has left or died. Its tasks go out again."""
         self._inner.leave(now, worker)
+
+    def retire(self, now: float, worker: int) -> None:
+        """Like `leave`, when no task is to blame: the worker was stopped, or its host is down."""
+        self._inner.retire(now, worker)
 
     def request(self, now: float, worker: int) -> None:
         """Notes that a worker has nothing left to run."""
@@ -75,7 +79,7 @@ class Dispatcher:
         return self._inner.renew(lease, until)
 
     def poll(self, now: float) -> list[dict[str, Any]]:
-        """The messages to send, each with a `type` and a `worker`."""
+        """The messages to send, each with a `type` and a `worker`, which is None for `gave-up`."""
         messages: list[dict[str, Any]] = json.loads(self._inner.poll(now))
         return messages
 

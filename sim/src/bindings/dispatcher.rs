@@ -3,49 +3,64 @@
 use std::collections::BTreeMap;
 
 use gridsched_kernel::Error;
-use gridsched_kernel::chunk::{self, Ability, LeaseId, Options, Progress, WorkerId, registry};
+use gridsched_kernel::chunk::registry::{self, AnyPolicy};
+use gridsched_kernel::chunk::{self, Ability, LeaseId, Options, Progress, WorkerId};
 use gridsched_kernel::control::{Dispatch, Dispatcher};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{by_name, refusal};
 use crate::Diagnostic;
+use crate::base::diagnostic::suggest;
 
-/// How to make a dispatcher. JavaScript writes the keys in camel case.
+/// How to make a dispatcher: a policy, its parameters, and the kernel's options by their names.
 #[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "DispatcherOptions"))]
-#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
+#[serde(default)]
 pub struct Settings {
     /// By default `finish-time`.
     policy: Option<String>,
     params: BTreeMap<String, f64>,
-    #[serde(alias = "minChunk")]
-    min_chunk: Option<u64>,
-    #[serde(alias = "maxChunk")]
-    max_chunk: Option<u64>,
-    #[serde(alias = "leaseTimeout")]
-    lease_timeout: Option<f64>,
-    /// Never start a task twice, unless its worker has left or its lease has failed.
-    #[serde(alias = "atMostOnce")]
-    at_most_once: bool,
-    /// Count the restarts here, so that a report from before one is stale.
-    epoch: u32,
+    #[serde(flatten)]
+    options: BTreeMap<String, Value>,
 }
 
 impl Settings {
+    /// The policy called `name`, with these parameters.
+    pub fn policy(&self, name: &str) -> Result<AnyPolicy, Diagnostic> {
+        let known = registry::ENTRIES.iter().map(|entry| entry.name);
+        by_name(name, &self.params, known, |it| Some(registry::find(name)?.build(it)))
+    }
+
+    /// The options. JavaScript writes their names in camel case.
+    pub fn options(&self) -> Result<Options, Diagnostic> {
+        let names = || Options::params().map(|param| param.name);
+        self.options.iter().try_fold(Options::default(), |options, (key, value)| {
+            let name = names().find(|&name| name == key || camel_case(name) == *key);
+            let name = name.ok_or_else(|| {
+                let known = names().chain(["policy", "params"]);
+                Diagnostic::new(format!("unknown field `{key}`")).help(suggest(key, known))
+            })?;
+            let number = match value {
+                Value::Null => return Ok(options),
+                Value::Bool(is_on) => Some(u8::from(*is_on).into()),
+                other => other.as_f64(),
+            };
+            let wrong = || Diagnostic::new(format!("`{key}` cannot be {value}"));
+            options.set(name, number.ok_or_else(wrong)?).map_err(refusal)
+        })
+    }
+
     /// A dispatcher with no tasks and no workers.
     pub fn build(&self) -> Result<Dispatcher, Diagnostic> {
-        let name = self.policy.as_deref().unwrap_or("finish-time");
-        let known = registry::ENTRIES.iter().map(|entry| entry.name);
-        let policy =
-            by_name(name, &self.params, known, |it| Some(registry::find(name)?.build(it)))?;
-        let options = Options::default()
-            .min_chunk(self.min_chunk.unwrap_or(1))
-            .max_chunk(self.max_chunk.unwrap_or(u64::MAX))
-            .epoch(self.epoch);
-        let options = self.lease_timeout.map_or(options, |seconds| options.lease_timeout(seconds));
-        let options = if self.at_most_once { options.at_most_once() } else { options };
-        Dispatcher::new(policy, options).map_err(refusal)
+        let policy = self.policy(self.policy.as_deref().unwrap_or("finish-time"))?;
+        Dispatcher::new(policy, self.options()?).map_err(refusal)
     }
+}
+
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |text, word| text + &word[..1].to_uppercase() + &word[1..])
 }
 
 /// What a worker declares when it joins.
@@ -123,7 +138,8 @@ impl Report {
     }
 }
 
-/// A message to a worker. A lease's id is text, since a JavaScript number does not hold 64 bits.
+/// A message to a worker, or to the caller. A lease's id is text, since a JavaScript number does
+/// not hold 64 bits.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -136,6 +152,14 @@ pub enum Message {
     Cancel { worker: u32, lease: String, first: u64, size: u64 },
     /// Report on each lease, and keep only the tasks that would start `within` these seconds.
     Recall { worker: u32, within: f64 },
+    /// These tasks have failed too often, and will not go out again.
+    #[serde(rename = "gave-up")]
+    GaveUp {
+        first: u64,
+        size: u64,
+        #[cfg_attr(feature = "typescript", tsify(type = "null"))]
+        worker: (),
+    },
 }
 
 /// All messages that are due.
@@ -153,6 +177,9 @@ pub fn poll(dispatcher: &mut Dispatcher, now: f64) -> Result<Vec<Message>, Diagn
             }
             Dispatch::Recall(recall) => {
                 Message::Recall { worker: recall.worker.0, within: recall.within_s }
+            }
+            Dispatch::GaveUp(tasks) => {
+                Message::GaveUp { first: tasks.start, size: tasks.end - tasks.start, worker: () }
             }
             // The others come from front-ends alone.
             _ => continue,

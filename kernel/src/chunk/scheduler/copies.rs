@@ -23,6 +23,17 @@ where
     /// # Errors
     /// `UnknownWorker`.
     pub fn request_copy(&mut self, now: f64, worker: WorkerId) -> Result<Option<Lease>, Error> {
+        self.request_copy_among(now, worker, |_| true)
+    }
+
+    /// Like `request_copy`, for the leases that `is_eligible` picks.
+    #[inline]
+    pub(crate) fn request_copy_among(
+        &mut self,
+        now: f64,
+        worker: WorkerId,
+        is_eligible: impl Fn(&Lease) -> bool,
+    ) -> Result<Option<Lease>, Error> {
         self.present(worker)?;
         self.advance(now)?;
         if self.options.at_most_once || self.ledger.spare_slot().is_err() {
@@ -33,7 +44,7 @@ where
             self.copy_cursor = if self.copy_cursor + 1 < count { self.copy_cursor + 1 } else { 0 };
             let Some(slot) = self.ledger.timed(self.copy_cursor) else { break };
             let gain = self.copy_gain(worker, slot.lease);
-            if gain > best.0 {
+            if gain > best.0 && is_eligible(&slot.lease) {
                 best = (gain, Some(slot.lease.id));
             }
         }

@@ -71,7 +71,8 @@ where
     /// Like [`new`](Self::new), with chunk limits or a lease timeout.
     ///
     /// # Errors
-    /// Also `OutOfRange` unless `1 <= min_chunk <= max_chunk` and the timeout is positive.
+    /// Also `OutOfRange` unless `1 <= min_chunk <= max_chunk` and the timeout and the
+    /// limit on attempts are positive.
     pub fn with_options(
         policy: P,
         tasks: u64,
@@ -86,7 +87,7 @@ where
             options,
             workers,
             ledger: Ledger::new(leases, options.epoch)?,
-            job: Job::new(options.min_chunk, !options.at_most_once),
+            job: Job::new(options.min_chunk, !options.at_most_once, options.equal_workers),
             job_number: 0,
             copy_cursor: 0,
             has_timed_a_chunk: false,

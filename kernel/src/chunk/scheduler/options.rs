@@ -1,5 +1,6 @@
 //! Settings that hold for every policy.
 
+use crate::Param;
 use crate::error::{Error, positive, require};
 
 /// Limits on chunks, and how long a lease lasts. By default there are none, and it lasts for ever.
@@ -15,7 +16,43 @@ pub struct Options {
     pub(crate) at_most_once: bool,
     pub(super) epoch: u32,
     pub(crate) prefetch: Option<bool>,
+    pub(super) equal_workers: bool,
+    pub(crate) max_attempts: Option<u32>,
 }
+
+/// An option by name, and how a number sets it.
+type Named = (Param, fn(Options, f64) -> Options);
+
+const fn count(name: &'static str, summary: &'static str, min: u64, max: u64) -> Param {
+    Param { name, summary, default: None, min: min as f64, max: max as f64, whole: true }
+}
+
+const fn switch(name: &'static str, summary: &'static str) -> Param {
+    count(name, summary, 0, 1)
+}
+
+const fn seconds(name: &'static str, summary: &'static str) -> Param {
+    Param { max: f64::MAX, whole: false, ..switch(name, summary) }
+}
+
+const NAMED: &[Named] = &[
+    (count("min_chunk", "the least chunk", 1, u64::MAX), |it, n| it.min_chunk(n as u64)),
+    (count("max_chunk", "the greatest chunk", 1, u64::MAX), |it, n| it.max_chunk(n as u64)),
+    (seconds("lease_timeout", "the time until a lease expires"), Options::lease_timeout),
+    (count("epoch", "the number of restarts", 0, u32::MAX as u64), |it, n| it.epoch(n as u32)),
+    (switch("prefetch", "whether chunks are sent ahead"), |it, n| it.prefetch(n == 1.0)),
+    (switch("at_most_once", "whether tasks have side effects"), |it, n| Options {
+        at_most_once: n == 1.0,
+        ..it
+    }),
+    (switch("equal_workers", "whether all slots are equally fast"), |it, n| Options {
+        equal_workers: n == 1.0,
+        ..it
+    }),
+    (count("max_attempts", "how often a task may fail", 1, u32::MAX as u64), |it, n| {
+        it.max_attempts(n as u32)
+    }),
+];
 
 impl Default for Options {
     fn default() -> Self {
@@ -26,6 +63,8 @@ impl Default for Options {
             at_most_once: false,
             epoch: 0,
             prefetch: None,
+            equal_workers: false,
+            max_attempts: None,
         }
     }
 }
@@ -75,9 +114,40 @@ impl Options {
         Self { prefetch: Some(prefetch), ..self }
     }
 
+    /// Declares that all slots are equally fast, as the cores of one machine are. A long chunk is
+    /// then put down to its tasks, and never to its worker.
+    #[must_use]
+    pub fn equal_workers(self) -> Self {
+        Self { equal_workers: true, ..self }
+    }
+
+    /// A dispatcher gives up a task that has failed `attempts` times in a chunk of its own, and says
+    /// so. By default it goes on trying, whenever no other task is waiting.
+    #[must_use]
+    pub fn max_attempts(self, attempts: u32) -> Self {
+        Self { max_attempts: Some(attempts), ..self }
+    }
+
+    /// The options that [`set`](Self::set) knows, which is all of them.
+    pub fn params() -> impl Iterator<Item = &'static Param> {
+        NAMED.iter().map(|(param, _)| param)
+    }
+
+    /// Sets the option that has the name of one of these methods. A switch is 0 or 1. The interfaces
+    /// to other languages pass their options on through this.
+    ///
+    /// # Errors
+    /// `UnknownParam` or `OutOfRange`.
+    pub fn set(self, name: &str, value: f64) -> Result<Self, Error> {
+        let named = NAMED.iter().find(|(param, _)| param.name == name);
+        let (param, set) = named.ok_or(Error::UnknownParam { position: 0 })?;
+        Ok(set(self, param.check(value)?))
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         require(self.min_chunk >= 1, "min_chunk", self.min_chunk as f64)?;
         require(self.max_chunk >= self.min_chunk, "max_chunk", self.max_chunk as f64)?;
+        require(self.max_attempts != Some(0), "max_attempts", 0.0)?;
         self.lease_timeout_s.map(|seconds| positive("lease_timeout", seconds)).transpose()?;
         Ok(())
     }

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::slots::{NONE, Ring};
 use super::{LeaseSlot, Scheduler, WorkerSlot};
-use crate::chunk::{Lease, LeaseId, Outlook, Policy, Worker, WorkerId};
+use crate::chunk::{Lease, LeaseId, Outcome, Outlook, Policy, Worker, WorkerId};
 
 impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
     pub(crate) fn reserve_workers(&mut self, count: usize) {
@@ -81,6 +81,27 @@ impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
         self.ledger.set_review(part.id, whole.review_at);
         self.job.leases += 1;
         part
+    }
+
+    /// The lease that is due next, if the time limit that the caller set for it has passed.
+    pub(crate) fn timed_out(&self) -> Option<Lease> {
+        self.ledger.timed(0).filter(|slot| slot.expires_at <= self.job.now).map(|slot| slot.lease)
+    }
+
+    /// Ends a running lease that has no copy. Its tasks stay unfinished but do not wait, until
+    /// [`put_back`](Self::put_back) or [`write_off`](Self::write_off).
+    pub(crate) fn set_aside(&mut self, lease: &Lease) {
+        self.close(lease, false);
+        self.tell_ended(lease, Outcome::Cancelled);
+    }
+
+    pub(crate) fn put_back(&mut self, tasks: Range<u64>) {
+        self.job.remaining += tasks.end - tasks.start;
+        self.wait_again(tasks);
+    }
+
+    pub(crate) fn write_off(&mut self, tasks: u64) {
+        self.job.unfinished -= tasks;
     }
 
     /// Like `add_tasks`, for tasks that have their numbers already.

@@ -37,26 +37,33 @@ where
     /// `OutOfRange` if the time is not finite.
     pub fn expire(&mut self, now: f64) -> Result<Option<Lease>, Error> {
         self.advance(now)?;
-        while let Some(due) = self.ledger.timed(0).filter(|slot| slot.due_at() <= self.job.now) {
-            let lease = due.lease;
-            let verdict = if due.expires_at <= self.job.now {
-                Verdict::Expire
-            } else if self.options.at_most_once {
-                Verdict::ReviewAt(f64::INFINITY)
-            } else {
-                let slot = &mut self.workers.as_mut()[lease.worker.0 as usize];
-                slot.enter_job(self.job_number);
-                self.policy.review(&self.job, &slot.worker, &mut slot.memory, &lease)
-            };
-            match verdict {
-                Verdict::ReviewAt(at) => self.schedule_review(lease.id, at),
-                Verdict::Expire => {
-                    self.withdraw(&lease, Outcome::Failed);
-                    return Ok(Some(lease));
-                }
+        while let Some(expired) = self.review_next() {
+            if expired.is_some() {
+                return Ok(expired);
             }
         }
         Ok(None)
+    }
+
+    /// Looks at the lease that is due first, if any is due. Returns that lease if it has expired.
+    #[inline]
+    pub(crate) fn review_next(&mut self) -> Option<Option<Lease>> {
+        let due = self.ledger.timed(0).filter(|slot| slot.due_at() <= self.job.now)?;
+        let lease = due.lease;
+        let verdict = if due.expires_at <= self.job.now {
+            Verdict::Expire
+        } else if self.options.at_most_once {
+            Verdict::ReviewAt(f64::INFINITY)
+        } else {
+            let slot = &mut self.workers.as_mut()[lease.worker.0 as usize];
+            slot.enter_job(self.job_number);
+            self.policy.review(&self.job, &slot.worker, &mut slot.memory, &lease)
+        };
+        match verdict {
+            Verdict::ReviewAt(at) => self.schedule_review(lease.id, at),
+            Verdict::Expire => self.withdraw(&lease, Outcome::Failed),
+        }
+        Some((verdict == Verdict::Expire).then_some(lease))
     }
 
     /// A review that is due already would keep `expire` going for ever.

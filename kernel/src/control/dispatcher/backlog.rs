@@ -67,7 +67,7 @@ impl Backlog {
             Dispatch::Run(lease) => self.push(now, lease.id, lease.tasks(), lease.budget_s),
             Dispatch::Cancel(lease) => self.cancel(lease.id),
             Dispatch::Recall(recall) => return self.recall(now, recall.within_s),
-            Dispatch::Up(_) | Dispatch::Resign => {}
+            Dispatch::GaveUp(_) | Dispatch::Up(_) | Dispatch::Resign => {}
         }
         Vec::new()
     }

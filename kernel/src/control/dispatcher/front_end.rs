@@ -21,7 +21,7 @@ struct Held {
     arrived_at: f64,
     /// Its tasks that are waiting or running here.
     unfinished: u64,
-    /// Under supervision, what the next summary will say of it. `busy_s` is summed over slots.
+    /// What the next summary will say of it. `busy_s` is summed over slots.
     news: LeaseReport,
 }
 
@@ -56,14 +56,23 @@ impl Uplink {
         let (Some(held), size @ 1..) = (held, done.end - done.start) else { return };
         held.unfinished = held.unfinished.saturating_sub(size);
         self.has_finished_a_lease |= held.unfinished == 0;
+        match held.news.done.last_mut() {
+            Some(last) if last.end == done.start => last.end = done.end,
+            _ => held.news.done.push(done),
+        }
+        held.news.busy_s += busy_s;
         if self.above.supervision {
-            match held.news.done.last_mut() {
-                Some(last) if last.end == done.start => last.end = done.end,
-                _ => held.news.done.push(done),
-            }
-            held.news.busy_s += busy_s;
             self.recent = (self.recent.0 + size as f64, self.recent.1 + busy_s);
         }
+    }
+
+    /// Notes tasks that have failed here, and go back to the level above.
+    pub(super) fn count_failed(&mut self, tasks: Range<u64>) {
+        let held = self.held.iter_mut().rfind(|held| held.lease.tasks().contains(&tasks.start));
+        let Some(held) = held else { return };
+        held.unfinished = held.unfinished.saturating_sub(tasks.end - tasks.start);
+        self.has_finished_a_lease |= held.unfinished == 0;
+        held.news.failed.push(tasks);
     }
 }
 
@@ -108,7 +117,7 @@ impl<P: Policy> Dispatcher<P> {
             }
             Dispatch::Cancel(lease) => self.give_up(&lease),
             Dispatch::Recall(recall) => uplink.recall_s = Some(recall.within_s),
-            Dispatch::Up(_) | Dispatch::Resign => {}
+            Dispatch::GaveUp(_) | Dispatch::Up(_) | Dispatch::Resign => {}
         }
         Ok(())
     }
@@ -240,30 +249,33 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// Under supervision one message has all the news. Otherwise a lease is reported only when it is
-    /// finished, in a message of its own, and the request goes with the last of those.
+    /// finished or a task has failed, in a message of its own, and the request goes with the last of those.
     fn send_summaries(&mut self, uplink: &mut Uplink, asks: bool, answers: bool) {
         let idle = self.offers.waiting.len() as u32;
         let mut last = Summary { asks, answers, idle, ..Summary::default() };
         for held in &mut uplink.held {
+            if !uplink.above.supervision && held.unfinished > 0 && held.news.failed.is_empty() {
+                continue;
+            }
             let empty = LeaseReport::new(held.lease.id, Vec::new(), Vec::new(), 0.0);
+            let mut news = core::mem::replace(&mut held.news, empty);
+            news.done.sort_unstable_by_key(|run| run.start);
+            news.done.dedup_by(|next, run| {
+                let follows = run.end == next.start;
+                run.end = if follows { next.end } else { run.end };
+                follows
+            });
             if uplink.above.supervision {
-                let mut news = core::mem::replace(&mut held.news, empty);
                 news.busy_s /= self.slots.max(1) as f64;
-                news.done.sort_unstable_by_key(|run| run.start);
-                news.done.dedup_by(|next, run| {
-                    let follows = run.end == next.start;
-                    run.end = if follows { next.end } else { run.end };
-                    follows
-                });
-                last.reports.extend(Some(news).filter(|it| it.done.len() + it.returned.len() > 0));
-            } else if held.unfinished == 0 {
+            } else {
+                news.busy_s = self.now() - held.arrived_at;
                 if !last.reports.is_empty() {
                     let reports = core::mem::take(&mut last.reports);
                     self.outbox.push_back(Dispatch::Up(Summary { reports, ..Summary::default() }));
                 }
-                let (done, busy_s) =
-                    (alloc::vec![held.lease.tasks()], self.now() - held.arrived_at);
-                last.reports.push(LeaseReport { done, busy_s, ..empty });
+            }
+            if news.done.len() + news.returned.len() + news.failed.len() > 0 {
+                last.reports.push(news);
             }
         }
         uplink.held.retain(|held| held.unfinished > 0);

@@ -7,6 +7,7 @@ mod offers;
 mod queue;
 mod summaries;
 mod supervision;
+mod suspects;
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -22,6 +23,7 @@ use summaries::Pieces;
 pub use summaries::{LeaseReport, Summary};
 pub use supervision::Recall;
 use supervision::{Supervision, Watch};
+use suspects::{Fate, Suspects};
 
 use crate::chunk::registry::AnyPolicy;
 use crate::chunk::{
@@ -45,6 +47,9 @@ pub enum Dispatch {
     /// Ask a worker for the tasks that it has not started. Only one that takes
     /// [messages](Ability::Messages) is asked.
     Recall(Recall),
+    /// For the caller: these tasks have failed [too often](Options::max_attempts), and will not go out
+    /// again. It is a single task, unless `min_chunk` is above 1.
+    GaveUp(Range<u64>),
     /// From a front-end: pass this to [`Dispatcher::summary`] one level up.
     Up(Summary),
     /// From a front-end that has no worker left and has dropped its tasks: call
@@ -53,12 +58,12 @@ pub enum Dispatch {
 }
 
 impl Dispatch {
-    /// The worker that it is for, unless it goes to the level above.
+    /// The worker that it is for, unless it goes to the caller or to the level above.
     pub fn worker(&self) -> Option<WorkerId> {
         match self {
             Self::Run(lease) | Self::Cancel(lease) => Some(lease.worker),
             Self::Recall(recall) => Some(recall.worker),
-            Self::Up(_) | Self::Resign => None,
+            Self::GaveUp(_) | Self::Up(_) | Self::Resign => None,
         }
     }
 }
@@ -104,6 +109,7 @@ pub struct Dispatcher<P: Policy = AnyPolicy> {
     outbox: VecDeque<Dispatch>,
     offers: Offers,
     supervision: Supervision,
+    suspects: Suspects,
     estimates: Estimates,
     uplink: Option<Box<Uplink>>,
 }
@@ -114,6 +120,8 @@ struct Member {
     /// When it joined, until its first request.
     silent_since: Option<f64>,
     has_new_request: bool,
+    /// Whether a lease has timed out since it was last heard from. It has started no later lease.
+    is_stuck: bool,
     /// The idle slots that its request is for.
     idle_slots: u32,
     watch: Option<Box<Watch>>,
@@ -143,6 +151,7 @@ impl<P: Policy> Dispatcher<P> {
             outbox: VecDeque::new(),
             offers: Offers::default(),
             supervision: Supervision::default(),
+            suspects: Suspects::new(options.min_chunk, options.max_attempts),
             estimates: Estimates::default(),
             uplink: None,
         })
@@ -185,11 +194,30 @@ impl<P: Policy> Dispatcher<P> {
         Ok(())
     }
 
-    /// Removes a worker that has left or died. Tasks that it has not reported go out again.
+    /// Removes a worker that has left or died. Tasks that it has not reported go out again. A
+    /// task may have killed it, so the lease that it was running [fails](Self::fail).
     ///
     /// # Errors
     /// `UnknownWorker`.
     pub fn leave(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
+        self.check_present(worker)?;
+        self.scheduler.advance(now)?;
+        let member = &self.members[worker.0 as usize];
+        let is_due = self.scheduler.declared(worker).leaves_at <= self.now();
+        let is_excused = is_due || member.is_stuck || member.pieces.is_some();
+        let running = self.scheduler.leases(worker).next();
+        if let Some(lease) = running.filter(|_| !is_excused) {
+            self.blame(&lease);
+        }
+        self.retire(now, worker)
+    }
+
+    /// Like [`leave`](Self::leave), when no task is to blame: the worker was stopped, or its host is
+    /// down.
+    ///
+    /// # Errors
+    /// `UnknownWorker`.
+    pub fn retire(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
         self.scheduler.leave(now, worker)?;
         self.watch(worker);
         self.offers.waiting.remove(worker);
@@ -210,6 +238,7 @@ impl<P: Policy> Dispatcher<P> {
     pub fn request(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
         self.check_present(worker)?;
         self.scheduler.advance(now)?;
+        self.members[worker.0 as usize].is_stuck = false;
         self.note_request(worker, 1);
         Ok(())
     }
@@ -228,18 +257,24 @@ impl<P: Policy> Dispatcher<P> {
     ) -> Result<Range<u64>, Error> {
         let lease = self.scheduler.running(id).ok_or(Error::StaleLease(id))?;
         let done = self.settle(now, &lease, progress)?;
+        self.members[lease.worker.0 as usize].is_stuck = false;
         self.note_report(&lease, progress);
         Ok(done)
     }
 
     /// Ends a lease that went wrong. Its tasks go out again, unless a copy is running.
     ///
+    /// From their second failure on they go out in smaller chunks, until the bad task is alone. That
+    /// one waits behind all others, or is [given up](Options::max_attempts). If you know which task
+    /// failed, first [`report`](Self::report) those before it as done, and keep only that one.
+    ///
     /// # Errors
     /// `StaleLease`.
     pub fn fail(&mut self, now: f64, id: LeaseId) -> Result<(), Error> {
-        let lease = self.scheduler.fail(now, id)?;
+        let lease = self.scheduler.running(id).ok_or(Error::StaleLease(id))?;
+        self.scheduler.advance(now)?;
+        self.blame(&lease);
         self.watch(lease.worker);
-        self.offers.start_round();
         Ok(())
     }
 
@@ -265,6 +300,12 @@ impl<P: Policy> Dispatcher<P> {
             }
             if self.scheduler.wake_at().is_some_and(|at| at <= self.now()) {
                 self.expire();
+            } else if self.suspects.has_deferred() && self.job().remaining == 0 {
+                self.suspects
+                    .take_deferred()
+                    .into_iter()
+                    .for_each(|it| self.scheduler.put_back(it));
+                self.offers.start_round();
             } else if let Some(lease) = self.next_grant() {
                 return Ok(Some(Dispatch::Run(lease)));
             } else if !(self.supervise() || self.uplink.is_some() && self.speak_upwards()) {
@@ -321,6 +362,7 @@ impl<P: Policy> Dispatcher<P> {
         } else {
             self.scheduler.report(now, lease.id, progress)?
         };
+        self.suspects.forget(&done);
         if let Some(uplink) = &mut self.uplink {
             let busy_s = progress.busy_s.unwrap_or(now - lease.granted_at) - counted_s;
             let slots = f64::from(self.scheduler.declared(lease.worker).slots);
@@ -351,9 +393,47 @@ impl<P: Policy> Dispatcher<P> {
         Ok(done)
     }
 
+    /// Ends a running lease, and counts the failure against its tasks.
+    fn blame(&mut self, lease: &Lease) {
+        let (now, tasks) = (self.now(), lease.tasks());
+        let is_repeat = self.suspects.has_failed(lease.first);
+        let fate = self.suspects.blame(tasks.clone());
+        // Only the top level can put a task behind all others.
+        let goes_up = self.uplink.is_some() && !self.suspects.can_split(&tasks);
+        self.offers.start_round();
+        if fate == Fate::Retry && !goes_up || self.scheduler.has_copies(lease.id) {
+            // Tasks that keep failing say nothing against their workers.
+            let end = if is_repeat { Scheduler::cancel } else { Scheduler::fail };
+            end(&mut self.scheduler, now, lease.id).ok();
+            return;
+        }
+        self.scheduler.set_aside(lease);
+        if fate == Fate::Defer && !goes_up {
+            return self.suspects.defer(tasks);
+        }
+        self.scheduler.write_off(lease.size);
+        self.suspects.forget(&tasks);
+        match &mut self.uplink {
+            Some(uplink) => uplink.count_failed(tasks),
+            None => self.outbox.push_back(Dispatch::GaveUp(tasks)),
+        }
+    }
+
+    /// Ends the leases whose time is up, and those that the policy gives up on.
     fn expire(&mut self) {
-        while let Ok(Some(lease)) = self.scheduler.expire(self.now()) {
-            self.send_cancel(lease);
+        loop {
+            if let Some(lease) = self.scheduler.timed_out() {
+                if core::mem::replace(&mut self.members[lease.worker.0 as usize].is_stuck, true) {
+                    self.scheduler.fail(self.now(), lease.id).ok();
+                } else {
+                    self.blame(&lease);
+                }
+                self.send_cancel(lease);
+            } else if let Some(expired) = self.scheduler.review_next() {
+                expired.into_iter().for_each(|lease| self.send_cancel(lease));
+            } else {
+                break;
+            }
         }
         // Time alone can make a copy worthwhile, or a refused worker needed.
         self.offers.start_round();

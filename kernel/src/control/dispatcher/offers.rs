@@ -145,7 +145,10 @@ impl<P: Policy> Dispatcher<P> {
             None => {
                 let member = &self.members[worker.0 as usize];
                 let idle_slots = Some(member.idle_slots).filter(|&idle| idle > leases)?;
-                let copy = self.scheduler.request_copy(self.now(), worker).ok()??;
+                // Copies of a task that keeps failing could take over from each other for ever.
+                let is_sound = |lease: &Lease| !self.suspects.keeps_failing(lease.first);
+                let now = self.scheduler.job().now;
+                let copy = self.scheduler.request_copy_among(now, worker, is_sound).ok()??;
                 self.note_grant(&copy);
                 (copy, u64::from(idle_slots - leases))
             }
@@ -169,10 +172,10 @@ impl<P: Policy> Dispatcher<P> {
         shortfall: Option<u64>,
     ) -> Option<(Lease, u64)> {
         self.scheduler.reserve_lease();
-        let (now, estimates, mut wanted) = (self.now(), &self.estimates, 0);
+        let (now, mut wanted) = (self.now(), 0);
         let reply = self.scheduler.request_fitted(now, worker, |first, size| {
-            wanted = estimates.fit(first, shortfall.unwrap_or(size));
-            wanted
+            wanted = self.estimates.fit(first, shortfall.unwrap_or(size));
+            wanted.min(self.suspects.largest_chunk(first))
         });
         let Ok(Reply::Run(lease)) = reply else { return None };
         self.offers.last_chunk_at = now;

@@ -36,19 +36,21 @@ pub struct LeaseReport {
     pub done: Vec<Range<u64>>,
     /// Those that it gives back unstarted.
     pub returned: Vec<Range<u64>>,
+    /// Those that have failed in a chunk that could not be split.
+    pub failed: Vec<Range<u64>>,
     /// The seconds that the front-end as a whole spent on those done.
     pub busy_s: f64,
 }
 
 impl LeaseReport {
-    /// A report with these fields.
+    /// A report with these fields, and no task that has failed.
     pub fn new(
         lease: LeaseId,
         done: Vec<Range<u64>>,
         returned: Vec<Range<u64>>,
         busy_s: f64,
     ) -> Self {
-        Self { lease, done, returned, busy_s }
+        Self { lease, done, returned, failed: Vec::new(), busy_s }
     }
 }
 
@@ -85,7 +87,7 @@ impl<P: Policy> Dispatcher<P> {
         self.scheduler.advance(now)?;
         self.members[worker.0 as usize].pieces.get_or_insert_default();
         let mut counted = Vec::new();
-        for LeaseReport { lease, done, returned, busy_s } in &summary.reports {
+        for LeaseReport { lease, done, returned, failed, busy_s } in &summary.reports {
             let total: f64 = done.iter().map(|run| run.end.saturating_sub(run.start) as f64).sum();
             for run in done {
                 for piece in self.take_pieces(worker, *lease, run) {
@@ -98,6 +100,9 @@ impl<P: Policy> Dispatcher<P> {
                 for piece in self.take_pieces(worker, *lease, run) {
                     self.settle(now, &piece, Progress::ended(0)).ok();
                 }
+            }
+            for run in failed {
+                self.take_pieces(worker, *lease, run).iter().for_each(|piece| self.blame(piece));
             }
         }
         if summary.asks {

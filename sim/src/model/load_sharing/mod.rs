@@ -73,11 +73,12 @@ struct Setting {
     service_time_s: f64,
     /// What a worker loses on each chunk before it starts.
     chunk_cost_s: f64,
+    /// What it loses after that, and reports as part of the chunk's time.
+    startup_s: f64,
     detect_after_s: f64,
     ability: Ability,
     /// How long a worker is told that it has; infinite if it is not told.
     lifetime_s: f64,
-    at_most_once: bool,
 }
 
 impl Setting {

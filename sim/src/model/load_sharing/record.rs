@@ -15,6 +15,8 @@ use crate::{Chart, Style};
 const ASSIGNMENTS: Measure = Measure(0);
 /// Tasks that the coordinator has counted as done.
 const TASKS_DONE: Measure = Measure(1);
+/// Tasks that it has given up.
+const TASKS_GIVEN_UP: Measure = Measure(2);
 
 /// With up to this many hosts in one cluster, each has its own series; otherwise each cluster has.
 const MOST_HOST_SERIES: usize = 8;
@@ -90,7 +92,9 @@ impl Setting {
 
     #[inline]
     pub(super) fn is_done<E: Copy>(&self, world: &World<E>) -> bool {
-        world.totals().of(TASKS_DONE).sum == self.workload.tasks.cast_signed() as f64
+        let totals = world.totals();
+        totals.of(TASKS_DONE).sum + totals.of(TASKS_GIVEN_UP).sum
+            == self.workload.tasks.cast_signed() as f64
     }
 
     pub(super) fn outcome<E: Copy>(
@@ -116,6 +120,12 @@ impl Setting {
             .with("tasks_done", "tasks done", done)
             .with("tasks_unfinished", "unfinished", unfinished as f64)
             .with("wasted_work", "wasted work", totals.wasted_work / workload.reference_speed);
+        if ending.is_ok() && unfinished > 0 {
+            let all = workload.tasks;
+            outcome
+                .warnings
+                .push(format!("{unfinished} of {all} tasks kept failing, and were given up"));
+        }
         outcome.warnings.extend(ending.err().map(|stall| {
             let why = match stall {
                 Stall::TooMuchWaste => {
@@ -178,6 +188,11 @@ impl Assignments {
 #[inline(always)]
 pub(super) fn count_done<E: Copy>(world: &mut World<E>, tasks: u64) {
     world.measure(TASKS_DONE, tasks as f64);
+    world.note_progress();
+}
+
+pub(super) fn count_given_up<E: Copy>(world: &mut World<E>, tasks: Range<u64>) {
+    world.measure(TASKS_GIVEN_UP, (tasks.end - tasks.start) as f64);
     world.note_progress();
 }
 

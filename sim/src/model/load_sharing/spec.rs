@@ -18,6 +18,7 @@ use crate::platform::{HostId, MAX_CORES, Platform, PlatformSpec};
 use crate::{Diagnostic, Registry};
 
 const MAX_GROUP_LEVELS: usize = 32;
+const MAX_ATTEMPTS: u64 = 100;
 
 /// Independent tasks, handed out in chunks to workers that ask.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -59,6 +60,9 @@ struct DispatchSpec {
     /// The time that a worker loses on each chunk before it starts, as in a batch queue. Workers pay it in parallel.
     #[serde(default)]
     cost: Seconds,
+    /// Like `cost`, but inside the time that the worker reports for the chunk, as when a process starts for each.
+    #[serde(default)]
+    startup: Seconds,
     /// What workers can do while they hold a chunk.
     #[serde(default)]
     workers: WorkerAbility,
@@ -67,6 +71,11 @@ struct DispatchSpec {
     /// Whether tasks have side effects, so that none starts twice unless its worker is known to be dead.
     #[serde(default)]
     at_most_once: bool,
+    /// Whether the policy is told that all cores are equally fast.
+    #[serde(default)]
+    equal_workers: bool,
+    /// How often a task may fail in a chunk of its own before it is given up.
+    max_attempts: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, serde::Serialize, JsonSchema)]
@@ -117,6 +126,7 @@ pub(super) fn check(
         service_time_s: spec.dispatch.service_time.0,
         detect_after_s: spec.dispatch.detect_after.0,
         chunk_cost_s: spec.dispatch.cost.0,
+        startup_s: spec.dispatch.startup.0,
         ability: match spec.dispatch.workers {
             WorkerAbility::Finish => Ability::Finish,
             WorkerAbility::Clock => Ability::Clock,
@@ -124,15 +134,19 @@ pub(super) fn check(
             WorkerAbility::Interrupt => Ability::Interrupt,
         },
         lifetime_s: spec.dispatch.lifetime.map_or(f64::INFINITY, |seconds| seconds.0),
-        at_most_once: spec.dispatch.at_most_once,
         platform,
     };
+    if !setting.workload.failing.is_empty() && spec.dispatch.max_attempts.is_none() {
+        let fault = document.error("workload.failing", "these tasks would be tried for ever");
+        return Err(fault.help("add `dispatch.max_attempts = 3`"));
+    }
     let plan = |setting: &Setting| {
         let mut planner = Planner {
             document,
             spec: &spec.dispatch,
             setting,
             groups: spec.dispatch.groups(document)?,
+            options: spec.dispatch.options(document)?,
             local_policies: spec.dispatch.local_policies(document, own)?,
             own,
             layouts: [None, None],
@@ -171,6 +185,18 @@ fn beliefs(
 }
 
 impl DispatchSpec {
+    /// The options of every dispatcher in the tree.
+    fn options(&self, document: &Document) -> Result<Options, Diagnostic> {
+        let mut options = Options::default();
+        if let Some(attempts) = self.max_attempts {
+            let attempts = document.within("dispatch.max_attempts", attempts, 1..=MAX_ATTEMPTS)?;
+            options = options.max_attempts(attempts as u32);
+        }
+        let options = if self.at_most_once { options.at_most_once() } else { options };
+        let options = if self.equal_workers { options.equal_workers() } else { options };
+        Ok(self.prefetch.map_or(options, |prefetch| options.prefetch(prefetch)))
+    }
+
     fn workers(&self, document: &Document, platform: &Platform) -> Result<Workers, Diagnostic> {
         let named = self.coordinator.as_ref().map(|name| platform.find_host(name)).transpose();
         let coordinator = named.map_err(|fault| document.locate("dispatch.coordinator", fault))?;
@@ -247,7 +273,7 @@ fn chunk_policy(
     let min_chunk = document.within(&path("min_chunk"), min_chunk.unwrap_or(1), 1..=u64::MAX)?;
     let max_chunk =
         document.within(&path("max_chunk"), max_chunk.unwrap_or(u64::MAX), min_chunk..=u64::MAX)?;
-    Ok((Level::new(recipe, Options::default().min_chunk(min_chunk).max_chunk(max_chunk)), mode))
+    Ok((Level::new(recipe, min_chunk..=max_chunk), mode))
 }
 
 /// Turns entries of `policies` into dispatches, which share their layouts.
@@ -256,6 +282,7 @@ struct Planner<'a> {
     spec: &'a DispatchSpec,
     setting: &'a Setting,
     groups: Vec<usize>,
+    options: Options,
     local_policies: Vec<Level>,
     own: &'a Registry,
     /// The central one and the hierarchical one.
@@ -300,11 +327,7 @@ impl Planner<'_> {
             }
         };
         let levels = [&[level], &self.local_policies[..]].concat();
-        Ok(Dispatch::Tree(Tree {
-            layout: Arc::clone(layout),
-            levels,
-            prefetch: self.spec.prefetch,
-        }))
+        Ok(Dispatch::Tree(Tree { layout: Arc::clone(layout), levels, options: self.options }))
     }
 
     fn ring(&mut self, choice: &PolicyChoice, rule: Diffusion) -> Result<Dispatch, Diagnostic> {
@@ -317,8 +340,18 @@ impl Planner<'_> {
                 .error("workload.arrivals", message)
                 .help("remove one of the two"));
         }
-        let unused =
-            ["dispatch.cost", "dispatch.lifetime", "workload.estimates", "workload.estimate_error"];
+        if !self.setting.workload.failing.is_empty() {
+            let message = format!("{label} has no dispatcher to give up a task that fails");
+            let fault = self.document.error("workload.failing", message);
+            return Err(fault.help("remove one of the two"));
+        }
+        let unused = [
+            "dispatch.cost",
+            "dispatch.startup",
+            "dispatch.lifetime",
+            "workload.estimates",
+            "workload.estimate_error",
+        ];
         for key in unused.into_iter().filter(|key| self.document.has(key)) {
             self.warnings
                 .push(format!("{label}: neighbours hand out no chunks, so `{key}` plays no part"));

@@ -1,6 +1,7 @@
 //! The tasks of one run: their work, in the order of their numbers, and the estimates of it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::base::random::Random;
@@ -8,6 +9,8 @@ use crate::base::random::Random;
 pub(super) struct Tasks<'w> {
     pub(super) work: Work<'w>,
     pub(super) estimates: Option<Vec<f64>>,
+    /// Those that always fail.
+    pub(super) failing: BTreeSet<u64>,
 }
 
 pub(super) enum Work<'w> {
@@ -50,6 +53,15 @@ impl Tasks<'_> {
         low
     }
 
+    #[inline]
+    pub(super) fn first_failing(&self, tasks: &Range<u64>) -> Option<u64> {
+        if self.failing.is_empty() {
+            None
+        } else {
+            self.failing.range(tasks.clone()).next().copied()
+        }
+    }
+
     pub(super) fn each_work(&self, count: u64) -> impl Iterator<Item = f64> {
         (0..count).map(|task| self.work(task..task + 1))
     }
@@ -65,6 +77,10 @@ impl Tasks<'_> {
             for last in (1..works.len()).rev() {
                 let other = random.below(last as u64 + 1) as usize;
                 works.swap(last, other);
+                let [a, b] = [last as u64, other as u64];
+                let moved =
+                    [(a, b), (b, a)].map(|(from, to)| self.failing.remove(&from).then_some(to));
+                self.failing.extend(moved.into_iter().flatten());
                 self.estimates.iter_mut().for_each(|estimates| estimates.swap(last, other));
             }
         }
@@ -73,6 +89,8 @@ impl Tasks<'_> {
 
     /// Moves listed `tasks` among themselves, given the task that goes to each position.
     pub(super) fn reorder(&mut self, tasks: Range<u64>, task_at: impl Fn(u64) -> u64) {
+        let failing: BTreeSet<_> = self.failing.extract_if(tasks.clone(), |_| true).collect();
+        self.failing.extend(tasks.clone().filter(|&position| failing.contains(&task_at(position))));
         let moved = tasks.clone().map(task_at).map(|task| self.work(task..task + 1));
         let totals = running_totals(moved);
         if let Work::Summed(before) = &mut self.work {

@@ -1,5 +1,7 @@
 //! The `[workload]` table.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -54,6 +56,9 @@ pub(super) struct WorkloadSpec {
     estimate_error: Option<f64>,
     /// Tasks that arrive over time. By default all are there at the start.
     arrivals: Option<Arrivals>,
+    /// Tasks that fail at their end each time, and their chunk with them. They count from 0.
+    #[serde(default)]
+    failing: Vec<u64>,
 }
 
 /// Tasks arrive in batches, the first at the start.
@@ -96,6 +101,7 @@ pub(super) struct Workload {
     pub(super) bytes_per_task: f64,
     pub(super) request_bytes: f64,
     pub(super) arrivals: Option<Arrivals>,
+    pub(super) failing: BTreeSet<u64>,
     shape: Shape,
     shuffle: bool,
     estimates: Option<Estimates>,
@@ -158,6 +164,11 @@ impl WorkloadSpec {
         arrivals
             .map(|it| document.within("workload.arrivals.tasks", it.tasks, 1..=MAX_TASKS))
             .transpose()?;
+        if let Some(place) = self.failing.iter().position(|&task| task >= tasks) {
+            let message = format!("there is no task {}", self.failing[place]);
+            let fault = document.error(&format!("workload.failing.{place}"), message);
+            return Err(fault.help(format!("the {tasks} tasks count from 0")));
+        }
         Ok(Workload {
             tasks,
             mean_work,
@@ -165,6 +176,7 @@ impl WorkloadSpec {
             bytes_per_task,
             request_bytes,
             arrivals,
+            failing: self.failing.iter().copied().collect(),
             shape,
             shuffle,
             estimates,
@@ -258,7 +270,8 @@ impl Workload {
     }
 
     pub(super) fn draw(&self, streams: Streams) -> Tasks<'_> {
-        let mut tasks = Tasks { work: self.draw_work(streams), estimates: None };
+        let mut tasks =
+            Tasks { work: self.draw_work(streams), estimates: None, failing: self.failing.clone() };
         tasks.estimates = self.estimates.as_ref().map(|estimates| match estimates {
             Estimates::Given(times) => times.clone(),
             Estimates::OffBy { sigma } => {
@@ -307,6 +320,7 @@ mod tests {
             request_bytes,
             shape,
             arrivals: None,
+            failing: BTreeSet::new(),
             shuffle: false,
             estimates: None,
         };

@@ -39,6 +39,8 @@ pub(super) enum Content {
     Report(Option<Report>),
     /// The answer to a recall.
     Reports(Vec<Report>),
+    /// A task of this lease has failed.
+    Failure(LeaseId),
     Summary(Box<Summary>, Credits),
     Resignation,
 }
@@ -63,19 +65,19 @@ impl HubState {
     pub(super) fn all(tree: &Tree, setting: &Setting, engine: &Engine<Event>) -> Vec<Self> {
         let speeds = setting.workers.hosts().map(|host| engine.nominal_speed(host));
         let longest_s = setting.workload.total_work() / speeds.fold(f64::INFINITY, f64::min);
-        let (mut hubs, mut prefetch) = (Vec::<Self>::new(), tree.prefetch);
+        let (mut hubs, mut shared) = (Vec::<Self>::new(), tree.options);
         for hub in &tree.layout.hubs {
             let level = &tree.levels[hub.level.min(tree.levels.len() - 1)];
             let policy = level.policy(&tree.layout, hub, setting, engine);
-            let options = prefetch.map_or(level.options, |it| level.options.prefetch(it));
-            let options = if setting.at_most_once { options.at_most_once() } else { options };
+            let options = level.limit_chunks(shared);
             let dispatcher = match hub.member.map(|member| tree.layout.members[member as usize].hub)
             {
                 Some(above) => Dispatcher::front_end(policy, options, hubs[above as usize].needs),
                 None => Dispatcher::new(policy, options),
             };
             let dispatcher = dispatcher.expect("the options have been checked");
-            prefetch = Some(dispatcher.needs().prefetch);
+            // Front-ends prefetch if the root does.
+            shared = shared.prefetch(dispatcher.needs().prefetch);
             hubs.push(Self {
                 needs: dispatcher.needs(),
                 dispatcher,
@@ -149,6 +151,7 @@ impl Run<'_> {
             Content::Reports(reports) => {
                 reports.into_iter().for_each(|it| self.take_report(hub, it))
             }
+            Content::Failure(lease) => _ = self.hubs[hub as usize].dispatcher.fail(now, lease),
             Content::Summary(summary, credits) if is_current => {
                 let counted = self.hubs[hub as usize].dispatcher.summary(now, id, &summary);
                 self.take_summary(hub, &summary, counted.expect("it has joined"), credits);
@@ -174,7 +177,8 @@ impl Run<'_> {
         let ((hub, id), state) = (self.address(member), &mut self.members[member as usize]);
         state.known_incarnation = next;
         if std::mem::take(&mut state.has_joined) {
-            self.hubs[hub as usize].dispatcher.leave(self.world.now(), id).expect("it has joined");
+            // It is the host that has failed, and no task.
+            self.hubs[hub as usize].dispatcher.retire(self.world.now(), id).expect("it has joined");
         }
     }
 
@@ -260,6 +264,7 @@ impl Run<'_> {
                 Dispatch::Run(lease) => self.grant(hub, first + lease.worker.0, lease),
                 Dispatch::Cancel(lease) => self.post(first + lease.worker.0, message, None),
                 Dispatch::Recall(recall) => self.post(first + recall.worker.0, message, None),
+                Dispatch::GaveUp(tasks) => record::count_given_up(&mut self.world, tasks),
                 upward => self.pass_up(hub, upward),
             }
         }
@@ -336,7 +341,7 @@ impl Run<'_> {
                     self.take_summary(ROOT, &summary, vec![], credits);
                     continue;
                 }
-                Content::Resignation => continue,
+                Content::Failure(_) | Content::Resignation => continue,
             };
             for Report { attempt, work, .. } in reports {
                 attempt.into_iter().for_each(|it| self.world.record(Record::Cancelled(it)));

@@ -1,5 +1,7 @@
 //! The policy at one level of the tree, and how each hub there gets its own instance.
 
+use std::ops::RangeInclusive;
+
 use gridsched_kernel::Error;
 use gridsched_kernel::chunk::registry::Entry;
 use gridsched_kernel::chunk::{BoxedPolicy, Options};
@@ -32,12 +34,19 @@ impl Recipe {
 #[derive(Clone)]
 pub(in crate::model::load_sharing) struct Level {
     recipe: Recipe,
-    pub(super) options: Options,
+    chunk_sizes: RangeInclusive<u64>,
 }
 
 impl Level {
-    pub(in crate::model::load_sharing) fn new(recipe: Recipe, options: Options) -> Self {
-        Self { recipe, options }
+    pub(in crate::model::load_sharing) fn new(
+        recipe: Recipe,
+        chunk_sizes: RangeInclusive<u64>,
+    ) -> Self {
+        Self { recipe, chunk_sizes }
+    }
+
+    pub(super) fn limit_chunks(&self, options: Options) -> Options {
+        options.min_chunk(*self.chunk_sizes.start()).max_chunk(*self.chunk_sizes.end())
     }
 
     pub(super) fn policy(
@@ -99,7 +108,7 @@ fn profile(
     name: &str,
     layout: &Layout,
     hub: &Hub,
-    Setting { workload, service_time_s, chunk_cost_s, .. }: &Setting,
+    Setting { workload, service_time_s, chunk_cost_s, startup_s, .. }: &Setting,
     engine: &Engine<Event>,
 ) -> Option<f64> {
     let members = || hub.members.clone().map(|member| &layout.members[member as usize]);
@@ -115,7 +124,7 @@ fn profile(
     Some(match name {
         "mean" => workload.mean_work / speed(),
         "deviation" => workload.deviation() / speed(),
-        "overhead" => 2.0 * latency_s() + service_time_s + chunk_cost_s,
+        "overhead" => 2.0 * latency_s() + service_time_s + chunk_cost_s + startup_s,
         "speed" => speed() / workload.mean_work,
         "link_rate" => 1.0 / (seconds_per_byte() * workload.bytes_per_task),
         "send_overhead" => latency_s(),

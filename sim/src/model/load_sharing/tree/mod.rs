@@ -18,6 +18,7 @@ mod worker;
 
 use std::sync::Arc;
 
+use gridsched_kernel::chunk::Options;
 use gridsched_kernel::control::Dispatch;
 use hub::{HubState, Upward};
 pub(super) use layout::Layout;
@@ -39,8 +40,8 @@ pub(super) struct Tree {
     pub(super) layout: Arc<Layout>,
     /// The policy at each level from the root down; the last serves for all below.
     pub(super) levels: Vec<Level>,
-    /// In place of what the root's policy needs.
-    pub(super) prefetch: Option<bool>,
+    /// All but the limits on chunks, which each level has for itself.
+    pub(super) options: Options,
 }
 
 /// Members and messages go by their numbers.
@@ -51,6 +52,8 @@ enum Event {
     Delivered(u32),
     /// A core has paid what a chunk costs before it starts.
     Prepared(u32),
+    /// It has paid the start-up cost too.
+    StartedUp(u32),
     Computed(u32),
     BudgetSpent(u32),
     Gone {
@@ -158,7 +161,8 @@ impl<'a> Simulation<'a> for Run<'a> {
             Event::Sent(message) if self.setting.service_time_s > 0.0 => self.queue(message),
             Event::Sent(message) | Event::Served(message) => self.serve(message),
             Event::Delivered(message) => self.on_delivered(message),
-            Event::Prepared(member) => self.compute(member),
+            Event::Prepared(member) => self.start_up(member),
+            Event::StartedUp(member) => self.compute(member),
             Event::Computed(member) => self.on_computed(member),
             Event::BudgetSpent(member) => self.on_budget_spent(member),
             Event::Gone { member, incarnation } => self.on_gone(member, incarnation),

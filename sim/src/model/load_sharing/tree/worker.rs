@@ -1,7 +1,7 @@
 //! What a core does with its chunks. The kernel's [`Backlog`] decides, as it does for a real worker.
 //!
 //! ```text
-//! Idle --a chunk--> Preparing --`dispatch.cost` is paid--> Computing --report--> Idle, or the next
+//! Idle --a chunk--> Preparing --`cost` and `startup` are paid--> Computing --report--> Idle
 //! ```
 //!
 //! A chunk is one computation however many tasks it has. Which task is running is worked out only
@@ -126,20 +126,33 @@ impl Run<'_> {
             return;
         }
         if self.setting.chunk_cost_s == 0.0 {
-            return self.compute(member);
+            return self.start_up(member);
         }
         let ticket = self.world.engine.after(self.setting.chunk_cost_s, Event::Prepared(member));
+        self.core(member).state = State::Preparing(ticket);
+    }
+
+    /// From here on, the time counts as the chunk's own.
+    #[inline(always)]
+    pub(super) fn start_up(&mut self, member: u32) {
+        let (now, startup_s) = (self.world.now(), self.setting.startup_s);
+        if startup_s == 0.0 || self.core(member).backlog.start(now).is_none() {
+            return self.compute(member);
+        }
+        let ticket = self.world.engine.after(startup_s, Event::StartedUp(member));
         self.core(member).state = State::Preparing(ticket);
     }
 
     #[inline]
     pub(super) fn compute(&mut self, member: u32) {
         let (since, host) = (self.world.now(), self.layout.members[member as usize].host);
+        let startup_s = self.setting.startup_s;
         let core = self.core(member);
         core.state = State::Idle;
-        let Some((lease, tasks)) = core.backlog.start(since) else { return self.ask(member) };
-        let budget_s = core.backlog.budget_s();
+        let Some((lease, mut tasks)) = core.backlog.start(since) else { return self.ask(member) };
+        let budget_s = (core.backlog.budget_s() - startup_s).max(0.0);
         let sizing = if core.sizings.is_empty() { None } else { core.take_sizing(lease) };
+        tasks.end = self.tasks.first_failing(&tasks).map_or(tasks.end, |task| task + 1);
         let (engine, work) = (&mut self.world.engine, self.tasks.work(tasks.clone()));
         let ticket = engine.compute(host, work, Event::Computed(member));
         let budget =
@@ -165,6 +178,10 @@ impl Run<'_> {
     pub(super) fn on_computed(&mut self, member: u32) {
         let (now, core) = (self.world.now(), self.core(member));
         let State::Computing(done) = std::mem::take(&mut core.state) else { return };
+        if self.tasks.first_failing(&done.tasks).is_some() {
+            return self.on_failed(member, done);
+        }
+        let core = self.core(member);
         let ended = core.backlog.finish(now, done.tasks.end - done.running);
         // A budget that ended with a task of no length has not quite run out.
         let ended = ended.or_else(|| core.backlog.finish(now.next_up(), 0));
@@ -174,6 +191,19 @@ impl Run<'_> {
         let (attempt, work) = (Some(done.attempt), self.tasks.work(done.tasks));
         let report = ended.map(|(lease, progress)| Report { lease, progress, attempt, work });
         self.say(member, asks, Content::Report(report));
+        self.prepare(member);
+    }
+
+    /// The last task of a computation has failed, and the results before it are lost with it.
+    #[cold]
+    fn on_failed(&mut self, member: u32, failed: Computation) {
+        failed.budget.map(|timer| self.world.engine.cancel(timer));
+        self.draw(member, &failed, failed.tasks.end, self.world.now());
+        let work = self.tasks.work(failed.tasks);
+        self.world.record(Record::Wasted { attempt: Some(failed.attempt), work });
+        self.core(member).backlog.abandon();
+        let asks = self.core(member).backlog.is_empty() && !self.is_pipelined(member);
+        self.say(member, asks, Content::Failure(failed.lease));
         self.prepare(member);
     }
 
