@@ -40,6 +40,9 @@ impl Dimension {
     fn parse(&self, text: &str) -> Result<f64, String> {
         let Self { noun, example, .. } = *self;
         let text = text.trim();
+        if let Some(seconds) = compound_time(text).filter(|_| self.base_unit == "s") {
+            return self.check(seconds);
+        }
         let number = text.trim_end_matches(|c: char| !c.is_ascii_digit() && c != '.');
         let unit = text[number.len()..].trim_start();
         let Ok(number) = number.parse::<f64>() else {
@@ -166,6 +169,26 @@ quantities! {
     };
 }
 
+/// Reads a time of several parts, as in `1h30m` or `01:30:00`. `1:30` is not read, since tools
+/// disagree on whether that is hours or minutes.
+fn compound_time(text: &str) -> Option<f64> {
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let number = |part: &str| part.parse::<f64>().ok().filter(|_| part.chars().all(is_numeric));
+    if let [hours, minutes, seconds] = text.split(':').collect::<Vec<_>>()[..] {
+        let (days, hours) = hours.split_once('-').unwrap_or(("0", hours));
+        let [minutes, seconds] = [minutes, seconds].map(|it| number(it).filter(|&it| it < 60.0));
+        return Some(((number(days)? * 24.0 + number(hours)?) * 60.0 + minutes?) * 60.0 + seconds?);
+    }
+    let (mut rest, mut sum, mut parts) = (text, 0.0, 0);
+    while !rest.is_empty() {
+        let (digits, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
+        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
+        let (times, over) = time_unit(unit.trim())?;
+        (rest, sum, parts) = (tail, sum + number(digits)? * times / over, parts + 1);
+    }
+    (parts > 1).then_some(sum)
+}
+
 /// The seconds in a unit of time, as a fraction.
 pub(crate) fn time_unit(unit: &str) -> Option<(f64, f64)> {
     Some(match unit.to_lowercase().as_str() {
@@ -227,6 +250,18 @@ mod tests {
         assert_eq!("25Mf".parse(), Ok(Speed(25e6)));
         assert_eq!("99%".parse(), Ok(Fraction(0.99)));
         assert_eq!("99.9%".parse(), Ok(Fraction(0.999)));
+    }
+
+    #[test]
+    fn a_time_may_have_several_parts() {
+        for (text, seconds) in
+            [("1h30m", 5400.0), ("1min 2.5s", 62.5), ("00:05:00", 300.0), ("1-02:00:01", 93_601.0)]
+        {
+            assert_eq!(text.parse(), Ok(Seconds(seconds)));
+        }
+        for text in ["1:30", "1h30", "0:60:00", "-1:00:00", "1h-5m"] {
+            assert!(text.parse::<Seconds>().is_err(), "{text}");
+        }
     }
 
     #[test]
