@@ -24,7 +24,12 @@ const CORRECTED_CHARTS: &[&str] = &[
     "Load",
     // It divided by the class's expected work, not that of the run's jobs, and so fell below 1.
     "Response by class",
+    // Its truth was sampled only when a task was placed, and drawn as if it held until the next.
+    "Jobs at all servers",
 ];
+
+/// Means that were wrong in the release: a run with no late job, or no early one, counted as 0.
+const CORRECTED_METRICS: &[&str] = &["lateness_s", "slack_s"];
 
 fn digest(values: impl IntoIterator<Item = Value>) -> String {
     let mut hash = Sha256::new();
@@ -82,7 +87,8 @@ fn snapshot(scenario: &Scenario, report: &Report) -> Value {
 /// Lists where `now` lacks or differs from what `released` has. It may have more.
 fn differences(path: &str, released: &Value, now: &Value, found: &mut Vec<String>) {
     match released.as_object() {
-        _ if CORRECTED_CHARTS.iter().any(|it| path.ends_with(&format!("/charts/{it}"))) => {}
+        _ if CORRECTED_CHARTS.iter().any(|it| path.contains(&format!("/charts/{it}"))) => {}
+        _ if CORRECTED_METRICS.iter().any(|it| path.ends_with(&format!("/metrics/{it}"))) => {}
         Some(fields) => fields.iter().for_each(|(key, value)| {
             differences(&format!("{path}/{key}"), value, &now[key], found)
         }),

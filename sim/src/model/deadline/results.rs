@@ -23,6 +23,9 @@ const REJECTIONS: Measure = Measure(5);
 const RESPONSE_CHART: usize = 0;
 const JOBS_CHART: usize = 1;
 const THROUGHPUT_CHART: usize = 2;
+/// The series of each chart.
+const FORECAST: usize = 0;
+const TRUTH: usize = 1;
 
 /// A result this little past its deadline, as a part of that time, is late by rounding alone.
 const ROUNDING: f64 = 1e-12;
@@ -56,7 +59,12 @@ pub(super) fn drawing(Grid { platform, servers, .. }: &Grid) -> Drawing<'_> {
         outage_label: "",
         charts: vec![
             chart("Time from placing to result", "time taken (s)", Style::Points),
-            chart("Jobs at all servers", "jobs", Style::Steps),
+            Chart::new(
+                "Jobs at all servers",
+                ["time (s)", "jobs"],
+                Style::Steps,
+                ["forecast at the last placing", "truth"],
+            ),
             chart("Throughput to the chosen server", "throughput (B/s)", Style::Points),
         ],
     }
@@ -64,21 +72,32 @@ pub(super) fn drawing(Grid { platform, servers, .. }: &Grid) -> Drawing<'_> {
 
 /// A chart that is full ends before the run does, and says so.
 pub(super) fn name_full_charts(Trace { charts, .. }: &mut Trace) {
-    for chart in charts.iter_mut().filter(|chart| chart.series[0].x.len() == MAX_POINTS) {
+    for chart in charts.iter_mut().filter(|chart| is_full(chart)) {
         chart.title += &format!(" (only the first {MAX_POINTS} points)");
     }
 }
 
+fn is_full(chart: &Chart) -> bool {
+    chart.series.iter().any(|series| series.x.len() >= MAX_POINTS)
+}
+
 impl Run<'_> {
+    /// Forecasts are made only to place a task, so each holds until the next placing.
     pub(super) fn record_placing(&mut self, offer: Offer, path: &[LinkId]) {
         if self.world.trace().is_none() {
             return;
         }
         let gauges = (0..self.grid.servers.len() as u32).map(Gauge::Jobs);
-        let forecast = gauges.clone().map(|gauge| self.watch.forecast(gauge)).sum();
-        self.plot(JOBS_CHART, [forecast, gauges.map(|gauge| self.watch.truth(gauge)).sum()]);
+        self.plot_point(JOBS_CHART, FORECAST, gauges.map(|it| self.watch.forecast(it)).sum());
         let rates = path.iter().map(|link| self.watch.truth(Gauge::Throughput(link.0)));
         self.plot(THROUGHPUT_CHART, [offer.send_rate, rates.fold(f64::INFINITY, f64::min)]);
+    }
+
+    /// The number of jobs at all servers has changed by `change`.
+    pub(super) fn record_jobs(&mut self, change: f64) {
+        let Some(trace) = self.world.trace() else { return };
+        let before = trace.charts[JOBS_CHART].series[TRUTH].y.last().copied().unwrap_or(0.0);
+        self.plot_point(JOBS_CHART, TRUTH, before + change);
     }
 
     pub(super) fn record_delivery(&mut self, attempt: &Attempt, is_rejected: bool) {
@@ -160,12 +179,17 @@ impl Run<'_> {
 
     /// Adds a forecast and the truth to a chart.
     fn plot(&mut self, chart: usize, values: [f64; 2]) {
-        let has_room =
-            self.world.trace().is_some_and(|it| it.charts[chart].series[0].x.len() < MAX_POINTS);
+        let has_room = self.world.trace().is_some_and(|it| !is_full(&it.charts[chart]));
         if has_room && values.iter().all(|value| value.is_finite()) {
             for (series, y) in values.into_iter().enumerate() {
                 self.world.record(Record::Point { chart, series, x: self.world.now(), y });
             }
+        }
+    }
+
+    fn plot_point(&mut self, chart: usize, series: usize, y: f64) {
+        if y.is_finite() && self.world.trace().is_some_and(|it| !is_full(&it.charts[chart])) {
+            self.world.record(Record::Point { chart, series, x: self.world.now(), y });
         }
     }
 
@@ -175,13 +199,18 @@ impl Run<'_> {
         let (totals, jobs) = (self.world.totals(), f64::from(self.workload.count()));
         let whole = |value: Option<f64>| value.filter(|_| trouble.is_none());
         let mean = |measure| whole(totals.of(measure).mean());
-        let mean_or_zero = |measure| whole(totals.of(measure).mean().or(Some(0.0)));
-        let mut outcome = Outcome::default()
+        // A run with no late job says nothing of how late jobs are, so it is left out of that mean.
+        let with_mean_if_any =
+            |outcome: Outcome, name: &'static str, title: &'static str, of| match mean(of) {
+                None if trouble.is_none() => outcome.lacking(name.to_owned(), title.to_owned()),
+                value => outcome.with(name, title, value),
+            };
+        let outcome = Outcome::default()
             .with("response_s", "response (s)", mean(RESPONSE_S))
             .with("miss_rate", "miss rate", whole(Some(totals.of(LATENESS_S).count as f64 / jobs)))
-            .with("cost", "cost", mean(COST))
-            .with("slack_s", "early by (s)", mean_or_zero(SLACK_S))
-            .with("lateness_s", "late by (s)", mean_or_zero(LATENESS_S))
+            .with("cost", "cost", mean(COST));
+        let outcome = with_mean_if_any(outcome, "slack_s", "early by (s)", SLACK_S);
+        let mut outcome = with_mean_if_any(outcome, "lateness_s", "late by (s)", LATENESS_S)
             .with("forecast_error_s", "forecast error (s)", mean(FORECAST_ERROR_S))
             .with("rejections", "rejections", whole(Some(totals.of(REJECTIONS).sum / jobs)));
         let load = self.workload.work_rate().map(|rate| rate / capacity);

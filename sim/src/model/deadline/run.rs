@@ -426,6 +426,7 @@ impl<'g> Run<'g> {
 
     fn count_jobs(&mut self, server: u32) {
         let jobs = self.stations[server as usize].jobs() as f64;
+        self.record_jobs(jobs - self.watch.truth(Gauge::Jobs(server)));
         self.watch.set(self.world.now(), Gauge::Jobs(server), jobs);
     }
 
