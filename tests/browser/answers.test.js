@@ -148,7 +148,10 @@ test("the calculator starts from the scenario, and says when its data is a sampl
     "own.toml": replication('file = "runs.csv", column = "b", unit = "ms", deadline = "2ms"'),
     "runs.csv": "a,b\n9,1\n9,3\n",
   };
+  await card.getByRole("textbox", { name: "Quantile" }).fill("90%");
   await user.open(files);
+  await card.getByText("solve hedge --quantile '90%'").waitFor();
+  await card.getByLabel("Question").selectOption({ index: 0 });
   await card.getByText("Start 7 replicas.").waitFor();
   assert.match(await card.innerText(), /speeds are left out/);
   writeFileSync(join(folder, "runs.csv"), files["runs.csv"]);

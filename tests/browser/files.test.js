@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { unzipSync, zipSync } from "fflate";
 import { fromFragment } from "../../www/src/keep/link.js";
 import { cli, data, needsData, scratch, startSite } from "./harness.js";
@@ -235,4 +235,11 @@ test("measured times on a SimGrid platform with profiles", needsData, async (t) 
   );
   assert.equal(await user.text("#fault"), "");
   assert.equal(await user.results(), await runExported(t, user));
+});
+
+test("a file that came gzipped is exported gzipped", async (t) => {
+  const user = await site.visit(t);
+  await user.open({ "times.csv.gz": gzipSync("seconds\n3\n") });
+  const files = unzipSync(await user.exported("Scenario and files as ZIP"));
+  assert.equal(String(gunzipSync(files["times.csv.gz"])), "seconds\n3\n");
 });

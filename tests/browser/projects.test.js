@@ -152,3 +152,65 @@ test("work that the browser will not store is said to be at risk, and Back still
   await user.back();
   assert.equal(await user.scenario(), plain());
 });
+
+test("work is said to be kept only if the browser has it", async (t) => {
+  const first = await withOwnWork(t);
+  const second = await first.newTab();
+  await second.click("Projects");
+  await second.click("Delete mine");
+  await second.arrive(() => second.click("Delete"));
+  await first.pick("workflow");
+  await first.page.getByText("mine is not saved in this browser").waitFor();
+  await first.back();
+  assert.equal(await first.scenario(), plain({ tasks: 8 }));
+});
+
+test("Projects opens the text that another tab has saved since", async (t) => {
+  const first = await withOwnWork(t);
+  const second = await first.newTab();
+  await first.write(plain({ tasks: 12 }));
+  await second.reopen("mine");
+  assert.equal(await second.mean("makespan_s"), 3);
+});
+
+test("History names the line that changed, even if another line is like it", async (t) => {
+  const user = await site.visit(t);
+  const twins = (nodes) => `${plain({ nodes })}[[platform.clusters]]\nnodes = 4 # keep me\n`;
+  await user.open({ "mine.toml": twins(4) });
+  await user.write(twins(2));
+  await user.click("Projects");
+  await user.click("History mine");
+  assert.equal(await user.text("dialog .kept .help"), "Had nodes = 4 # keep me");
+});
+
+test("a removal can be undone, in Files and on a fresh preset", async (t) => {
+  const user = await site.visit(t);
+  const preset = await user.scenario();
+  await user.page.locator('[id="field-policies-0"]').click();
+  await user.page.locator('[id="field-policies-0"] ~ button').click();
+  assert.notEqual(await user.scenario(), preset);
+  await user.click("Undo");
+  assert.equal(await user.scenario(), preset);
+
+  await user.open({ "mine.toml": MEASURED, "times.csv": "seconds\n24\n" });
+  await user.page.getByRole("tab", { name: "Files" }).click();
+  await user.click("Remove times.csv");
+  await user.arrive(() => user.click("Undo"));
+  assert.equal(await user.mean("makespan_s"), 24);
+});
+
+test("an edit that the browser had not yet stored survives a reload", async (t) => {
+  const user = await withOwnWork(t);
+  await user.page.evaluate(() => {
+    // A transaction that never ends holds up every save.
+    indexedDB.open("keyval-store").onsuccess = ({ target }) => {
+      const store = target.result.transaction("keyval", "readwrite").objectStore("keyval");
+      const spin = () => (store.get("none").onsuccess = spin);
+      spin();
+    };
+  });
+  await user.type(plain({ tasks: 20 }));
+  await user.reload();
+  assert.equal(await user.mean("makespan_s"), 5);
+  assert.deepEqual(await user.projects(), ["mine"]);
+});

@@ -1,5 +1,6 @@
 //! The record of one run, served in the pieces that a chart needs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use gridsched::trace::gantt::Index;
@@ -30,6 +31,7 @@ struct Summary<'t> {
     tasks: usize,
     activities: BTreeSet<Activity>,
     charts: &'t [Chart],
+    types: &'t [String],
 }
 
 impl Trace {
@@ -58,6 +60,7 @@ impl Trace {
             tasks: trace.graph.as_ref().map_or(0, |graph| graph.tasks.len()),
             activities,
             charts: &trace.charts,
+            types: &trace.types,
         })
     }
 
@@ -75,7 +78,7 @@ impl Trace {
 
     /// What to draw when the times `from` to `to` fill `width` pixels. Spans thinner than a pixel
     /// merge. A bar is five numbers: its lane's place in `lanes`; its activity (down, compute,
-    /// overhead, cancelled, lost, transfer, from 0); its two edges; the position of its first span.
+    /// overhead, cancelled, lost, transfer, waiting, from 0); its two edges; the position of its first span.
     pub fn bars(&self, lanes: &[u32], from: f64, to: f64, width: f64) -> Vec<f32> {
         let mut numbers = Vec::new();
         for (row, &lane) in lanes.iter().enumerate() {
@@ -88,7 +91,8 @@ impl Trace {
     }
 
     /// What to paint, if each row stands for the lanes from one of `edges` up to the next. A bar is
-    /// the numbers of `bars`, with its row first and -1 if it is no single span, and its opacity.
+    /// the numbers of `bars`, with its row first and -1 if it is no single span, then its opacity
+    /// and the colour of its type.
     /// @internal
     pub fn rows(&self, edges: &[u32], from: f64, to: f64, width: f64) -> Vec<f32> {
         let mut numbers = Vec::new();
@@ -96,7 +100,8 @@ impl Trace {
             for bar in self.index.row(lanes[0]..lanes[1], from..to, width) {
                 let span = if bar.merged { -1.0 } else { bar.span.into() };
                 let activity = (bar.activity as u8).into();
-                let all = [row as f64, activity, bar.left, bar.right, span, bar.opacity];
+                let all =
+                    [row as f64, activity, bar.left, bar.right, span, bar.opacity, bar.hue.into()];
                 numbers.extend(all.map(|number| number as f32));
             }
         }
@@ -115,19 +120,35 @@ impl Trace {
         (0..).zip(self.record.spans()).filter(|it| it.1.label == label).map(|it| it.0).collect()
     }
 
-    /// The tasks of the graph that met an error, or of which any copy lost work to a failure.
+    /// The positions of up to `most` spans of work whose labels hold `part` in any letter case, the
+    /// longest first.
     /// @internal
-    #[wasm_bindgen(js_name = failedTasks)]
-    pub fn failed_tasks(&self) -> Vec<u32> {
+    pub fn longest(&self, part: &str, most: usize) -> Vec<u32> {
+        let part = part.to_lowercase();
+        let is_wanted = |span: &trace::Span| {
+            matches!(span.activity, Activity::Compute | Activity::Lost | Activity::Cancelled)
+                && (part.is_empty() || span.label.to_lowercase().contains(&part))
+        };
+        // The bits of lengths, which are not negative, sort as the lengths do.
+        let mut kept = BTreeSet::new();
+        for (position, span) in (0..).zip(self.record.spans()).filter(|it| is_wanted(&it.1)) {
+            kept.insert((Reverse((span.end_s - span.start_s).to_bits()), position));
+            if kept.len() > most {
+                kept.pop_last();
+            }
+        }
+        kept.into_iter().map(|(_, position)| position).collect()
+    }
+
+    /// The tasks of the graph of which any copy lost its work.
+    /// @internal
+    #[wasm_bindgen(js_name = lostTasks)]
+    pub fn lost_tasks(&self) -> Vec<u32> {
         let Some(graph) = &self.record.graph else { return Vec::new() };
         let lost = self.record.spans().filter(|span| span.activity == Activity::Lost);
         let mut names = BTreeSet::new();
         lost.for_each(|span| _ = names.insert(span.label));
-        let has_failed = |&task: &u32| {
-            names.contains(&*graph.tasks[task as usize])
-                || graph.history[task as usize].iter().any(|change| change.state == "error")
-        };
-        (0..graph.tasks.len() as u32).filter(has_failed).collect()
+        (0..).zip(&graph.tasks).filter(|it| names.contains(it.1.as_str())).map(|it| it.0).collect()
     }
 }
 

@@ -90,6 +90,11 @@ export function quantity(name, value) {
   return inUnit(value, unitOf(name, value));
 }
 
+/** No share is above 1, so a confidence typed as 95 is a percentage. @param {unknown} typed */
+export function asShare(typed) {
+  return Number(typed) > 1 ? `${Number(typed)}%` : typed;
+}
+
 /** @param {number} seconds */
 export function duration(seconds) {
   return quantity("time_s", seconds);

@@ -1,7 +1,7 @@
 // Wires the page together. It shows one project, and every edit to that ends in `change`.
 
 import { byId, fill, withCode } from "./dom.js";
-import { notify, notifyError } from "./notice.js";
+import { noteEdit, notify, notifyError } from "./notice.js";
 import { showExports, showGallery, showLink } from "./dialogs.js";
 import { acceptFiles, showFiles } from "./edit/files.js";
 import { Panels } from "./edit/panels.js";
@@ -96,21 +96,34 @@ class Workbench {
   }
 
   /** Shows an example, and says where the user's own work went. @param {Project} example */
-  #open(example) {
-    const left = this.#projects.isOwn && this.#project.name;
-    this.#projects.visit(example);
-    if (left) notify(`${left} is kept under Projects.`, { action: ["Back", () => history.back()] });
+  async #open(example) {
+    const left = await this.#projects.visit(example);
+    if (!left) return;
+    const text = left.isKept
+      ? `${left.name} is kept under Projects.`
+      : `${left.name} is not saved in this browser. Go back and export it to keep it.`;
+    notify(text, { error: !left.isKept, action: ["Back", () => history.back()] });
+  }
+
+  /** @param {Project["files"][number]} file */
+  #removeFile(file) {
+    const { files, logs } = this.#project;
+    const others = files.filter((other) => other !== file);
+    this.#change(withFiles(this.#project, others));
+    const undo = () => this.#change({ files, logs });
+    notify(`Removed ${file[0]}.`, { action: ["Undo", undo], untilEdit: true });
   }
 
   /** @param {Partial<Project>} changes @param {number} delayMs */
   #change(changes, delayMs = 0) {
+    noteEdit();
     this.#projects.change(changes);
     this.#show(delayMs);
   }
 
   #show(delayMs = 0) {
     this.#showText();
-    showFiles(this.#project, (files) => this.#change(withFiles(this.#project, files)));
+    showFiles(this.#project, (file) => this.#removeFile(file));
     this.#log.show(this.#project);
     this.#runner.request(this.#project, delayMs);
   }
@@ -125,7 +138,8 @@ class Workbench {
     const own = hasLog ? "What would make this run faster?" : "Your scenario";
     byId("question").textContent = preset?.question ?? own;
     byId("invitation").hidden = hasLog;
-    fill(byId("summary"), ...withCode(preset?.summary ?? ""));
+    // A description tells what the preset's own values give.
+    fill(byId("summary"), ...withCode(preset?.text === project.text ? preset.summary : ""));
     this.#panels?.show(project);
   }
 }

@@ -2,7 +2,7 @@
 
 import { editScenario } from "../../pkg/gridsched.js";
 import { isOptional } from "./schema.js";
-import { isTable, literal, read, valueAt } from "./values.js";
+import { read, valueAt } from "./values.js";
 
 /** @import { Schema } from "./schema.js" */
 /** @import { Path } from "./values.js" */
@@ -18,7 +18,7 @@ export function change(text, root, path, value) {
   const values = read(text);
   if (!value && valueAt(values, path) === undefined) return text;
   const set = [`${(value ? path : emptied(values, root, path)).join(".")}=${value}`];
-  return editScenario(text, [...set, ...relabel(values, path, value)]);
+  return editScenario(text, set);
 }
 
 /**
@@ -35,28 +35,4 @@ function emptied(values, root, path) {
   const isLast = above.length > 0 && Object.keys(parent).length === 1;
   const goes = isLast && (Array.isArray(parent) || isOptional(root, above));
   return goes ? emptied(values, root, above) : path;
-}
-
-/**
- * Keeps a label such as "4 copies" true when the number that it quotes changes. Where that cannot
- * be done the label goes, and the policy is named by its parameters.
- * @param {any} values
- * @param {Path} path
- * @param {string} value
- */
-function relabel(values, path, value) {
-  const [list, position, key] = path;
-  const policy = list === "policies" && path.length === 3 && values.policies[position];
-  if (!isTable(policy) || typeof policy.label !== "string" || key === "label") return [];
-  const old = policy[key];
-  const parts = policy.label.split(/([\p{L}\d]+(?:[.-][\p{L}\d]+)*)/u);
-  const quotes = (/** @type {string} */ part, /** @type {number} */ at) =>
-    at % 2 === 1 && (typeof old === "number" ? Number(part) : part) === old;
-  const count = parts.filter(quotes).length;
-  if (count === 0) return [];
-  const label = parts.map((part, at) => (quotes(part, at) ? value : part)).join("");
-  const isTaken = values.policies.some(
-    (/** @type {any} */ other) => other !== policy && other.label === label,
-  );
-  return [`policies.${position}.label=${value && count === 1 && !isTaken ? literal(label) : ""}`];
 }

@@ -94,12 +94,12 @@ export function acceptFiles(onFiles) {
 
 /**
  * @param {Project} project
- * @param {(files: Project["files"]) => void} onChange
+ * @param {(file: Project["files"][number]) => void} onRemove
  */
-export function showFiles({ files }, onChange) {
+export function showFiles({ files }, onRemove) {
   const rows = files.map((file) => {
     const [name, text] = file;
-    const remove = () => onChange(files.filter((other) => other !== file));
+    const remove = () => onRemove(file);
     return html(
       "div",
       { class: "row" },

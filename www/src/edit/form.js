@@ -2,18 +2,19 @@
 
 import { pathAt } from "../../pkg/gridsched.js";
 import { fill } from "../dom.js";
-import { notifyError } from "../notice.js";
+import { notify, notifyError } from "../notice.js";
 import { Refused } from "../sim/engine.js";
 import { arrival, hasArrived } from "../sim/simulator.js";
 import { change } from "./changes.js";
 import { withEntry } from "./entries.js";
 import { markFault } from "./faults.js";
 import { fieldId, help } from "./field.js";
+import { withTrueLabels } from "./labels.js";
 import { pendingEdits, setPendingEdits } from "./pending.js";
 import { Sections } from "./sections.js";
 import { read } from "./values.js";
 
-/** @import { Diagnostic, Kind } from "../../pkg/gridsched.js" */
+/** @import { Diagnostic, Kind, Preset } from "../../pkg/gridsched.js" */
 /** @import { Project } from "../keep/project.js" */
 /** @import { Mark } from "./faults.js" */
 /** @import { Path } from "./values.js" */
@@ -37,14 +38,17 @@ export class Form {
   #refusal;
   #parent;
   #kinds;
+  #presets;
   #onEdit;
 
   /**
    * @param {HTMLElement} parent
    * @param {Kind[]} kinds
+   * @param {Preset[]} presets
    * @param {(text: string) => void} onEdit
    */
-  constructor(parent, kinds, onEdit) {
+  constructor(parent, kinds, presets, onEdit) {
+    this.#presets = presets;
     this.#parent = parent;
     this.#kinds = kinds;
     this.#onEdit = onEdit;
@@ -63,7 +67,7 @@ export class Form {
     if (project.text === text && project.id === id && this.#parent.hasChildNodes()) return;
     if (project.id !== id && project.text !== text) this.#opened.clear();
     this.#typing = undefined;
-    this.#render();
+    this.#render({ keepsTyping: project.text === text });
     // Not within `show`, whose caller has yet to finish with the project as it is.
     if (hasArrived) queueMicrotask(() => this.#catchUp());
   }
@@ -79,7 +83,8 @@ export class Form {
     return (this.#fault = path ? markFault(fault, path) : undefined);
   }
 
-  #render() {
+  /** What is half typed in a field belongs to the text that it was typed into. */
+  #render({ keepsTyping = true } = {}) {
     const values = read(this.#project.text);
     const kind = this.#kinds.find(({ name }) => name === String(values?.kind).toLowerCase());
     if (!values || !kind) {
@@ -98,7 +103,7 @@ export class Form {
     const again = focused && document.getElementById(focused.id);
     if (!again) return;
     again.focus();
-    if (focused instanceof HTMLInputElement && again instanceof HTMLInputElement) {
+    if (keepsTyping && focused instanceof HTMLInputElement && again instanceof HTMLInputElement) {
       again.value = focused.value;
       again.setSelectionRange(focused.selectionStart, focused.selectionEnd);
     }
@@ -127,7 +132,9 @@ export class Form {
   /** @param {Path} path */
   #remove(path) {
     this.#typing = undefined;
-    this.#write(this.#project.text, path, "");
+    const before = this.#project;
+    const name = document.getElementById(fieldId(path))?.textContent;
+    if (this.#write(before.text, path, "")) this.#offerUndo(`Removed ${name}.`, before);
     const [list, position] = [path.slice(0, -1), path.at(-1)];
     if (typeof position === "number") this.#opened.set(fieldId(list), true);
     for (const id of this.#opened.keys()) {
@@ -137,6 +144,15 @@ export class Form {
     }
     this.#render();
     document.getElementById(fieldId(typeof position === "number" ? list : path))?.focus();
+  }
+
+  /** The offer lapses with the next edit. @param {string} message @param {Project} before */
+  #offerUndo(message, before) {
+    const undo = () => {
+      this.#commit(before.text);
+      this.#render({ keepsTyping: false });
+    };
+    notify(message, { action: ["Undo", undo], untilEdit: true });
   }
 
   /** @param {Path} path @param {unknown[]} candidates */
@@ -172,7 +188,8 @@ export class Form {
   #write(text, path, value) {
     this.#refusal?.clear();
     try {
-      this.#commit(change(text, this.#sections?.root ?? {}, path, value));
+      const changed = change(text, this.#sections?.root ?? {}, path, value);
+      this.#commit(withTrueLabels(text, changed, this.#presets));
       return true;
     } catch (error) {
       this.#refuse(error, path);

@@ -32,6 +32,11 @@ export class Glance {
     });
     byId("form").addEventListener("keydown", ({ key }) => key === "Escape" && this.#toTable());
     table.addEventListener("keydown", ({ key }) => key === "Escape" && this.#toForm());
+    // On a phone both stick to the top, one below the other.
+    const bar = byId("run-bar");
+    new ResizeObserver(() =>
+      scenario.style.setProperty("--run-bar-height", `${bar.offsetHeight}px`),
+    ).observe(bar);
     new IntersectionObserver(
       (entries) => scenario.classList.toggle("far-from-table", !entries.at(-1)?.isIntersecting),
       { rootMargin: "-120px" },

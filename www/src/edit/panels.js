@@ -13,7 +13,7 @@ export class Panels {
    */
   constructor(kinds, presets, onEdit) {
     this.editor = new Editor(byId("toml"), (text) => onEdit(text, true));
-    this.form = new Form(byId("form"), kinds, (text) => onEdit(text, false));
+    this.form = new Form(byId("form"), kinds, presets, (text) => onEdit(text, false));
     this.sweep = new Sweep(byId("sweep"), presets);
   }
 

@@ -1,12 +1,17 @@
 // The files that a project and its result can be saved as.
 
-import { strToU8, zipSync } from "fflate";
+import { gzipSync, strToU8, zipSync } from "fflate";
 import { download } from "../dom.js";
 import { askOnce, Session } from "../sim/session.js";
 import { fileStem } from "./project.js";
 
 /** @import { Report, TraceFormat } from "../../pkg/gridsched.js" */
 /** @import { Project } from "./project.js" */
+
+/** A file was unpacked when it was opened, and kept its name. @param {string} path @param {string} text */
+function bytesOf(path, text) {
+  return /\.gz$/i.test(path) ? gzipSync(strToU8(text)) : strToU8(text);
+}
 
 /**
  * The scenario, or with attached files a ZIP file that has each where the scenario looks for it.
@@ -16,7 +21,10 @@ export async function saveScenario(project) {
   const stem = fileStem(project);
   if (!project.files.length) return download(`${stem}.toml`, project.text);
   const { text, files } = await askOnce("portable", project);
-  const entries = [...files, [`${stem}.toml`, text]].map(([path, text]) => [path, strToU8(text)]);
+  const entries = [...files, [`${stem}.toml`, text]].map(([path, text]) => [
+    path,
+    bytesOf(path, text),
+  ]);
   const zip = zipSync(Object.fromEntries(entries));
   download(`${stem}.zip`, /** @type {BlobPart} */ (zip));
 }

@@ -1,5 +1,6 @@
 // Opens the user's files. The simulator decides what each is and what it replaces.
 
+import { inPageTerms } from "../flags.js";
 import { notify } from "../notice.js";
 import { askOnce } from "../sim/session.js";
 import { unpack } from "./unpack.js";
@@ -31,7 +32,7 @@ export function announce(opened, reopen) {
   const { projects, other_use: other } = opened;
   /** @type {[string, () => unknown] | undefined} */
   const action = other && reopen ? [USES[other], () => reopen(other)] : undefined;
-  notify(describe(opened), { error: !projects.length, action });
+  notify(inPageTerms(describe(opened)), { error: !projects.length, action });
 }
 
 /** @param {Opened} opened */

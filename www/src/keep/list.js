@@ -84,21 +84,28 @@ function row(projects, listed) {
   return show();
 }
 
+/** How a text differs from the next, by its first line that does. @param {string} text @param {string} next */
+function difference(text, next) {
+  const [old, now] = [text, next].map((it) => it.split("\n").filter((line) => line.trim()));
+  let [from, common] = [0, 0];
+  while (from < old.length && old[from] === now[from]) from++;
+  const most = Math.min(old.length, now.length) - from;
+  while (common < most && old.at(-1 - common) === now.at(-1 - common)) common++;
+  const [verb, line] = from + common < old.length ? ["Had ", old[from]] : ["Lacked ", now[from]];
+  return line ? [verb, html("code", {}, line.slice(0, 80))] : ["Differed in empty lines"];
+}
+
 /** @param {Projects} projects @param {Listed} listed */
 async function showHistory(projects, { id, name }) {
   const [earlier, found] = await Promise.all([earlierTexts(id), load(id)]);
   if (!found) throw new Error("That project has been deleted.");
   const rows = earlier.map(({ savedAt, text }, at) => {
-    const later = new Set((earlier[at + 1] ?? found.project).text.split("\n"));
-    const changed = text.split("\n").find((line) => line.trim() && !later.has(line));
     const when = TIME.format(savedAt);
     const open = () => {
       dialog.close();
       projects.add({ ...found.project, text });
     };
-    const summary = changed
-      ? ["Had ", html("code", {}, changed.slice(0, 80))]
-      : ["Had fewer lines"];
+    const summary = difference(text, (earlier[at + 1] ?? found.project).text);
     const title = html("div", {}, html("b", {}, when), html("p", { class: "help" }, ...summary));
     return html(
       "li",

@@ -3,6 +3,7 @@
 
 import { dismiss, notify, notifyError } from "../notice.js";
 import { Claim } from "./claim.js";
+import { dropDraft, leaveDraft, recoverDrafts } from "./draft.js";
 import { fromFragment, isLink } from "./link.js";
 import { newId } from "./project.js";
 import * as storage from "./storage.js";
@@ -14,6 +15,8 @@ import * as storage from "./storage.js";
  * @property {Identified} project
  * @property {number} revision That of its last save, or 0.
  * @property {Identified} [saved] What was saved then.
+ * @property {string} [writing] The text of its latest save, which may still be under way.
+ * @property {string} [origin] The text of the example that it began as, for its history.
  * @property {boolean} [isExample] Whether it is one as it came, which needs no saving.
  */
 /**
@@ -51,6 +54,12 @@ export class Projects {
 
   async start() {
     await this.#inTurn(storage.migrate).catch(() => {});
+    await this.#inTurn(recoverDrafts).catch(() => {});
+    addEventListener("pagehide", () => {
+      const { project, revision, saved, writing, isExample } = this.#held;
+      if (isExample || !hasEdits(this.#held)) return;
+      leaveDraft(project, revision, project.files !== saved?.files, writing);
+    });
     if (!(await this.#followLink())) await this.#return(history.state);
     addEventListener("popstate", async ({ state }) => {
       if (await this.#followLink()) return;
@@ -60,9 +69,19 @@ export class Projects {
     });
   }
 
-  /** Shows an example, which is saved once it is edited. @param {Project} project */
-  visit(project) {
-    this.#push(example(project));
+  /**
+   * Shows an example, which is saved once it is edited. If that leaves the user's own work, this
+   * tells whether the browser has it.
+   * @param {Project} project
+   */
+  async visit(project) {
+    const [left, shown] = [this.#held, example(project)];
+    this.#push(shown);
+    if (left.isExample) return undefined;
+    const all = await this.list().catch(() => []);
+    const isKept = !hasEdits(left) && all.some(({ id }) => id === left.project.id);
+    if (!isKept) this.#unsaved.set(left.project.id, left);
+    return shown === this.#held ? { name: left.project.name, isKept } : undefined;
   }
 
   /** Saves new projects, and shows the first. @param {Project[]} projects */
@@ -74,8 +93,12 @@ export class Projects {
 
   /** @param {string} id */
   async reopen(id) {
-    if (id === this.current.id) return;
     const held = await this.#load(id);
+    if (id === this.current.id) {
+      // Another tab may have saved it since.
+      if (held && held.revision > this.#held.revision && !hasEdits(this.#held)) this.#show(held);
+      return;
+    }
     if (!held) throw new Error("That project has been deleted.");
     this.#push(held);
   }
@@ -175,11 +198,14 @@ export class Projects {
     const { project, revision, saved } = held;
     if (project === saved) return;
     const isFree = !revision || (await this.#claim.take(project.id));
+    held.writing = project.text;
     const record =
-      isFree && (await storage.save(project, revision, project.files !== saved?.files));
+      isFree &&
+      (await storage.save(project, revision, project.files !== saved?.files, held.origin));
     if (record) {
       Object.assign(held, { revision: record.revision, saved: project });
       this.#unsaved.delete(project.id);
+      if (!hasEdits(held)) dropDraft(project.id);
       if (record.name !== project.name) this.#relabel(held, { name: record.name });
       return;
     }
@@ -213,7 +239,13 @@ function fresh(project) {
 
 /** @param {Project} project @returns {Held} */
 function example(project, id = newId()) {
-  return { project: { ...project, id }, revision: 0, isExample: true };
+  return { project: { ...project, id }, revision: 0, isExample: true, origin: project.text };
+}
+
+/** Whether it differs from what was saved. A new name is saved apart. @param {Held} held */
+function hasEdits({ project, saved }) {
+  const parts = /** @type {const} */ (["text", "files", "logs", "reading"]);
+  return parts.some((part) => project[part] !== saved?.[part]);
 }
 
 /** An example is in no storage, so its entry holds it. @param {Held} held */

@@ -78,9 +78,10 @@ export function earlierTexts(id) {
  * @param {Identified} project
  * @param {number} revision 0 for a new one.
  * @param {boolean} withFiles They can be large, so they are written only when they change.
+ * @param {string} [origin] The text that a new project was edited from, which begins its history.
  */
-export function save(project, revision, withFiles) {
-  return transact("readwrite", (store) => write(store, project, revision, withFiles));
+export function save(project, revision, withFiles, origin) {
+  return transact("readwrite", (store) => write(store, project, revision, withFiles, origin));
 }
 
 /**
@@ -88,14 +89,16 @@ export function save(project, revision, withFiles) {
  * @param {Identified} project
  * @param {number} revision
  * @param {boolean} withFiles
+ * @param {string} [origin]
  */
-async function write(store, { files, ...project }, revision, withFiles) {
+async function write(store, { files, ...project }, revision, withFiles, origin = project.text) {
   const { id } = project;
   /** @type {Stored | undefined} */
   const old = await done(store.get(keyOf("project", id)));
   if (old && old.revision !== revision) return undefined;
+  const last = old ?? { id, text: origin, savedAt: Date.now(), earlier: 0 };
   const isStep =
-    old && old.text !== project.text && (!old.earlier || Date.now() - old.savedAt > PAUSE_MS);
+    last.text !== project.text && (!last.earlier || Date.now() - last.savedAt > PAUSE_MS);
   /** @type {Stored} */
   const record = {
     ...project,
@@ -104,7 +107,7 @@ async function write(store, { files, ...project }, revision, withFiles) {
     fileNames: files.map(([name]) => name),
     revision: revision + 1,
     savedAt: Date.now(),
-    earlier: isStep ? await remember(store, old) : (old?.earlier ?? 0),
+    earlier: isStep ? await remember(store, last) : last.earlier,
   };
   store.put(record, keyOf("project", id));
   if (withFiles || !old) store.put(files, keyOf("files", id));
@@ -114,7 +117,7 @@ async function write(store, { files, ...project }, revision, withFiles) {
 /**
  * Adds a text to its project's history, which always keeps the first, and returns their number.
  * @param {IDBObjectStore} store
- * @param {Stored} record
+ * @param {Earlier & { id: string }} record
  */
 async function remember(store, { id, savedAt, text }) {
   /** @type {Earlier[]} */

@@ -64,6 +64,18 @@ export const calls = {
     return report;
   },
 
+  /** Those of `values` that `key` may have. @param {Project} project @param {string} key @param {string[]} values */
+  accepted: (project, key, values) =>
+    values.filter((value) => {
+      try {
+        calls.load(project, [`${key}=${value}`]);
+      } catch {
+        return false;
+      }
+      scenario.free();
+      return true;
+    }),
+
   /** Answers once the scenario has loaded. */
   ready() {},
 

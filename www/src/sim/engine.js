@@ -1,6 +1,7 @@
 // A Web Worker with the simulator in it. Ending the worker is how a run is cancelled and how its
 // memory is returned, so each scenario gets an engine of its own.
 
+import { inPageTerms } from "../flags.js";
 import { simulator } from "./simulator.js";
 
 /** @import { Diagnostic } from "../../pkg/gridsched.js" */
@@ -13,8 +14,10 @@ export class Stopped extends Error {}
 export class Refused extends Error {
   /** @param {Diagnostic} fault */
   constructor(fault) {
-    super([fault.message, fault.help].filter(Boolean).join("; "));
-    this.fault = fault;
+    const help = fault.help && inPageTerms(fault.help);
+    const message = inPageTerms(fault.message);
+    super([message, help].filter(Boolean).join("; "));
+    this.fault = { ...fault, message, help };
   }
 }
 

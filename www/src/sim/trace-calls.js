@@ -1,6 +1,7 @@
 // What the Gantt chart and the graph ask about a trace. This runs in the worker.
 
-import { BAR, DOWN, SHADED_BAR, TRANSFER } from "./bars.js";
+import { failedTasks } from "../views/graph-states.js";
+import { BAR, DOWN, SHADED_BAR, TRANSFER, WAITING } from "./bars.js";
 
 /** @import * as wasm from "../../pkg/gridsched.js" */
 /** @typedef {wasm.Span & { position: number }} Span */
@@ -34,7 +35,8 @@ export const traceCalls = (traceOf) => ({
   /** @param {number} policy */
   graph(policy) {
     const graph = traceOf(policy).graph();
-    return graph && { ...graph, failed: [...traceOf(policy).failedTasks()] };
+    const lost = new Set(traceOf(policy).lostTasks());
+    return graph && { ...graph, failed: failedTasks(graph.history, lost) };
   },
 
   /**
@@ -52,7 +54,7 @@ export const traceCalls = (traceOf) => ({
     const labels = new Map();
     for (let at = 0; at < bars.length; at += SHADED_BAR) {
       const hasRoom = bars[at + 3] - bars[at + 2] >= rows[bars[at]].labelWidth;
-      const isWork = bars[at + 1] !== TRANSFER && bars[at + 1] !== DOWN && bars[at + 4] >= 0;
+      const isWork = ![TRANSFER, DOWN, WAITING].includes(bars[at + 1]) && bars[at + 4] >= 0;
       if (hasRoom && isWork) labels.set(bars[at + 4], trace.label(bars[at + 4]));
     }
     return { bars, labels };
@@ -61,6 +63,10 @@ export const traceCalls = (traceOf) => ({
   /** All that was done for a task. @param {number} policy @param {string} task */
   spansOf: (policy, task) =>
     [...traceOf(policy).labelled(task)].flatMap((at) => spanOf(traceOf(policy), at) ?? []),
+
+  /** The longest work whose label holds `part`. @param {number} policy @param {string} part @param {number} most */
+  longest: (policy, part, most) =>
+    [...traceOf(policy).longest(part, most)].flatMap((at) => spanOf(traceOf(policy), at) ?? []),
 
   /**
    * The span nearest to a time, within reach of it. Of several there, the one drawn last.

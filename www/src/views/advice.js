@@ -1,7 +1,7 @@
 // What to change in a logged run, and the least size that meets a deadline.
 
 import { button, download, fill, html } from "../dom.js";
-import { duration, number } from "../format.js";
+import { asShare, duration, number } from "../format.js";
 import { warning } from "../notice.js";
 import { Stopped } from "../sim/engine.js";
 import { takeEngine } from "../sim/session.js";
@@ -141,7 +141,11 @@ export class AdviceView {
     /** @param {SubmitEvent} event */
     const onsubmit = (event) => {
       event.preventDefault();
-      const goal = { vary: sizes.vary, deadline: deadline.value, confidence: confidence.value };
+      const goal = {
+        vary: sizes.vary,
+        deadline: deadline.value,
+        confidence: asShare(confidence.value),
+      };
       this.#size.ask({ input, ...options, ...goal }, files, ({ advice }) => [
         ...leastSize(advice, sizes),
         command(["advise", input], { ...options, ...goal }),

@@ -2,7 +2,8 @@
 
 import { fill, html } from "../dom.js";
 import { field } from "../edit/field.js";
-import { duration, number, quantity } from "../format.js";
+import { inPageTerms } from "../flags.js";
+import { asShare, duration, number, quantity } from "../format.js";
 import { attached } from "../sim/attached.js";
 import { takeEngine } from "../sim/session.js";
 import { command, plainTable } from "./parts.js";
@@ -38,7 +39,7 @@ const KNOWLEDGE = {
 };
 
 /** The inputs of which a scenario says nothing. */
-const GOALS = ["confidence", "quantile", "extra_requests", "budget"];
+const GOALS = ["confidence", "quantile", "extra_requests", "budget", "max_copies"];
 
 /** @type {Record<string, [start: unknown, help: string, schema?: Schema]>} */
 const INPUTS = {
@@ -59,6 +60,7 @@ const INPUTS = {
   quantile: ["99%", "The quantile of the completion time to minimise."],
   extra_requests: ["10%", "The extra requests allowed; 100% doubles them."],
   budget: [undefined, "The extra node time allowed, if losers stop at once."],
+  max_copies: [undefined, "The most late copies to try.", { type: "integer" }],
 };
 
 /** @param {number | null} seconds */
@@ -156,8 +158,13 @@ export class Calculator {
     if (JSON.stringify(inputs) === JSON.stringify(this.#inputs) && files.every(isSame)) return;
     [this.#inputs, this.#files] = [inputs, files];
     const starts = Object.entries(INPUTS).map(([key, [start]]) => [key, start]);
-    this.#values = { ...Object.fromEntries(starts), samples: files[0][0], ...inputs.options };
-    this.#question.selectedIndex = Number(Number(inputs.options.n) > 1);
+    const goals = Object.entries(this.#values).filter(([key]) => GOALS.includes(key));
+    const kept = Object.fromEntries([...starts, ...goals]);
+    this.#values = { ...kept, samples: files[0][0], ...inputs.options };
+    // Run times are what the question of a delay asks for.
+    if (this.#solver !== "hedge" || !own) {
+      this.#question.selectedIndex = Number(Number(inputs.options.n) > 1);
+    }
     this.#knowledge.selectedIndex = Object.values(KNOWLEDGE).findIndex(
       ([key]) => key in inputs.options,
     );
@@ -169,7 +176,8 @@ export class Calculator {
   }
 
   get #keys() {
-    if (this.#solver === "hedge") return ["quantile", "extra_requests", "budget", "samples"];
+    if (this.#solver === "hedge")
+      return ["quantile", "extra_requests", "budget", "max_copies", "samples"];
     return [
       ...(this.#solver === "m" ? ["n"] : []),
       "confidence",
@@ -209,6 +217,7 @@ export class Calculator {
   /** The options of `gridsched solve`. */
   get #asked() {
     const asked = Object.fromEntries(this.#keys.map((key) => [key, this.#values[key]]));
+    for (const key of ["confidence", "quantile"]) asked[key] &&= asShare(asked[key]);
     const { samples, column, unit } = this.#inputs?.options ?? {};
     if (samples && asked.samples === samples) return { ...asked, column, unit };
     // Several run times stand for the kinds of node that a copy may meet.
@@ -243,7 +252,9 @@ export class Calculator {
       html("p", { class: "answer", role: "status" }, answer),
       origin,
       plainTable("Choices", heads, rows),
-      ...[...result.notes, ...result.assumptions].map((note) => html("p", { class: "help" }, note)),
+      ...[...result.notes, ...result.assumptions].map((note) =>
+        html("p", { class: "help" }, inPageTerms(note)),
+      ),
       asked.samples !== SAMPLE[0] && command(["solve", solver], asked),
     ];
   }

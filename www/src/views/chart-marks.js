@@ -10,7 +10,7 @@ import { strokes } from "./chart-style.js";
 
 /** With more points than this, they are drawn small. */
 const FEW = 100;
-/** How far from the cursor a point may be and still be read, in pixels. */
+/** How far from the cursor a point may be and still be read, in pixels. A tap reads the nearest. */
 const REACH = 40;
 
 /**
@@ -85,7 +85,7 @@ export function pointAtCursor(plot, chart) {
   if (left < 0) return undefined;
   let [nearest, least] = [
     /** @type {{ series: Series, point: number } | undefined} */ (undefined),
-    REACH,
+    matchMedia("(pointer: coarse)").matches ? Infinity : REACH,
   ];
   for (const [position, series] of chart.series.entries()) {
     if (!plot.series[position + 1].show) continue;

@@ -139,6 +139,10 @@ function addReadout(plot, chart, { x, y }) {
     tooltip.style.translate = `${across}px ${down}px`;
   };
   plot.hooks.setCursor = [show];
+  // A finger does not hover, and uPlot keeps the click to itself.
+  plot.over.addEventListener("pointerup", ({ pointerType, offsetX: left, offsetY: top }) => {
+    if (pointerType !== "mouse") plot.setCursor({ left, top });
+  });
 }
 
 /**

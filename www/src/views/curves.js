@@ -23,9 +23,13 @@ export function curves({ label, values, numbers }, reports, metric) {
   const policies = Math.max(...reports.map(({ results }) => results.length));
   const series = Array.from({ length: policies }, (_, position) => {
     const results = reports.flatMap(({ results }) => results[position] ?? []);
-    // A label holds the policy's parameters, so it changes when one of them is what varies.
-    const names = [results.map((one) => one.label), results.map((one) => one.policy)];
-    const name = names.find((all) => new Set(all).size === 1)?.[0] ?? `policies.${position}`;
+    // A label describes the policy's parameters, so it cannot name a line along which they vary.
+    const [, varied, parameter = "entry"] = /^policies\.(\d+)(?:\.(.*))?/.exec(label) ?? [];
+    const labels = results.map((one) => one.label).sort((a, b) => a.length - b.length);
+    const isOnePolicy = results.every(({ policy }) => policy === results[0].policy);
+    const stem = isOnePolicy ? results[0].policy : `policies.${position}`;
+    const isVaried = Number(varied) === position;
+    const name = isVaried ? `${stem}, ${parameter} varied` : isOnePolicy ? labels[0] : stem;
     const points = order.flatMap((at) => {
       const { mean, ci95 } = reports[at].results[position]?.metrics[metric] ?? {};
       return mean == null ? [] : { x: xs[at], y: mean, ci95: ci95 ?? 0 };

@@ -2,7 +2,7 @@
 // frame costs by its pixels however many bars it has.
 
 import { timeTicks } from "../format.js";
-import { ACTIVITIES, COMPUTE, SHADED_BAR, TRANSFER } from "../sim/bars.js";
+import { ACTIVITIES, COMPUTE, SHADED_BAR, TRANSFER, TYPE_INKS } from "../sim/bars.js";
 import { colour } from "../theme.js";
 import { clipped, FONT } from "./chart-style.js";
 import { LABEL_HEIGHT } from "./gantt-rows.js";
@@ -11,7 +11,7 @@ import { LABEL_HEIGHT } from "./gantt-rows.js";
 /** @import { Row } from "./gantt-rows.js" */
 
 export const AXIS_HEIGHT = 22;
-const INKS = [...ACTIVITIES, "compute-alternate"];
+const INKS = [...ACTIVITIES, ...TYPE_INKS, "compute-alternate"];
 
 /**
  * What a frame shows. Lengths are CSS pixels, except in `bars`, which has device pixels.
@@ -21,6 +21,7 @@ const INKS = [...ACTIVITIES, "compute-alternate"];
  * @property {number} height Of the bars' area.
  * @property {number} scale Device pixels per CSS pixel.
  * @property {{ from: number, to: number }} times
+ * @property {boolean} hasTypes Whether work is coloured by type.
  * @property {Row[]} rows
  * @property {Float32Array} bars
  * @property {Map<number, string | undefined>} labels What to write on a bar, by its span.
@@ -34,15 +35,16 @@ function channels(name) {
 
 /**
  * Each bar's place in `INKS`. Chunks take turns at two, so that neighbours can be told apart.
- * @param {Float32Array} bars
+ * @param {Frame} frame
  */
-function inksOf(bars) {
+function inksOf({ bars, hasTypes }) {
   const inks = new Uint8Array(bars.length / SHADED_BAR);
   for (let bar = 0, at = 0, odd = false; at < bars.length; bar++, at += SHADED_BAR) {
     const follows = bars[at - SHADED_BAR] === bars[at] && bars[at - SHADED_BAR + 1] === COMPUTE;
     odd = !odd && follows && bars[at + 1] === COMPUTE;
     const stands = bars[at + 4] >= 0 && bars[at + 3] - bars[at + 2] > 2;
-    inks[bar] = odd && stands ? INKS.length - 1 : bars[at + 1];
+    const plain = odd && stands ? INKS.length - 1 : bars[at + 1];
+    inks[bar] = hasTypes && bars[at + 1] === COMPUTE ? ACTIVITIES.length + bars[at + 6] : plain;
   }
   return inks;
 }
@@ -52,13 +54,15 @@ function inksOf(bars) {
  * @param {Frame} frame
  * @param {Uint8Array} inks
  */
-function rasterise({ bars, rows, width, scale }, inks) {
+function rasterise({ bars, rows, width, scale, hasTypes }, inks) {
   const columns = Math.round(width * scale);
   const images = [0, 1].map(() => new ImageData(columns, rows.length));
   const palette = INKS.map(channels);
   for (let bar = 0, at = 0; at < bars.length; bar++, at += SHADED_BAR) {
     const left = Math.min(Math.round(bars[at + 2]), columns - 1);
-    const right = Math.min(Math.max(Math.round(bars[at + 3]), left + 1), columns);
+    // Where colour tells the type, a gap tells neighbours apart.
+    const gap = Number(hasTypes && bars[at + 4] >= 0 && bars[at + 3] - bars[at + 2] > 4);
+    const right = Math.min(Math.max(Math.round(bars[at + 3]) - gap, left + 1), columns);
     const { data } = images[Number(bars[at + 1] === TRANSFER)];
     const [ink, opacity, line] = [palette[inks[bar]], 255 * bars[at + 5], bars[at] * columns];
     for (let byte = 4 * (line + left); byte < 4 * (line + right); byte += 4) {
@@ -176,7 +180,7 @@ export function paint(canvas, frame, lanes) {
   pen.scale(scale, scale);
   pen.font = FONT;
   pen.textBaseline = "middle";
-  const inks = inksOf(frame.bars);
+  const inks = inksOf(frame);
   paintAxis(pen, frame);
   nameRows(pen, frame, lanes);
   paintBars(pen, frame, inks);

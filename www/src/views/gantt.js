@@ -82,7 +82,8 @@ export class Gantt {
     }));
     const { times } = this.#viewport;
     const content = await session.call("bars", policy, rows, times, Math.round(width * scale));
-    this.#frame = { left, width, height, scale, times, rows, ...content };
+    const hasTypes = trace.types.length > 0;
+    this.#frame = { left, width, height, scale, times, rows, hasTypes, ...content };
     paint(this.#canvas, this.#frame, trace.lanes);
     this.#placeOutline();
     this.#canvas.ariaLabel = `Gantt chart of ${trace.label}, ${duration(times.from)} to ${duration(times.to)}`;

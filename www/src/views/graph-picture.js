@@ -37,7 +37,11 @@ export function drawGraph({ tasks, edges, critical_path, rescheduled, failed }, 
   const nodes = tasks.map((name, task) => {
     const [cx, cy, r] = [x(task), y(task), moved.has(task) ? radius * 1.35 : radius];
     const style = critical.has(task) && "stroke: var(--text); stroke-width: 2";
-    const notes = [name, critical.has(task) && "critical", moved.has(task) && "rescheduled"];
+    const notes = [
+      name,
+      critical.has(task) && "on the longest path",
+      moved.has(task) && "rescheduled",
+    ];
     const tip = svg("title", {}, notes.filter(Boolean).join(", "));
     return moved.has(task)
       ? svg("path", { d: `M${cx - r} ${cy}l${r} ${-r} ${r} ${r} ${-r} ${r}z`, style }, tip)
@@ -76,5 +80,7 @@ export function standalone(picture) {
       style.replace(/var\(--([\w-]+)\)/g, (_, name) => colour(name)),
     );
   }
-  return new XMLSerializer().serializeToString(copy);
+  // XML has no way to write these characters.
+  const forbidden = /[\p{Cc}\p{Cs}\ufffe\uffff]/gu;
+  return new XMLSerializer().serializeToString(copy).replace(forbidden, " ");
 }

@@ -3,6 +3,7 @@
 import { button, download, fill, html, legendEntry } from "../dom.js";
 import { duration, number } from "../format.js";
 import { drawGraph, standalone } from "./graph-picture.js";
+import { stateAt } from "./graph-states.js";
 import { story } from "./graph-story.js";
 
 /** @import { TaskGraph } from "../../pkg/gridsched.js" */
@@ -18,18 +19,6 @@ const STATES = {
   error: ["Failed", "lost"],
   finished: ["Done", "compute"],
 };
-
-/**
- * An error is over in an instant, so a task counts as failed until it runs again.
- * @param {TaskGraph["history"][number]} changes
- * @param {number} seconds
- */
-function stateAt(changes, seconds) {
-  const states = changes.filter(({ time_s }) => time_s <= seconds).map(({ state }) => state);
-  return states.at(-2) === "error" && states.at(-1) === "submitted"
-    ? "error"
-    : (states.at(-1) ?? "submitted");
-}
 
 export class GraphView {
   #policy = html("select", { "aria-label": "Policy in the graph" });
@@ -146,7 +135,10 @@ export class GraphView {
     const counts = Object.entries(STATES).map(([state, [name, property]]) =>
       legendEntry(`var(--${property})`, `${name} ${states.filter((s) => s === state).length}`),
     );
-    const marks = ["━ Critical path", `◆ Rescheduled ${graph.rescheduled.length}`];
+    const marks = [
+      "━ Longest path at mean times (another chain may end this run)",
+      `◆ Rescheduled ${graph.rescheduled.length}`,
+    ];
     const ring = html("i", { class: "swatch ring" });
     const failed = html("span", { class: "key" }, ring, `Met a failure ${graph.failed.length}`);
     fill(

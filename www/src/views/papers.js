@@ -3,6 +3,7 @@
 import { editScenario } from "../../pkg/gridsched.js";
 import { dialog, showDialog } from "../dialogs.js";
 import { button, fill, html } from "../dom.js";
+import { withTrueLabels } from "../edit/labels.js";
 import { fromPreset } from "../keep/project.js";
 import { notifyError } from "../notice.js";
 import { Stopped } from "../sim/engine.js";
@@ -28,12 +29,18 @@ async function compute({ points, metric, axis }, project, pool) {
   return metric ? curves(axis, reports, metric) : thin(reports[0].charts[0]);
 }
 
-/** @param {Figure} figure @param {Project} project @param {(project: Project) => void} onOpen */
-function openers({ points, title }, project, onOpen) {
+/**
+ * @param {Figure} figure
+ * @param {Project} project
+ * @param {Preset[]} presets
+ * @param {(project: Project) => void} onOpen
+ */
+function openers({ points, title }, project, presets, onOpen) {
   const buttons = points.map(({ x, set }) => {
     const open = () => {
       dialog.close();
-      onOpen({ ...project, text: editScenario(project.text, set) });
+      const text = withTrueLabels(project.text, editScenario(project.text, set), presets);
+      onOpen({ ...project, text });
     };
     return button(x, open, { class: "quiet", "aria-label": `Open ${x}, of ${title}` });
   });
@@ -61,7 +68,7 @@ function figuresOf(paper, presets, onOpen, signal) {
       computed.set(key, chart);
       if (!signal.aborted) place.replaceWith(chartFigure(chart, heading, signal));
     });
-    return html("div", {}, place, openers(figure, project, onOpen));
+    return html("div", {}, place, openers(figure, project, presets, onOpen));
   });
   earlier.then(
     () => pool.stop(),

@@ -2,6 +2,7 @@
 
 import { html, withCode } from "../dom.js";
 import { shellWord } from "../keep/project.js";
+import { Scroller } from "./scroller.js";
 
 /** The sentence that a view opens with. @param {string} text */
 export function headline(text) {
@@ -29,11 +30,8 @@ export function plainTable(label, heads, rows) {
   const body = rows.map(({ chosen, cells }) =>
     html("tr", { class: chosen && "chosen" }, ...cells.map((text) => html("td", {}, text))),
   );
-  return html(
-    "div",
-    { class: "scroller plain", tabindex: 0, role: "group", "aria-label": label },
-    html("table", {}, html("thead", {}, head), html("tbody", {}, ...body)),
-  );
+  const table = html("table", {}, html("thead", {}, head), html("tbody", {}, ...body));
+  return new Scroller(label, true).show(table).element;
 }
 
 /**

@@ -17,6 +17,8 @@ import { curvesAsInTable } from "./curves.js";
 /** @import { Project } from "../keep/project.js" */
 
 const MOST_VALUES = 1000;
+/** Keys that are worth a sweep, and take any positive value. */
+const LIKELY_KEY = /(\.tasks|mean_gap|mtbf)$/;
 const ADVICE = "Values are a list such as 1,2,5, or a range: 1..8, 0..1:0.25, 1..64:x2.";
 
 /**
@@ -36,12 +38,12 @@ function quantities(value, path = []) {
 function around(present) {
   const [, digits, unit] = /^([\d.]+(?:e[-+]?\d+)?)(.*)/.exec(present) ?? [];
   const value = Number(digits);
-  if (!value) return `0${unit}..4${unit}`;
+  if (!value) return [0, 1, 2, 3, 4].map((it) => it + unit);
   const round = Number.isInteger(value) && !unit ? Math.ceil : Number;
   const values = (value < 1 ? [0, 0.5, 1, 1.5] : [0.25, 0.5, 1, 2]).map(
     (factor) => round(Number((factor * value).toPrecision(12))) + unit,
   );
-  return [...new Set(values)].join(",");
+  return [...new Set(values)];
 }
 
 export class Sweep {
@@ -90,14 +92,22 @@ export class Sweep {
     const keys = [...this.#present.keys()].slice(0, MOST_VALUES);
     fill(this.#keys, ...keys.map((value) => html("option", { value })));
     if (!isOther) return;
-    const likely = keys.find((key) => /(\.tasks|mean_gap|mtbf)$/.test(key));
+    const likely = keys.find((key) => LIKELY_KEY.test(key));
     this.#key.value = likely ?? keys.at(-1) ?? "seed";
     this.#suggestValues();
   }
 
-  #suggestValues() {
-    const present = this.#present.get(this.#key.value);
-    if (present) this.#values.value = around(present);
+  /** Offers values around the present one, and then takes back those that the scenario refuses. */
+  async #suggestValues() {
+    const [key, project] = [this.#key.value, this.#project];
+    const present = this.#present.get(key);
+    if (!present || !project) return;
+    const values = around(present);
+    const offered = (this.#values.value = values.join(","));
+    if (LIKELY_KEY.test(key)) return;
+    const accepted = await askOnce("accepted", project, key, values).catch(() => []);
+    const isUntouched = this.#key.value === key && this.#values.value === offered;
+    if (isUntouched && accepted.length) this.#values.value = accepted.join(",");
   }
 
   /** @param {import("../dom.js").Child[]} content */

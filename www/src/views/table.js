@@ -2,6 +2,7 @@
 
 import { button, fill, html } from "../dom.js";
 import { inUnit, number, presentation, title, unitOf } from "../format.js";
+import { Scroller } from "./scroller.js";
 
 /** @import { PolicyResult, Report } from "../../pkg/gridsched.js" */
 /**
@@ -50,7 +51,8 @@ function metricColumn(name, { results, titles, headline }) {
 }
 
 export class ResultsTable {
-  element = html("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": "Metrics" });
+  #scroller = new Scroller("Metrics");
+  element = this.#scroller.element;
   /** Kept from one result to the next. */
   #order = { heading: "", sign: 1 };
 
@@ -73,6 +75,7 @@ export class ResultsTable {
       };
       return html("th", { scope: "col" }, button(heading, sort));
     });
+    const table = html("table", {}, html("thead", {}, html("tr", {}, ...heads)), body);
     const arrange = () => {
       const { heading, sign } = this.#order;
       const sorted = columns.findIndex((column) => column.heading === heading);
@@ -82,9 +85,9 @@ export class ResultsTable {
       const key = (/** @type {PolicyResult} */ row) => columns[sorted]?.key(row) ?? sign * Infinity;
       const rows = results.toSorted((a, b) => sign * (+(key(a) > key(b)) - +(key(a) < key(b))));
       fill(body, ...rows.map((result) => row(columns, result)));
+      this.#scroller.show(table);
     };
     arrange();
-    fill(this.element, html("table", {}, html("thead", {}, html("tr", {}, ...heads)), body));
   }
 }
 

@@ -15,6 +15,9 @@ import { Viewport } from "./viewport.js";
 /** @typedef {{ session: Pick<Session, "call">, policy: number, trace: TraceView }} Traced */
 
 const SHOWN_AT_FIRST = 3;
+/** With more bars than this in a lane, the chart is an even shade, and a close-up follows it. */
+const DENSE_BARS = 10_000;
+const CLOSE_UP_BARS = 30;
 const HELP =
   "Two blues tell neighbouring bars apart, and a faded stretch is partly idle. " +
   "Click a bar to see what the policy knew. Drag to pan. Ctrl+wheel zooms time, Shift+wheel lanes. " +
@@ -32,6 +35,8 @@ export class Timeline {
   #overTime = new OverTime(this.#viewport);
   /** @type {Map<Traced, Gantt>} */
   #gantts = new Map();
+  /** @type {Gantt | undefined} */
+  #closeUp;
   /** The labels of the policies on show. @type {Set<string>} */
   #chosen = new Set();
   /** Ends with the charts on show. */
@@ -47,7 +52,7 @@ export class Timeline {
     this.#parent = parent;
     this.#onError = onError;
     const view = this.#viewport;
-    const draw = () => this.#gantts.forEach((gantt) => gantt.draw());
+    const draw = () => [...this.#gantts.values(), this.#closeUp].forEach((gantt) => gantt?.draw());
     view.addEventListener("change", draw);
     new ResizeObserver(draw).observe(this.#stack);
     addEventListener("themechange", draw);
@@ -137,12 +142,26 @@ export class Timeline {
       const select = (/** @type {Span | undefined} */ span) => this.#select(traced, span);
       this.#gantts.set(traced, new Gantt(traced, this.#viewport, select, this.#onError));
     }
-    const gantts = [...this.#gantts.values()];
+    const dense = traces.find(({ trace }) => trace.spans > DENSE_BARS * trace.lanes.length);
+    this.#closeUp = dense && this.#closeUpOf(dense);
+    const gantts = [...this.#gantts.values(), ...(this.#closeUp ? [this.#closeUp] : [])];
     fill(this.#selection);
     fill(this.#stack, ...gantts.map(({ element }) => element));
     this.#overTime.show(traces, signal);
     this.#parent.hidden = false;
     await Promise.all([...gantts.map((gantt) => gantt.draw()), this.#showGraph(traces)]);
+  }
+
+  /** The beginning of the run, with a time axis of its own. @param {Traced} traced */
+  #closeUpOf(traced) {
+    const { trace } = traced;
+    const view = new Viewport();
+    view.fit([trace]);
+    view.zoomTime((CLOSE_UP_BARS * trace.lanes.length) / trace.spans, 0);
+    const close = { ...traced, trace: { ...trace, label: `${trace.label}, close up` } };
+    const gantt = new Gantt(close, view, (span) => this.#select(traced, span), this.#onError);
+    view.addEventListener("change", () => gantt.draw());
+    return gantt;
   }
 
   /** @param {Traced[]} traces */

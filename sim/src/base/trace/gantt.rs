@@ -7,7 +7,7 @@ use super::{Activity, StoredSpan, Trace};
 /// A trace's spans, sorted so that a view costs by its pixels rather than by its spans.
 #[derive(Debug, Clone)]
 pub struct Index {
-    /// By lane, then activity, then start.
+    /// By lane, then activity, then hue, then start.
     entries: Vec<Entry>,
     tracks: Vec<Track>,
 }
@@ -23,11 +23,12 @@ struct Entry {
     span: u32,
 }
 
-/// The entries of one lane and activity.
+/// The entries of one lane, activity and hue.
 #[derive(Debug, Clone)]
 pub(super) struct Track {
     lane: u32,
     pub(super) activity: Activity,
+    pub(super) hue: u8,
     entries: Range<usize>,
 }
 
@@ -50,6 +51,9 @@ pub struct Bar {
     /// How dark to paint it, from 0 to 1.
     #[doc(hidden)]
     pub opacity: f64,
+    /// The colour of its type of task.
+    #[doc(hidden)]
+    pub hue: u8,
 }
 
 /// One span, or those that begin and end within the width of a pixel.
@@ -89,20 +93,20 @@ impl View {
 impl Index {
     /// Sorts the spans of `trace`.
     pub fn new(trace: &Trace) -> Self {
+        let key =
+            |(span, at): &(&StoredSpan, u32)| (span.lane, span.activity, trace.hue(*at as usize));
         let mut spans: Vec<_> = trace.spans.iter().zip(0..).collect();
-        spans.sort_by(|(a, _), (b, _)| {
-            (a.lane, a.activity).cmp(&(b.lane, b.activity)).then(a.start_s.total_cmp(&b.start_s))
-        });
+        spans.sort_by(|a, b| key(a).cmp(&key(b)).then(a.0.start_s.total_cmp(&b.0.start_s)));
         let (mut entries, mut tracks) = (Vec::with_capacity(spans.len()), Vec::new());
-        for track in spans.chunk_by(|(a, _), (b, _)| (a.lane, a.activity) == (b.lane, b.activity)) {
+        for track in spans.chunk_by(|a, b| key(a) == key(b)) {
             let (first, mut reach_s, mut idle_s) = (entries.len(), track[0].0.start_s, 0.0);
             for &(&StoredSpan { start_s, end_s, .. }, span) in track {
                 idle_s += (start_s - reach_s).max(0.0);
                 reach_s = reach_s.max(end_s);
                 entries.push(Entry { start_s, end_s, reach_s, idle_s, span });
             }
-            let (lane, activity) = (track[0].0.lane, track[0].0.activity);
-            tracks.push(Track { lane, activity, entries: first..entries.len() });
+            let (lane, activity, hue) = key(&track[0]);
+            tracks.push(Track { lane, activity, hue, entries: first..entries.len() });
         }
         Self { entries, tracks }
     }
@@ -133,7 +137,7 @@ impl Index {
 
     /// What is in view of a track, from left to right.
     pub(super) fn pieces(&self, track: &Track, view: View) -> impl Iterator<Item = Piece> {
-        let &Track { lane, activity, .. } = track;
+        let &Track { lane, activity, hue, .. } = track;
         let mut rest = &self.entries[track.entries.clone()];
         rest = &rest[rest.partition_point(|entry| entry.reach_s < view.start_s)..];
         let (mut reached_s, mut reached) = (f64::MIN, 0.0f64);
@@ -145,7 +149,7 @@ impl Index {
             let last = rest[hidden];
             let (left, right) = (view.x(first.start_s), view.x(last.reach_s));
             let (span, merged) = (first.span, is_thin && hidden > 0);
-            let bar = Bar { lane, activity, left, right, span, merged, opacity: 1.0 };
+            let bar = Bar { lane, activity, left, right, span, merged, opacity: 1.0, hue };
             let filled = match last.idle_s - first.idle_s {
                 0.0 => 1.0,
                 idle_s => 1.0 - idle_s / (last.reach_s - first.start_s.max(reached_s)),

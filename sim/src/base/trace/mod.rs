@@ -26,6 +26,10 @@ use crate::Chart;
 /// The most spans that a trace keeps; [`Trace::dropped_spans`] counts the rest.
 pub const MAX_SPANS: usize = 5_000_000;
 
+/// How many types have a colour of their own. All later ones share one more.
+#[doc(hidden)]
+pub const COLOURED_TYPES: usize = 6;
+
 /// The record of one run under one policy.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -38,6 +42,9 @@ pub struct Trace {
     pub charts: Vec<Chart>,
     /// The workflow, if the run had one. Spans of work are labelled with its tasks.
     pub graph: Option<TaskGraph>,
+    /// The names of the types of task, if work is coloured by type. A span's fact `type` is a
+    /// position here.
+    pub types: Vec<String>,
     /// How many spans came after [`MAX_SPANS`].
     pub dropped_spans: u64,
     end_s: f64,
@@ -75,12 +82,11 @@ pub enum Activity {
     Lost,
     /// Data on its way here.
     Transfer,
+    /// A task that was submitted, and had not started.
+    Waiting,
 }
 
 impl Activity {
-    const ALL: [Self; 6] =
-        [Self::Down, Self::Compute, Self::Overhead, Self::Cancelled, Self::Lost, Self::Transfer];
-
     /// The name that files use.
     pub fn name(self) -> &'static str {
         match self {
@@ -90,6 +96,7 @@ impl Activity {
             Self::Cancelled => "cancelled",
             Self::Lost => "lost",
             Self::Transfer => "transfer",
+            Self::Waiting => "waiting",
         }
     }
 }
@@ -184,6 +191,15 @@ impl Trace {
     /// All spans, in the order in which they were recorded.
     pub fn spans(&self) -> impl ExactSizeIterator<Item = Span<'_>> {
         (0..self.spans.len()).map(|position| self.unpack(position))
+    }
+
+    /// The colour of a span of work, from 0 to [`COLOURED_TYPES`]. Without types it is 0.
+    fn hue(&self, position: usize) -> u8 {
+        if self.types.is_empty() || self.spans[position].activity != Activity::Compute {
+            return 0;
+        }
+        let of_type = self.unpack(position).facts.iter().find(|(name, _)| *name == "type");
+        of_type.map_or(COLOURED_TYPES, |&(_, it)| (it as usize).min(COLOURED_TYPES)) as u8
     }
 
     fn unpack(&self, position: usize) -> Span<'_> {

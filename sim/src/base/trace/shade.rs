@@ -1,5 +1,6 @@
 //! Draws spans that are narrower than a pixel as dark as the part of the pixel that they fill.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Activity;
@@ -20,13 +21,13 @@ impl Index {
     #[doc(hidden)]
     pub fn row(&self, lanes: Range<u32>, window: Range<f64>, width: f64) -> Vec<Bar> {
         let Some(view) = View::new(window, width) else { return Vec::new() };
-        let (mut bars, mut layers) = (Vec::new(), [const { None }; Activity::ALL.len()]);
+        let (mut bars, mut layers) = (Vec::new(), BTreeMap::new());
         for track in self.tracks(lanes.clone()) {
             for piece in self.pieces(track, view) {
                 if piece.is_thin || lanes.len() > 1 {
-                    let layer = &mut layers[track.activity as usize];
+                    let layer = layers.entry((track.activity, track.hue));
                     let share = piece.filled / lanes.len() as f64;
-                    layer.get_or_insert_with(|| Layer::new(width)).add(piece.fresh, share);
+                    layer.or_insert_with(|| Layer::new(width)).add(piece.fresh, share);
                 } else {
                     bars.push(piece.bar);
                 }
@@ -34,8 +35,7 @@ impl Index {
         }
         // What later activities leave uncovered of each pixel. Transfers have a strip of their own.
         let mut uncovered = Vec::new();
-        for (activity, layer) in Activity::ALL.into_iter().zip(layers).rev() {
-            let Some(layer) = layer else { continue };
+        for ((activity, hue), layer) in layers.into_iter().rev() {
             let mut opacities = layer.coverage();
             if activity != Activity::Transfer {
                 uncovered.resize(opacities.len(), 1.0);
@@ -45,9 +45,9 @@ impl Index {
                     *free -= covered;
                 }
             }
-            bars.extend(runs(lanes.start, activity, &opacities));
+            bars.extend(runs(lanes.start, activity, hue, &opacities));
         }
-        bars.sort_by_key(|bar| bar.activity);
+        bars.sort_by_key(|bar| (bar.activity, bar.hue));
         bars
     }
 }
@@ -102,13 +102,13 @@ impl Layer {
 }
 
 /// A bar for each stretch of pixels of one opacity.
-fn runs(lane: u32, activity: Activity, opacities: &[f64]) -> impl Iterator<Item = Bar> {
+fn runs(lane: u32, activity: Activity, hue: u8, opacities: &[f64]) -> impl Iterator<Item = Bar> {
     let level = |opacity: f64| (opacity.min(1.0) * LEVELS + 0.5) as u8;
     let mut right = 0.0;
     opacities.chunk_by(move |&a, &b| level(a) == level(b)).filter_map(move |run| {
         let (left, opacity) = (right, f64::from(level(run[0])) / LEVELS);
         right += run.len() as f64;
-        let bar = Bar { lane, activity, left, right, span: 0, merged: true, opacity };
+        let bar = Bar { lane, activity, left, right, span: 0, merged: true, opacity, hue };
         (opacity > 0.0).then_some(bar)
     })
 }
@@ -148,6 +148,16 @@ mod tests {
         let bars = row(5, spans);
         let drawn: Vec<_> = bars.iter().map(|bar| (bar.activity, bar.opacity)).collect();
         assert_eq!(drawn, [(Activity::Compute, 1.0), (Activity::Lost, 0.2)]);
+    }
+
+    #[test]
+    fn types_keep_their_colours_where_spans_merge() {
+        let mut trace = Trace { types: vec![String::new(); 9], ..Trace::default() };
+        for (lane, of_type) in [(0, 1.0), (1, 8.0)] {
+            trace.add_span(lane, 0.0..40.0, Activity::Compute, "", &[("type", of_type)]);
+        }
+        let bars = Index::new(&trace).row(0..2, 0.0..40.0, 40.0);
+        assert_eq!(bars.iter().map(|bar| bar.hue).collect::<Vec<_>>(), [1, 6]);
     }
 
     proptest! {

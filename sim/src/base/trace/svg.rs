@@ -6,7 +6,7 @@ use svg::Node;
 use svg::node::element::{Group, Line, Rectangle, Title};
 
 use super::gantt::Index;
-use super::{Activity, Trace};
+use super::{Activity, COLOURED_TYPES, Trace};
 use crate::base::drawing::{self, clipped, printable, round_step, text};
 
 pub(super) const LEFT: f64 = 170.0;
@@ -22,14 +22,18 @@ const LABEL_CHARACTERS: usize = 26;
 const MOST_TOOLTIPS: usize = 5000;
 
 /// From the Okabe-Ito palette, which readers with colour blindness can tell apart.
-const COLOURS: [(Activity, &str); 6] = [
+const COLOURS: [(Activity, &str); 7] = [
     (Activity::Compute, "#0072b2"),
     (Activity::Transfer, "#e69f00"),
     (Activity::Overhead, "#009e73"),
     (Activity::Cancelled, "#cc79a7"),
     (Activity::Lost, "#d55e00"),
     (Activity::Down, "#c8c8c8"),
+    (Activity::Waiting, "#dfe3e8"),
 ];
+/// By hue, where work is coloured by type.
+const TYPE_COLOURS: [&str; COLOURED_TYPES + 1] =
+    ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#a8a020", "#6b7580"];
 /// Every other chunk takes this, so that neighbours can be told apart.
 const COMPUTE_ALTERNATE: &str = "#56b4e9";
 
@@ -76,13 +80,26 @@ pub(super) fn rectangle(x: f64, y: f64, width: f64, height: f64, colour: &str) -
 
 fn legend(traces: &[Trace]) -> Group {
     let occurs = |activity| traces.iter().flat_map(|t| &t.spans).any(|s| s.activity == activity);
-    let mut legend = Group::new();
-    for (place, (activity, colour)) in COLOURS.iter().filter(|(a, _)| occurs(*a)).enumerate() {
-        let x = LEFT + 90.0 * place as f64;
+    let types = traces.first().map_or(&[][..], |trace| &trace.types);
+    let name =
+        |hue: usize| if hue < COLOURED_TYPES { type_name(&types[hue]) } else { "others".into() };
+    let of_types = (0..types.len()).zip(TYPE_COLOURS).map(|(hue, colour)| (name(hue), colour));
+    let activities = COLOURS
+        .iter()
+        .filter(|&&(it, _)| occurs(it) && (it != Activity::Compute || types.is_empty()))
+        .map(|&(activity, colour)| (activity.name().to_owned(), colour));
+    let (mut legend, mut x) = (Group::new(), if types.is_empty() { LEFT } else { 10.0 });
+    for (name, colour) in of_types.chain(activities) {
         legend.append(rectangle(x, 10.0, 12.0, 12.0, colour));
-        legend.append(text(activity.name(), x + 16.0, 20.0));
+        legend.append(text(&name, x + 16.0, 20.0));
+        x += f64::max(90.0, 26.0 + 7.0 * name.chars().count() as f64);
     }
     legend
+}
+
+/// The last part of a name such as `MAIN:ALIGN:BWA`, which tells it from the others.
+fn type_name(name: &str) -> String {
+    clipped(name.rsplit(':').next().unwrap_or(name), 17)
 }
 
 fn axis(end_s: f64, height: f64) -> Group {
@@ -123,6 +140,9 @@ fn bars(trace: &Trace, end_s: f64, lane_height: f64) -> Group {
     for lane in bars.chunk_by(|a, b| a.lane == b.lane) {
         for (place, bar) in lane.iter().enumerate() {
             let colour = match COLOURS.iter().find(|(activity, _)| *activity == bar.activity) {
+                Some((Activity::Compute, _)) if !trace.types.is_empty() => {
+                    TYPE_COLOURS[usize::from(bar.hue)]
+                }
                 Some((Activity::Compute, _)) if place % 2 == 1 && !bar.merged => COMPUTE_ALTERNATE,
                 found => found.map_or("black", |(_, colour)| colour),
             };
@@ -130,6 +150,9 @@ fn bars(trace: &Trace, end_s: f64, lane_height: f64) -> Group {
             let height = if is_transfer { full_height / 3.0 } else { full_height };
             let (top, width) = (f64::from(bar.lane) * lane_height, bar.right - bar.left);
             let mut shape = rectangle(bar.left, top, width, height, colour);
+            if !trace.types.is_empty() && !bar.merged && width > 3.0 && height > 3.0 {
+                shape = shape.set("stroke", "white").set("stroke-width", 0.5);
+            }
             if bar.opacity < 1.0 {
                 shape.assign("fill-opacity", bar.opacity);
             }

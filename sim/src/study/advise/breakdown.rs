@@ -30,7 +30,7 @@ pub(super) fn of_trace(trace: &Trace, waiting: &'static str) -> Vec<Share> {
             Activity::Compute => &mut useful_s,
             Activity::Lost | Activity::Cancelled => &mut wasted_s,
             Activity::Down => &mut down_s,
-            Activity::Overhead | Activity::Transfer => continue,
+            Activity::Overhead | Activity::Transfer | Activity::Waiting => continue,
         } += span.end_s - span.start_s;
         last_s[span.lane as usize] = last_s[span.lane as usize].max(span.end_s);
     }
