@@ -135,11 +135,7 @@ test("a run of too many bars to see gets a close-up", async (t) => {
 
 test("a control character in a name leaves graph.svg well formed", async (t) => {
   const user = await site.visit(t);
-  await user.write(`version = 1
-kind = "workflow"
-policies = ["heft"]
-platform.clusters = [{ nodes = 1 }]
-workflow.tasks = [{ id = "a\\u0001b", work = 1 }]`);
+  await user.open({ "odd.dot": 'digraph { "a\u0001b" [size=1] }' });
   const text = String(await user.download("Save the graph as SVG"));
   const parse = (text) =>
     new DOMParser().parseFromString(text, "image/svg+xml").querySelector("parsererror, title")
