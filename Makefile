@@ -20,7 +20,7 @@ SLURM_TESTS := a_slurm_job_array
 TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
 .PHONY: serve site package release chromium firefox
-.PHONY: test test-rust test-programs test-web test-firmware test-python
+.PHONY: test test-rust test-programs test-web test-firmware test-python test-python-versions
 .PHONY: test-data test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
 .PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
@@ -62,10 +62,13 @@ define install-wheel
 endef
 
 test-python: $(PACKAGE_ENV)/ready
-	scripts/need ps procps
 	$(call install-wheel,dev,$(UNOPTIMISED))
 	$(PACKAGE_ENV)/bin/pytest --quiet -p no:cacheprovider tests/python
 	$(UNOPTIMISED) tests/python/install $(WHEELS)/*.whl
+
+# It uses the wheel that test-python has built, which serves every version.
+test-python-versions: $(PACKAGE_ENV)/ready
+	tests/python/versions $(WHEELS)/*.whl $(PACKAGE_ENV)/bin/python
 
 test-data: test-programs site chromium
 	@test -d "$$GRIDSCHED_DATA" || { echo "set GRIDSCHED_DATA; see docs/development.md" >&2; false; }

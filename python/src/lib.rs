@@ -3,10 +3,11 @@
 mod background;
 mod commands;
 mod controllers;
+mod map;
 mod own;
-mod quarantine;
 mod ready;
 mod scenario;
+mod tasks;
 
 use gridsched::Diagnostic;
 use pyo3::exceptions::PyValueError;
@@ -51,15 +52,17 @@ mod _native {
     #[pymodule_export]
     use super::controllers::{Coordinator, Dispatcher};
     #[pymodule_export]
+    use super::map::MapDispatcher;
+    #[pymodule_export]
     use super::own::{Job, Problem, Worker};
     #[pymodule_export]
     use super::presets;
     #[pymodule_export]
-    use super::quarantine::Quarantine;
-    #[pymodule_export]
     use super::ready::{benchmark_seconds, path_lengths, start_now};
     #[pymodule_export]
     use super::scenario::Scenario;
+    #[pymodule_export]
+    use super::tasks::{fence, run_tasks};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,5 +1,6 @@
 """Against Dask's own scheduler and worker processes, on loopback."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -8,11 +9,13 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+import dask.config
 import gridsched
 import pytest
 import tasks
 from distributed import Client, LocalCluster
-from gridsched._map import job
+from distributed.core import Status
+from gridsched._map import dask as adapter
 
 
 class Cluster:
@@ -81,8 +84,72 @@ def test_a_slow_worker_gets_less_and_errors_come_back(cluster):
 
 
 def test_a_task_that_kills_the_whole_cluster_ends_in_an_error(cluster, monkeypatch):
-    monkeypatch.setattr(job, "_REPLACEMENT_S", 0.5)
+    monkeypatch.setattr(adapter, "_REPLACEMENT_S", 0.5)
     cluster.add(2)
     with pytest.raises(gridsched.WorkerDied) as raised:
         gridsched.map(partial(tasks.die_on, 40), range(100), executor=cluster.client)
     assert 40 in raised.value.positions
+
+
+IN_PROCESS = {
+    "processes": False,
+    "protocol": "tcp",
+    "scheduler_port": 0,
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+}
+
+
+def test_futures_are_resolved_and_an_executor_gets_every_thread(tmp_path):
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=8, **IN_PROCESS) as cluster,
+        Client(cluster) as client,
+    ):
+        futures = [*client.scatter([1, 2]), client.submit(abs, -3), 4]
+        assert gridsched.map(str, futures, executor=client) == client.gather(
+            client.map(str, futures)
+        )
+        assert gridsched.map(pow, futures, futures, executor=client) == [1, 4, 27, 256]
+        meet = partial(tasks.meet, tmp_path, 16)
+        assert len(gridsched.map(meet, range(16), executor=client.get_executor())) == 16
+
+
+def test_a_paused_worker_is_passed_over():
+    def pause(dask_worker):
+        dask_worker.status = Status.paused
+
+    with (
+        dask.config.set({"distributed.worker.memory.pause": False}),
+        LocalCluster(n_workers=2, threads_per_worker=1, **IN_PROCESS) as cluster,
+        Client(cluster) as client,
+    ):
+        client.run(pause, workers=[min(client.nthreads())])
+        while len(cluster.scheduler.running) > 1:
+            time.sleep(0.01)
+        assert gridsched.map(tasks.slow_square, range(20), executor=client)[-1] == 361
+
+
+@pytest.mark.parametrize("least", [0, 1])
+def test_an_adaptive_cluster_grows(tmp_path, least):
+    with (
+        LocalCluster(n_workers=0, threads_per_worker=1, **IN_PROCESS) as cluster,
+        Client(cluster) as client,
+    ):
+        cluster.adapt(minimum=least, maximum=3, interval="100ms")
+        # The first three end only if they run at once.
+        meet = partial(tasks.meet, tmp_path, 3)
+        assert len(gridsched.map(meet, range(100), executor=client)) == 100
+        while cluster.scheduler.unrunnable:
+            time.sleep(0.01)
+
+
+def test_an_asynchronous_client_is_refused():
+    async def attempt():
+        async with (
+            LocalCluster(n_workers=0, asynchronous=True, **IN_PROCESS) as cluster,
+            Client(cluster, asynchronous=True) as client,
+        ):
+            gridsched.map(abs, [1], executor=client)
+
+    with pytest.raises(TypeError, match="asynchronous"):
+        asyncio.run(attempt())

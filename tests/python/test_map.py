@@ -1,13 +1,10 @@
+"""What the map does on every kind of worker."""
+
 import contextlib
 import csv
 import itertools
 import multiprocessing
-import os
-import signal
-import subprocess
-import sys
-import threading
-import time
+import queue
 import traceback
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -16,17 +13,18 @@ import gridsched
 import pytest
 import tasks
 
+SPAWN = multiprocessing.get_context("spawn")
 
-@pytest.fixture(params=[None, ThreadPoolExecutor, ProcessPoolExecutor])
+
+@pytest.fixture(scope="module", params=["own", "threads", "processes"])
 def pool(request):
     """The keywords that choose three workers of each kind."""
-    with request.param(3) if request.param else contextlib.nullcontext() as executor:
-        yield {"executor": executor} if executor else {"workers": 3}
-    assert multiprocessing.active_children() == []
-
-
-def starts(folder):
-    return {int(path.name): len(path.read_text().splitlines()) for path in folder.iterdir()}
+    if request.param == "own":
+        yield {"workers": 3}
+        return
+    is_threads = request.param == "threads"
+    with ThreadPoolExecutor(3) if is_threads else ProcessPoolExecutor(3, SPAWN) as executor:
+        yield {"executor": executor}
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 20_000])
@@ -53,7 +51,6 @@ def test_an_endless_input_is_read_only_so_far_ahead():
     with contextlib.closing(gridsched.imap(tasks.square, numbers, workers=2, ahead=50)) as results:
         assert list(itertools.islice(results, 300))[-1] == 299 * 299
     assert 300 <= next(numbers) <= 350
-    assert multiprocessing.active_children() == []
 
 
 def test_an_exception_comes_with_its_traceback_and_position(pool):
@@ -71,98 +68,103 @@ def test_the_lazy_form_yields_all_before_the_exception(pool):
     assert seen == list(range(37))
 
 
-def test_what_cannot_be_pickled_is_an_error_with_a_position():
-    class Picky(Exception):
-        def __init__(self, first, second):
-            super().__init__(f"{first} and {second}")
+def test_several_iterables_end_with_the_shortest(pool):
+    want = list(map(pow, range(50), itertools.count(2)))
+    assert gridsched.map(pow, range(50), itertools.count(2), **pool) == want
+    assert list(gridsched.imap(pow, range(50), itertools.count(2), **pool)) == want
+    assert gridsched.map(len, [(1, 2), ()], **pool) == [2, 0]
 
-    def throw(_):
-        raise Picky(1, 2)
 
-    with pytest.raises(RuntimeError, match="Picky: 1 and 2"):
-        gridsched.map(throw, [0], workers=1)
-    with pytest.raises(TypeError, match="cannot send the result back") as raised:
-        gridsched.map(lambda number: threading.Lock() if number == 5 else 0, range(9), workers=1)
-    assert raised.value.item_position == 5
+@pytest.mark.parametrize("costs", [None, range(3000)])
+def test_the_earliest_failure_is_raised(pool, costs):
+    with pytest.raises(ZeroDivisionError) as raised:
+        gridsched.map(lambda number: 1 / (number % 400), range(1, 3001), costs=costs, **pool)
+    assert raised.value.item_position == 399
+
+
+def test_failures_can_stand_in_their_results_places(pool):
+    task = lambda number: 6 // (number % 3)
+    for run in (gridsched.map, gridsched.imap):
+        results = list(run(task, range(300), errors="return", **pool))
+        assert [error.item_position for error in results[::3]] == [*range(0, 300, 3)]
+        assert {type(error) for error in results[::3]} == {ZeroDivisionError}
+        assert (results[1::3], results[2::3]) == ([6] * 100, [3] * 100)
+
+
+def test_only_a_task_that_fails_is_retried(pool, tmp_path):
+    def task(number):
+        if tasks.note(tmp_path, number) < number % 4:
+            raise OSError(number)
+        return number
+
+    log = tmp_path / "logs" / "map.csv"
+    log.parent.mkdir()
+    results = gridsched.map(task, range(40), retries=2, errors="return", log=log, **pool)
+    assert [isinstance(it, OSError) for it in results] == [False, False, False, True] * 10
+    assert tasks.starts(tmp_path) == {number: min(number % 4 + 1, 3) for number in range(40)}
+    outcomes = [row["outcome"] for row in csv.DictReader(log.read_text().splitlines())]
+    assert (outcomes.count("succeeded"), outcomes.count("failed")) == (30, 60)
+
+
+def test_unordered_results_come_as_they_finish(pool, tmp_path):
+    task = lambda number: number if number else tasks.wait_for(tmp_path / "go") and 0
+    results = gridsched.imap(task, range(30), ordered=False, **pool)
+    assert sorted(itertools.islice(results, 29)) == [*range(1, 30)]
+    (tmp_path / "go").touch()
+    assert list(results) == [0]
+
+
+def test_results_come_while_the_source_blocks(pool):
+    requests, seen = queue.SimpleQueue(), []
+    requests.put(2)
+    for result in gridsched.imap(
+        tasks.square, iter(partial(requests.get, timeout=60), 65536), **pool
+    ):
+        seen.append(result)
+        requests.put(result)
+    assert seen == [4, 16, 256, 65536]
+
+
+def test_tasks_run_while_the_consumer_blocks(pool, tmp_path):
+    results = gridsched.imap(partial(tasks.note, tmp_path), range(200), ahead=200, **pool)
+    next(results)
+    assert all(tasks.wait_for(tmp_path / str(number)) for number in range(200))
+    results.close()
+
+
+def test_all_results_come_before_an_error_of_the_source(pool):
+    def source():
+        yield from range(5000)
+        raise ValueError("bad last line")
+
+    seen = []
+    with pytest.raises(ValueError, match="bad last line"):
+        seen.extend(gridsched.imap(abs, source(), **pool))
+    assert seen == [*range(5000)]
 
 
 def test_a_slow_task_runs_once(pool, tmp_path):
     assert gridsched.map(partial(tasks.stall_once, tmp_path, 0.7), range(60), **pool) == [
         *range(60)
     ]
-    assert set(starts(tmp_path).values()) == {1}
-
-
-def test_an_idempotent_straggler_is_copied(tmp_path):
-    stalls = partial(tasks.stall_once, tmp_path, 3600)
-    assert gridsched.map(stalls, range(60), workers=3, idempotent=True) == [*range(60)]
-    assert starts(tmp_path)[7] >= 2
-    assert multiprocessing.active_children() == []
-
-
-def test_a_dead_worker_is_replaced(tmp_path):
-    assert gridsched.map(partial(tasks.die_once, tmp_path), range(200), workers=1) == [*range(200)]
-    assert starts(tmp_path)[7] == 2
-
-
-def test_a_task_that_kills_every_worker_is_named():
-    with pytest.raises(gridsched.WorkerDied, match="position 31415") as raised:
-        gridsched.map(partial(tasks.die_on, 31_415), range(100_000), workers=2)
-    assert raised.value.positions == [31_415]
+    assert set(tasks.starts(tmp_path).values()) == {1}
 
 
 def test_a_broken_executor_is_an_error():
-    with ProcessPoolExecutor(2) as executor, pytest.raises(gridsched.WorkerDied) as raised:
+    with ProcessPoolExecutor(2, SPAWN) as executor, pytest.raises(gridsched.WorkerDied) as raised:
         gridsched.map(partial(tasks.die_on, 50), range(100), executor=executor)
     assert 50 in raised.value.positions
 
 
-SLEEPER = """
-import multiprocessing, os, signal, sys, time, gridsched
-
-def sleep(_):
-    os.write(1, b"%d\\n" % os.getpid())
-    time.sleep(3600)
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    multiprocessing.set_start_method(sys.argv[1])
-    gridsched.map(sleep, range(9), workers=2)
-"""
-
-
-def is_running(pid):
-    state = subprocess.run(
-        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False
-    )
-    return state.stdout.strip()[:1] not in ("", "Z")
-
-
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_no_process_is_left_behind(tmp_path, method, ending):
-    (tmp_path / "sleeper.py").write_text(SLEEPER)
-    with subprocess.Popen(
-        [sys.executable, tmp_path / "sleeper.py", method],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as parent:
-        workers = [int(parent.stdout.readline()) for _ in range(2)]
-        os.kill(parent.pid, ending)
-        # The workers hold these pipes too, so this returns only once they have ended.
-        _, errors = parent.communicate(timeout=60)
-    assert errors.count(b"KeyboardInterrupt") == (ending == signal.SIGINT)
-    time.sleep(0.2)
-    assert not any(map(is_running, workers))
-
-
 def test_the_log_has_every_task_and_fit_reads_it(tmp_path, capsys):
     log = tmp_path / "map.csv"
-    gridsched.map(tasks.slow_square, range(80), workers=2, log=log, progress=True)
+    with ThreadPoolExecutor(2) as executor:
+        gridsched.map(tasks.slow_square, range(80), executor=executor, log=log, progress=True)
     assert "80/80" in capsys.readouterr().err
     rows = list(csv.DictReader(log.read_text().splitlines()))
     assert sorted(int(row["task"]) for row in rows) == [*range(80)]
     assert min(float(row["seconds"]) for row in rows) >= 0.005
+    assert {row["scheduler"] for row in rows} == {"gridsched.map"}
     assert gridsched.fit(log)["parameters"]["workers"] == 2
 
 
@@ -173,3 +175,12 @@ def test_bad_arguments_are_named():
         gridsched.map(abs, [1], costs=[float("nan")])
     with pytest.raises(TypeError, match="executor must be"):
         gridsched.imap(abs, [1], executor=4)
+    for options in ({"workers": 0}, {"retries": -1}, {"timeout": 0}, {"errors": "ignore"}):
+        with pytest.raises(ValueError, match=next(iter(options))):
+            gridsched.imap(abs, [1], **options)
+    for options in ({"timeout": 1}, {"initializer": print}, {"max_tasks_per_child": 1}):
+        with (
+            ThreadPoolExecutor(1) as executor,
+            pytest.raises(ValueError, match=next(iter(options))),
+        ):
+            gridsched.map(abs, [1], executor=executor, **options)

@@ -8,7 +8,7 @@
 from ._commands import advise, fit, plan, solve, sweep
 from ._controllers import Coordinator, Dispatcher
 from ._errors import InputError, InputWarning, Place, WorkerDied
-from ._map import imap, map
+from ._map import Pool, imap, map, register_joblib
 from ._native import VERSION as __version__
 from ._native import Job, Problem, Worker
 from ._own import ChunkPolicy, Heuristic
@@ -25,6 +25,7 @@ __all__ = [
     "Job",
     "Picture",
     "Place",
+    "Pool",
     "Problem",
     "Result",
     "Worker",
@@ -36,6 +37,7 @@ __all__ = [
     "map",
     "plan",
     "presets",
+    "register_joblib",
     "run",
     "solve",
     "sweep",

@@ -1,106 +1,106 @@
-"""What a worker does with a chunk, and what every kind of pool offers the map."""
+"""What a worker does with a chunk, and what every kind of worker offers the map."""
 
-import pickle
-import traceback
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-import cloudpickle
+from .._native import run_tasks
+from .failure import Failure
 
 
-@dataclass
-class Chunk:
-    items: list[Any]
+class Terms(NamedTuple):
+    """How to run a chunk."""
+
+    lease: int
+    is_starred: bool
+    """Whether each item is a tuple of arguments."""
     budget_s: float
     """No task starts after this long, other than the first."""
     is_timed: bool
     """Whether the log wants each task's time."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Outcome:
-    """The results of a chunk's first tasks. An error is that of the task after those."""
+    """The next results of a chunk. A failure is that of the task after those, and ends the chunk."""
 
+    lease: int
     values: list[Any]
-    busy_s: float
-    ends_s: list[float] = field(default_factory=list)
-    error: BaseException | None = None
-    traceback: str = ""
+    busy_s: float = 0.0
+    """Since the chunk began."""
+    spans_s: list[float] | None = None
+    failure: Failure | None = None
+    is_last: bool = True
+    held_s: float | None = None
+    """The part of the time since the chunk was sent that was not spent in transit."""
 
 
-def run_chunk(function: Callable[[Any], Any], chunk: Chunk) -> Outcome:
-    outcome, start = Outcome([], 0.0), perf_counter()
-    add, deadline, ends_s = outcome.values.append, start + chunk.budget_s, outcome.ends_s
+def run_chunk(function: Callable[..., Any], items: list[Any], terms: Terms) -> Outcome:
+    outcome = Outcome(terms.lease, [], spans_s=[] if terms.is_timed else None)
+    values, spans_s, start = outcome.values, outcome.spans_s, perf_counter()
     try:
-        if chunk.is_timed:
-            for item in chunk.items:
-                add(function(item))
-                ends_s.append(perf_counter() - start)
-                if ends_s[-1] > chunk.budget_s:
-                    break
-        else:
-            for item in chunk.items:
-                add(function(item))
-                if perf_counter() > deadline:
-                    break
-    except (Exception, SystemExit) as error:
-        outcome.error, outcome.traceback = error, traceback.format_exc()
+        run_tasks(
+            function, items, terms.is_starred, values, len(items), terms.budget_s, spans_s, None
+        )
+    except BaseException as error:
+        outcome.failure = Failure.caught(error)
     outcome.busy_s = perf_counter() - start
     return outcome
 
 
-def run_pickled(function: Callable[[Any], Any] | bytes, chunk: bytes) -> bytes:
-    """`run_chunk` in another process. A value that cannot travel becomes its task's error."""
-    loaded = pickle.loads(function) if isinstance(function, bytes) else function
-    outcome = run_chunk(loaded, pickle.loads(chunk))
-    if outcome.error is not None and not _travels(outcome.error):
-        outcome.error = RuntimeError(f"{type(outcome.error).__name__}: {outcome.error}")
-    try:
-        return dumps(outcome)
-    except Exception as error:
-        stuck = next(at for at, value in enumerate(outcome.values) if not _travels(value))
-        del outcome.values[stuck:], outcome.ends_s[stuck:]
-        outcome.error, outcome.traceback = TypeError(f"cannot send the result back: {error}"), ""
-        return dumps(outcome)
+class Joined(NamedTuple):
+    trip_s: float = 0.0
+    """The time to the worker and back, if an earlier call has measured it."""
 
 
-def dumps(value: object) -> bytes:
-    """Pickles lambdas too, and what a notebook defines."""
-    pickled: bytes = cloudpickle.dumps(value)
-    return pickled
+class Left(NamedTuple):
+    """A worker is gone, and what it has not reported must run elsewhere."""
+
+    lease: int | None = None
+    """The chunk that it died in, if any."""
+    started: int | None = None
+    """How many of that chunk's tasks it had started, if that is known."""
 
 
-def _travels(value: object) -> bool:
-    try:
-        pickle.loads(dumps(value))
-    except Exception:
-        return False
-    return True
+class Kept(NamedTuple):
+    """A worker will run no more than the first `size` tasks of a chunk."""
+
+    lease: int
+    size: int
+    held_s: float | None
 
 
-@dataclass
-class Joined:
-    pass
+class Broken(Exception):
+    """The workers can run nothing more."""
 
 
-@dataclass
-class Died:
-    is_fatal: bool = False
-    """Whether the pool can run nothing more."""
-
-
-Event = tuple[Hashable, Joined | Died | Outcome]
+Event = tuple[Hashable, Joined | Left | Outcome]
 
 
 class Workers(Protocol):
-    """Workers that each run one chunk at a time. Each has a name, which is never used again."""
+    """The workers of one map. Only `wake` may be called from another thread."""
 
-    def wait(self, seconds: float | None) -> list[Event]:
-        """What has happened, after waiting at most that long for something to."""
+    can_recall: bool
+    are_equal: bool
 
-    def send(self, worker: Any, chunk: Chunk) -> None: ...
+    def wait(self, seconds: float | None, tasks: int, task_s: float | None) -> list[Event]:
+        """What has happened, after waiting at most that long for something to.
 
-    def close(self) -> None:
-        """Abandons what still runs, and ends any process that it started."""
+        There are `tasks` unfinished, and those so far took `task_s` each.
+        """
+
+    def wake(self) -> None:
+        """Ends the present or the next `wait`."""
+
+    def send(self, worker: Any, items: list[Any], terms: Terms) -> int:
+        """Starts a chunk, or as many of its first tasks as this returns."""
+
+    def recall(self, worker: Any, within_s: float) -> list[Kept]:
+        """Takes back the tasks that a worker would not start within that time."""
+
+    def cancel(self, worker: Any, lease: int) -> None:
+        """Has a chunk start no more tasks, if that can be done. It still gets a last outcome."""
+
+    def close(self, is_orderly: bool) -> None:
+        """Abandons what still runs. If not `is_orderly`, a call above may have been interrupted."""

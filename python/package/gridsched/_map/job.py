@@ -1,216 +1,290 @@
-"""Drives the kernel's dispatcher over a pool of workers."""
+"""Drives the kernel's dispatcher over the workers of one map."""
 
-import csv
-import math
+import itertools
 import os
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, TextIO
+from typing import Any
 
-from .._controllers import Dispatcher
 from .._errors import WorkerDied
-from .._native import Quarantine
-from .chunk import Chunk, Died, Joined, Outcome, Workers
+from .._native import MapDispatcher
+from .chunk import Broken, Joined, Kept, Left, Outcome, Terms, Workers
+from .failure import Failure
+from .log import Log, progress_bar
 
-# How long to wait for a new worker, after the last one has died with a chunk.
-_REPLACEMENT_S = 60.0
-
-
-@dataclass
-class TaskFailed:
-    error: BaseException
+Results = list[tuple[int, list[Any] | Failure]]
+"""Runs of values, and single failures, each with its first position."""
 
 
-class RemoteTraceback(Exception):
-    """Shows the worker's traceback as the cause of a task's exception."""
+@dataclass(frozen=True)
+class Settings:
+    is_starred: bool = False
+    idempotent: bool = False
+    retries: int = 0
+    progress: bool | None = False
+    log: str | os.PathLike[str] | None = None
 
 
-@dataclass
-class _Held:
-    lease: str
+@dataclass(slots=True)
+class _Chunk:
+    worker: int
     first: int
     size: int
+    done: int = 0
+    busy_s: float = 0.0
 
 
 class MapJob:
-    """Tasks are known by position: their order of dispatch, which `order` maps to the items."""
+    """Tasks are known by position: their order of dispatch, which `index` maps to the items."""
 
-    def __init__(
-        self,
-        pool: Workers,
-        idempotent: bool,
-        progress: bool | None,
-        log: str | os.PathLike[str] | None,
-        total: int | None,
-    ) -> None:
+    def __init__(self, workers: Workers, settings: Settings, total: int | None) -> None:
+        self._workers, self._settings = workers, settings
+        self._dispatcher = MapDispatcher(settings.idempotent, workers.are_equal, workers.can_recall)
+        self.unfinished = 0
         self.order: list[int] | None = None
-        self._pool, self._quarantine = pool, Quarantine()
-        self._dispatcher = Dispatcher(at_most_once=not idempotent)
-        self._items: list[Any] = []
-        self._forgotten = self._done = 0
-        self._names: list[Hashable] = []
+        self._items = _Items()
+        self._names: dict[int, Hashable] = {}
         self._numbers: dict[Hashable, int] = {}
-        self._held: dict[int, _Held] = {}
-        self._last_loss: tuple[float, _Held] | None = None
-        self._log: TextIO | None = None
-        if log is not None:
-            self._log = open(log, "w", encoding="utf-8", newline="")  # noqa: SIM115
-            self._log.write("task,start,seconds,worker,outcome\n")
-        self._bar = _progress_bar(progress, total)
+        self._chunks: dict[int, _Chunk] = {}
+        self._load: dict[int, int] = {}
+        self._failed_attempts: dict[int, int] = {}
+        self._most_tasks = self._last_wanted = sys.maxsize
+        self._results: Results = []
+        self._done, self._busy_s = 0, 0.0
+        self._is_orderly = True
+        self._log = None if settings.log is None else Log(settings.log)
+        self._bar = progress_bar(settings.progress, total)
         self._start = perf_counter()
+        self._first_sent_at: float | None = None
 
     @property
-    def unfinished(self) -> int:
-        return self._dispatcher.unfinished
-
-    @property
-    def workers(self) -> int:
+    def worker_count(self) -> int:
         return len(self._numbers)
 
     @property
     def rate(self) -> float:
         """Tasks per second so far."""
-        return self._done / self._now() if self._done else 0.0
+        return self._done / (self._now() - (self._first_sent_at or 0.0)) if self._done else 0.0
+
+    @property
+    def task_s(self) -> float | None:
+        """The mean time of a task so far."""
+        return self._busy_s / self._done if self._done else None
 
     def _now(self) -> float:
         return perf_counter() - self._start
+
+    def index(self, position: int) -> int:
+        return position if self.order is None else self.order[position]
 
     def add(self, items: list[Any], costs: list[float] | None = None) -> None:
         """Only the first items can have costs."""
         if costs is None:
             self._dispatcher.add_tasks(len(items))
-            self._items += items
         else:
             self.order = self._dispatcher.add_estimated(costs)
-            self._items = [items[index] for index in self.order]
+            items = [items[index] for index in self.order]
+        self._items.add(items)
+        self.unfinished += len(items)
 
-    def forget(self, position: int) -> None:
-        """Lets go of the items before a position, all of which are done."""
-        del self._items[: position - self._forgotten]
-        self._forgotten = position
+    def forget(self, results: Results) -> None:
+        """Lets go of the items that gave these results."""
+        for first, values in results:
+            self._items.forget(first, 1 if isinstance(values, Failure) else len(values))
 
-    def step(self) -> list[tuple[int, list[Any] | TaskFailed]]:
-        """Waits for something to happen, and gives any new results by their first position."""
-        self._dispatch()
-        wake_at = self._dispatcher.wake_at
-        if self._last_loss and not self._numbers:
-            since, held = self._last_loss
-            wake_at = since + _REPLACEMENT_S
-            if self._now() > wake_at:
-                raise self._death("the last worker died, and no other has joined", [held])
-        results: list[tuple[int, list[Any] | TaskFailed]] = []
-        for name, event in self._pool.wait(wake_at and max(wake_at - self._now(), 0.0)):
-            if isinstance(event, Joined):
-                self._on_joined(name)
-            elif isinstance(event, Died):
-                self._on_died(name, event)
-            elif name in self._numbers:
-                results += self._on_outcome(self._numbers[name], event)
-        # Workers get their next chunks before the caller turns to the results.
-        if not any(isinstance(values, TaskFailed) for _, values in results):
+    def skip_after(self, index: int) -> None:
+        """Starts no more of the items that follow one. They finish with no result."""
+        self._last_wanted = min(self._last_wanted, index)
+        for lease, chunk in self._chunks.items():
+            if self.index(chunk.first) > index:
+                self._workers.cancel(self._names[chunk.worker], lease)
+
+    def step(self) -> Results:
+        """Hands out work, waits for something to happen, and gives any new results."""
+        self._is_orderly = False
+        seconds = None
+        if self._names or self._first_sent_at is not None:
+            unfinished = self.unfinished
             self._dispatch()
+            if self.unfinished < unfinished:
+                seconds = 0.0
+            elif (wake_at := self._dispatcher.wake_at()) is not None:
+                seconds = max(wake_at - self._now(), 0.0)
+        try:
+            events = self._workers.wait(seconds, self.unfinished, self.task_s)
+        except Broken as cause:
+            spans = (range(it.first + it.done, it.first + it.size) for it in self._chunks.values())
+            raise self._death(str(cause), itertools.chain(*spans)) from cause.__cause__
+        now, joined = self._now(), []
+        for name, event in events:
+            if isinstance(event, Outcome):
+                self._on_outcome(now, event)
+            elif isinstance(event, Joined):
+                # The dispatcher takes the time from joining to asking for the delay one way.
+                self._join(now - event.trip_s / 2, name)
+                joined.append(name)
+            else:
+                self._on_left(now, name, event)
+        for name in joined:
+            if name in self._numbers:
+                self._dispatcher.request(now, self._numbers[name])
+        results, self._results, self._is_orderly = self._results, [], True
         return results
 
     def _dispatch(self) -> None:
-        # A running chunk cannot be stopped, so a cancelled one ends and its report is refused.
-        for message in self._dispatcher.poll(self._now()):
-            if message["type"] != "run":
-                continue
-            first, worker = message["first"], message["worker"]
-            size = self._quarantine.allowed(first, message["size"])
-            self._held[worker] = _Held(message["lease"], first, size)
-            items = self._items[first - self._forgotten : first - self._forgotten + size]
-            budget_s = math.inf if message["budget"] is None else message["budget"]
-            self._pool.send(self._names[worker], Chunk(items, budget_s, self._log is not None))
+        # The time stands still meanwhile, or recalls could fall due as fast as they are answered.
+        now = self._now()
+        while message := self._dispatcher.poll(now):
+            kind, worker, lease, first, size, seconds = message
+            if kind == "run":
+                self._send(now, lease, _Chunk(worker, first, size), seconds)
+            elif kind == "recall":
+                for kept in self._workers.recall(self._names[worker], seconds):
+                    self._keep(now, kept)
+            elif kind == "cancel":
+                self._workers.cancel(self._names[worker], lease)
+            else:
+                error = self._death("every worker that ran this item died", [first])
+                self._results.append((first, Failure(error)))
+                self._count(1)
 
-    def _on_joined(self, name: Hashable) -> None:
-        worker = self._numbers[name] = len(self._names)
-        self._names.append(name)
-        self._dispatcher.join(self._now(), worker, ability="clock")
-        self._dispatcher.request(self._now(), worker)
+    def _send(self, now: float, lease: int, chunk: _Chunk, budget_s: float) -> None:
+        self._chunks[lease], first, size = chunk, chunk.first, chunk.size
+        self._load[chunk.worker] += 1
+        count = min(size, self._most_tasks)
+        if self._last_wanted < sys.maxsize:
+            wanted = (self.index(at) <= self._last_wanted for at in range(first, first + size))
+            is_wanted, run = next(itertools.groupby(wanted))
+            count = sum(1 for _ in run)
+            if not is_wanted:
+                start, stop = self._dispatcher.report(now, lease, count, count)
+                self.unfinished -= stop - start
+                return self._end(now, lease)
+        if self._first_sent_at is None:
+            self._first_sent_at = now
+        terms = Terms(lease, self._settings.is_starred, budget_s, self._log is not None)
+        sent = self._workers.send(self._names[chunk.worker], self._items.get(first, count), terms)
+        if sent < size:
+            self._keep(now, Kept(lease, sent, None))
 
-    def _on_died(self, name: Hashable, event: Died) -> None:
-        if event.is_fatal:
-            raise self._death("a worker died, and that broke the executor", [*self._held.values()])
-        worker = self._numbers.pop(name)
-        self._dispatcher.leave(self._now(), worker)
-        if held := self._held.pop(worker, None):
-            self._last_loss = self._now(), held
-            if self._quarantine.died(held.first, held.size):
-                raise self._death("every worker that ran this item died", [held])
-
-    def _death(self, cause: str, chunks: list[_Held]) -> WorkerDied:
-        spans = (range(held.first, held.first + held.size) for held in chunks)
-        positions = sorted(self._index(position) for span in spans for position in span)
-        shown = ", ".join(map(str, positions[:10])) + (", …" if len(positions) > 10 else "")
-        return WorkerDied(f"{cause}; the items under way were at position {shown}", positions)
-
-    def _index(self, position: int) -> int:
-        return position if self.order is None else self.order[position]
-
-    def _on_outcome(
-        self, worker: int, outcome: Outcome
-    ) -> list[tuple[int, list[Any] | TaskFailed]]:
-        now, held, done = self._now(), self._held.pop(worker), len(outcome.values)
-        # A task that raised is done too: it must not go out again.
-        ended = done + (outcome.error is not None)
-        counted = self._dispatcher.report(now, held.lease, ended, busy=outcome.busy_s)
-        self._dispatcher.request(now, worker)
-        if not counted:
-            return []
-        self._done += len(counted)
-        if self._bar is not None:
-            self._bar.update(len(counted))
-        self._write_log(now, worker, held, counted, outcome)
-        values = outcome.values[counted.start - held.first : counted.stop - held.first]
-        results: list[tuple[int, list[Any] | TaskFailed]] = (
-            [(counted.start, values)] if values else []
-        )
-        if outcome.error is not None and held.first + done in counted:
-            results.append(
-                (held.first + done, self._failure(held.first + done, outcome.error, outcome))
-            )
-        return results
-
-    def _failure(self, position: int, error: BaseException, outcome: Outcome) -> TaskFailed:
-        error.add_note(f"gridsched: raised for the item at position {self._index(position)}")
-        error.__dict__["item_position"] = self._index(position)
-        if error.__traceback__ is None and outcome.traceback:
-            error.__cause__ = RemoteTraceback("\n" + outcome.traceback.rstrip())
-        return TaskFailed(error)
-
-    def _write_log(
-        self, now: float, worker: int, held: _Held, counted: range, outcome: Outcome
-    ) -> None:
-        if self._log is None:
+    def _keep(self, now: float, kept: Kept) -> None:
+        if (chunk := self._chunks.get(kept.lease)) is None:
             return
-        # Clocks differ between machines, so times count back from the report's arrival.
-        began, times = now - outcome.busy_s, [0.0, *outcome.ends_s, outcome.busy_s]
-        rows = csv.writer(self._log, lineterminator="\n")
-        for position in counted:
-            at = position - held.first
-            start, seconds = began + times[at], times[at + 1] - times[at]
-            state = "succeeded" if at < len(outcome.values) else "failed"
-            rows.writerow(
-                [self._index(position), f"{start:.7f}", f"{seconds:.7f}", f"worker-{worker}", state]
-            )
+        chunk.size, busy_s = kept.size, chunk.busy_s if chunk.done else None
+        self._dispatcher.report(now, kept.lease, chunk.done, kept.size, busy_s, kept.held_s)
+        if kept.size == chunk.done:
+            self._end(now, kept.lease)
+
+    def _end(self, now: float, lease: int) -> None:
+        worker = self._chunks.pop(lease).worker
+        self._load[worker] -= 1
+        if not self._load[worker]:
+            self._dispatcher.request(now, worker)
+
+    def _join(self, now: float, name: Hashable) -> None:
+        worker = len(self._names)
+        if worker in self._names:
+            worker = min({*range(worker)} - self._names.keys())
+        self._names[worker], self._numbers[name], self._load[worker] = name, worker, 0
+        self._dispatcher.join(now, worker)
+
+    def _on_left(self, now: float, name: Hashable, event: Left) -> None:
+        worker = self._numbers.pop(name)
+        for lease, chunk in [*self._chunks.items()]:
+            if chunk.worker == worker:
+                # Only what it still holds when it leaves is blamed for its death.
+                started = chunk.size if event.started is None else min(event.started, chunk.size)
+                keep = max(started, chunk.done + 1) if lease == event.lease else chunk.done
+                self._dispatcher.report(now, lease, chunk.done, keep)
+                del self._chunks[lease]
+        del self._names[worker], self._load[worker]
+        self._dispatcher.leave(now, worker)
+
+    def _death(self, cause: str, positions: Iterable[int]) -> WorkerDied:
+        indices = sorted({self.index(position) for position in positions})
+        shown = ", ".join(map(str, indices[:10])) + (", …" if len(indices) > 10 else "")
+        under_way = f"; the items under way were at position {shown}" if indices else ""
+        return WorkerDied(cause + under_way, indices)
+
+    def _on_outcome(self, now: float, outcome: Outcome) -> None:
+        if (chunk := self._chunks.get(outcome.lease)) is None:
+            return
+        first, values = chunk.first + chunk.done, outcome.values
+        end = first + len(values)
+        failure = outcome.failure if end < chunk.first + chunk.size else None
+        # A task that has failed for good is done too. One with retries left just goes back.
+        is_given_up = failure is not None and self._count_failure(end) > self._settings.retries
+        self._busy_s += outcome.busy_s - chunk.busy_s
+        chunk.done, chunk.busy_s = end - chunk.first + is_given_up, outcome.busy_s
+        is_over = outcome.is_last or chunk.done == chunk.size
+        keep = chunk.done if is_over else chunk.size
+        report = now, outcome.lease, chunk.done, keep, outcome.busy_s, outcome.held_s
+        counted = range(*self._dispatcher.report(*report))
+        if is_over:
+            self._end(now, outcome.lease)
+            self._adapt_most_tasks(chunk, failure is not None)
+        if counted:
+            self._count(len(counted))
+            if kept := values[counted.start - first : counted.stop - first]:
+                self._results.append((counted.start, kept))
+            if failure is not None and end in counted:
+                self._results.append((end, failure))
+        if self._log is not None and outcome.spans_s:
+            # Clocks differ between machines, so times count back from the report's arrival.
+            starts = itertools.accumulate(outcome.spans_s, initial=now - sum(outcome.spans_s))
+            attempts = [
+                (self.index(position), max(start, 0.0), seconds, position < end)
+                for position, start, seconds in zip(itertools.count(first), starts, outcome.spans_s)
+                if position in counted or (position == end and failure is not None)
+            ]
+            self._log.add(chunk.worker, attempts)
+
+    def _count_failure(self, position: int) -> int:
+        count = self._failed_attempts.pop(position, 0) + 1
+        if count <= self._settings.retries:
+            self._failed_attempts[position] = count
+        return count
+
+    def _adapt_most_tasks(self, chunk: _Chunk, has_failed: bool) -> None:
+        """A failure ends its chunk, so where many tasks fail, long chunks would be sent in vain."""
+        if has_failed:
+            self._most_tasks = 2 * chunk.done + 1
+        else:
+            self._most_tasks = max(self._most_tasks, 2 * chunk.done)
+
+    def _count(self, tasks: int) -> None:
+        self._done, self.unfinished = self._done + tasks, self.unfinished - tasks
+        if self._bar is not None:
+            self._bar.update(tasks)
 
     def close(self) -> None:
-        self._pool.close()
-        for resource in (self._log, self._bar):
-            if resource is not None:
-                resource.close()
+        try:
+            self._workers.close(self._is_orderly)
+        finally:
+            for resource in (self._log, self._bar):
+                if resource is not None:
+                    resource.close()
 
 
-def _progress_bar(progress: bool | None, total: int | None) -> Any:
-    is_watched = (sys.stderr is not None and sys.stderr.isatty()) or "ipykernel" in sys.modules
-    if not (is_watched if progress is None else progress):
-        return None
-    from tqdm import tqdm
+class _Items:
+    """The items by position, in memory that follows the number not yet forgotten."""
 
-    class Bar(tqdm):  # type: ignore[misc]
-        monitor_interval = 0  # A thread would make forking unsafe.
+    def __init__(self) -> None:
+        self._items: list[Any] = []
+        self._first = 0
+        self._gaps: dict[int, int] = {}
 
-    return Bar(total=total, unit="task", delay=0 if progress else 1, miniters=1)
+    def add(self, items: list[Any]) -> None:
+        self._items += items
+
+    def get(self, first: int, count: int) -> list[Any]:
+        return self._items[first - self._first : first - self._first + count]
+
+    def forget(self, first: int, count: int) -> None:
+        self._items[first - self._first : first - self._first + count] = [None] * count
+        self._gaps[first] = count
+        while count := self._gaps.pop(self._first, 0):
+            del self._items[:count]
+            self._first += count
