@@ -212,6 +212,30 @@ def test_what_cannot_be_pickled_is_an_error_with_a_position():
         run(throw, [1])
 
 
+def test_only_the_item_or_result_that_cannot_travel_fails(tmp_path):
+    class Unreadable:
+        def __reduce__(self):
+            return int, ("no number",)
+
+    def task(number):
+        tasks.note(tmp_path, number)
+        return threading.Lock() if number == 300 else number
+
+    items = [Unreadable() if number == 200 else number for number in range(400)]
+    results = gridsched.map(task, items, workers=2, errors="return")
+    assert (type(results.pop(300)), type(results.pop(200))) == (TypeError, ValueError)
+    assert results == [number for number in range(400) if number not in (200, 300)]
+    assert set(tasks.starts(tmp_path).values()) == {1}
+
+
+def test_workers_that_died_while_idle_are_not_held_against_a_task(tmp_path):
+    with gridsched.Pool(4) as pool:
+        pids = workers_of(pool.map, tmp_path / "a", 4)
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+        assert soon(lambda: not any(map(is_running, pids))) and pool.map(abs, [-1]) == [1]
+
+
 ENDINGS = """
 import os, signal, subprocess, sys, time, gridsched
 

@@ -10,6 +10,7 @@ import contextlib
 import operator
 import os
 import sys
+import weakref
 from collections.abc import Callable, Generator, Iterable, Sized
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
@@ -212,6 +213,7 @@ class Pool:
         _check_least("max_tasks_per_child", max_tasks_per_child, 1)
         self.workers = count_workers(workers)
         self._stock = Stock.of_size(self.workers, initializer, tuple(initargs), max_tasks_per_child)
+        weakref.finalize(self, self._stock.close).atexit = False
         self._stock.fill()
 
     def map(

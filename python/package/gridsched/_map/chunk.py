@@ -34,6 +34,10 @@ class Outcome:
     is_last: bool = True
     held_s: float | None = None
     """The part of the time since the chunk was sent that was not spent in transit."""
+    has_failed_values: bool = False
+    """Whether some values could not be pickled, and have a `Failure` in their place."""
+    is_unreadable: bool = False
+    """Whether the worker could not unpickle the items, and it is not known which is at fault."""
 
 
 def run_chunk(function: Callable[..., Any], items: list[Any], terms: Terms) -> Outcome:

@@ -107,8 +107,7 @@ class ProcessExecutor(Executor):
             self.send(worker, *chunk)
             return []
         outcome, pickled = reply
-        outcome.values, outcome.failure = self._definitions.load(pickled)
-        return [(worker, outcome)]
+        return [(worker, self._definitions.load_results(pickled, outcome))]
 
 
 def _run_named(call: bytes, terms: Terms) -> tuple[Outcome, bytes] | None:
@@ -118,9 +117,11 @@ def _run_named(call: bytes, terms: Terms) -> tuple[Outcome, bytes] | None:
         return None
     outcome = run_chunk(function, items, terms)
     try:
-        return _apart(outcome, bytes(ForkingPickler.dumps((outcome.values, outcome.failure))))
+        return _apart(
+            outcome, bytes(ForkingPickler.dumps((outcome.values, outcome.failure, False)))
+        )
     except Exception:
-        return _apart(outcome, Definitions().dump_outcome(outcome))
+        return _apart(outcome, Definitions().dump_results(outcome.values, outcome.failure))
 
 
 # In a worker: the latest map's definitions, and the values that its pickles gave.
@@ -135,7 +136,7 @@ def _run_by_value(
     table, values = _learnt.setdefault(name, (Definitions(), []))
     values += [table.learn(it, [*table.script_globals]) for it in pickles[len(values) :]]
     outcome = run_chunk(values[0], table.load(items), terms)
-    return _apart(outcome, table.dump_outcome(outcome))
+    return _apart(outcome, table.dump_results(outcome.values, outcome.failure))
 
 
 def _apart(outcome: Outcome, pickled: bytes) -> tuple[Outcome, bytes]:

@@ -34,6 +34,7 @@ class _Chunk:
     size: int
     done: int = 0
     busy_s: float = 0.0
+    logged_until: float | None = None
 
 
 class MapJob:
@@ -224,18 +225,28 @@ class MapJob:
         counted = range(*self._dispatcher.report(*report))
         if is_over:
             self._end(now, outcome.lease)
-            self._adapt_most_tasks(chunk, failure is not None)
+            self._adapt_most_tasks(chunk, outcome)
         if counted:
             self._count(len(counted))
             if kept := values[counted.start - first : counted.stop - first]:
-                self._results.append((counted.start, kept))
+                if outcome.has_failed_values:
+                    singles = (it if isinstance(it, Failure) else [it] for it in kept)
+                    self._results += enumerate(singles, counted.start)
+                else:
+                    self._results.append((counted.start, kept))
             if failure is not None and end in counted:
                 self._results.append((end, failure))
         if self._log is not None and outcome.spans_s:
-            # Clocks differ between machines, so times count back from the report's arrival.
-            starts = itertools.accumulate(outcome.spans_s, initial=now - sum(outcome.spans_s))
+            # Clocks differ between machines, so a chunk's start counts back from its first report.
+            start = now - outcome.busy_s if chunk.logged_until is None else chunk.logged_until
+            starts = [
+                *itertools.accumulate(
+                    outcome.spans_s, initial=self._log.free_at(chunk.worker, start)
+                )
+            ]
+            chunk.logged_until = starts[-1]
             attempts = [
-                (self.index(position), max(start, 0.0), seconds, position < end)
+                (self.index(position), start, seconds, position < end)
                 for position, start, seconds in zip(itertools.count(first), starts, outcome.spans_s)
                 if position in counted or (position == end and failure is not None)
             ]
@@ -247,9 +258,11 @@ class MapJob:
             self._failed_attempts[position] = count
         return count
 
-    def _adapt_most_tasks(self, chunk: _Chunk, has_failed: bool) -> None:
+    def _adapt_most_tasks(self, chunk: _Chunk, outcome: Outcome) -> None:
         """A failure ends its chunk, so where many tasks fail, long chunks would be sent in vain."""
-        if has_failed:
+        if outcome.is_unreadable:
+            self._most_tasks = max(chunk.size // 2, 1)
+        elif outcome.failure is not None:
             self._most_tasks = 2 * chunk.done + 1
         else:
             self._most_tasks = max(self._most_tasks, 2 * chunk.done)

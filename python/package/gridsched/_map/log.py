@@ -11,9 +11,16 @@ class Log:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._file = open(path, "w", encoding="utf-8", newline="")  # noqa: SIM115
         self._write(["task,start,seconds,worker,outcome,scheduler\n"])
+        self._ends: dict[int, float] = {}
+
+    def free_at(self, worker: int, start: float) -> float:
+        """An estimated start, moved so that the worker's rows do not overlap."""
+        return max(start, self._ends.get(worker, 0.0))
 
     def add(self, worker: int, attempts: list[tuple[int, float, float, bool]]) -> None:
         """Each attempt is a task, its start, its seconds and whether it succeeded."""
+        if attempts:
+            self._ends[worker] = attempts[-1][1] + attempts[-1][2]
         self._write(
             [
                 f"{task},{start:.7f},{seconds:.7f},worker-{worker},"

@@ -67,21 +67,28 @@ class Definitions:
             return pickle.dumps(items)
         return _Sender(self, reducer, lasting=lasting).pickled(items)
 
-    def dump_outcome(self, outcome: Outcome, reducer: Reducer | None = None) -> bytes:
-        """A value that cannot be pickled becomes its task's failure, which changes `outcome`."""
-        if outcome.failure is None and are_plain(outcome.values):
-            return pickle.dumps((outcome.values, None))
+    def dump_results(
+        self, values: list[Any], failure: Failure | None, reducer: Reducer | None = None
+    ) -> bytes:
+        """Pickles what `load_results` reads. A `Failure` takes the place of a value that cannot be."""
 
-        def dump(value: object) -> bytes:
-            return _Pickler(self, reducer).pickled(value)
+        def checked(value: object) -> object:
+            try:
+                _Pickler(self, None).pickled(value)
+            except Exception as error:
+                return Failure(TypeError(f"cannot send the result back: {error}"))
+            return value
 
+        if failure is None and are_plain(values):
+            return pickle.dumps((values, None, False))
         try:
-            return dump((outcome.values, outcome.failure))
-        except Exception as error:
-            del outcome.values[count_picklable(outcome.values, dump) :]
-            outcome.failure = Failure(TypeError(f"cannot send the result back: {error}"))
-            outcome.is_last = True
-            return dump((outcome.values, outcome.failure))
+            return _Pickler(self, reducer).pickled((values, failure, False))
+        except Exception:
+            return _Pickler(self, reducer).pickled(([*map(checked, values)], failure, True))
+
+    def load_results(self, pickled: bytes | bytearray, into: Outcome) -> Outcome:
+        into.values, into.failure, into.has_failed_values = self.load(pickled)
+        return into
 
     def load(self, pickled: bytes | bytearray | memoryview) -> Any:
         return self._load(pickled, self.script_globals)
@@ -101,16 +108,6 @@ class Definitions:
 def are_plain(values: list[Any]) -> bool:
     """Whether they are all numbers, text or None, which refer to nothing else."""
     return _PLAIN_TYPES.issuperset(map(type, values))
-
-
-def count_picklable(values: list[Any], dump: Callable[[Any], object]) -> int:
-    """The position of the first value that `dump` refuses, given that it refused them together."""
-    for position, value in enumerate(values):
-        try:
-            dump([value])
-        except Exception:
-            return position
-    return 0
 
 
 def _defined(token: int) -> Any:

@@ -18,6 +18,8 @@ class Channel:
         self.socket = connection
         self._unsent: deque[bytes | memoryview] = deque()
         self._unread = bytearray()
+        self._large: tuple[Any, bytearray, memoryview] | None = None
+        """A message whose large body is being read into place: its head, body and unfilled end."""
 
     def put(self, head: tuple[Any, ...], body: bytes = b"") -> None:
         """Queues a message for `flush`."""
@@ -48,22 +50,39 @@ class Channel:
 
     def receive(self) -> list[tuple[Any, bytearray]] | None:
         """Reads once, and gives the messages that are now whole, or None if the other end is gone."""
-        unread = self._unread
         try:
-            data = self.socket.recv(_PIECE_BYTES if len(unread) < _PIECE_BYTES else 1 << 20)
+            return self._read_small() if self._large is None else self._read_large(*self._large)
         except BlockingIOError:
             return []
         except OSError:
             return None
-        if not data:
+
+    def _read_small(self) -> list[tuple[Any, bytearray]] | None:
+        if not (data := self.socket.recv(_PIECE_BYTES)):
             return None
+        unread, messages = self._unread, []
         unread += data
-        messages = []
         while len(unread) >= _LENGTHS.size:
             head_size, body_size = _LENGTHS.unpack_from(unread)
             body_at = _LENGTHS.size + head_size
-            if len(unread) < (end := body_at + body_size):
+            missing = body_at + body_size - len(unread)
+            if len(unread) < body_at or 0 < missing < _PIECE_BYTES:
                 break
-            messages.append((pickle.loads(unread[_LENGTHS.size : body_at]), unread[body_at:end]))
-            del unread[:end]
+            head = pickle.loads(unread[_LENGTHS.size : body_at])
+            body = unread[body_at : body_at + body_size]
+            del unread[: body_at + body_size]
+            if missing > 0:
+                whole = bytearray(body_size)
+                whole[: len(body)] = body
+                self._large = head, whole, memoryview(whole)[len(body) :]
+            else:
+                messages.append((head, body))
         return messages
+
+    def _read_large(
+        self, head: Any, body: bytearray, unfilled: memoryview
+    ) -> list[tuple[Any, bytearray]] | None:
+        if not (count := self.socket.recv_into(unfilled)):
+            return None
+        self._large = (head, body, unfilled[count:]) if count < len(unfilled) else None
+        return [] if self._large else [(head, body)]

@@ -53,6 +53,8 @@ class Process:
         )
         with theirs:
             self._script.start(self)
+        # loky has put the script's first folder in place of "" on the path.
+        self.channel.put(("surroundings", None, self._surroundings.path, {}))
         self.channel.put(("start",), setup)
         self.channel.flush()
 

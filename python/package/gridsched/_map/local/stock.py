@@ -116,6 +116,8 @@ class Stock:
             if not is_first or len(self._lent) >= self._size:
                 return None
             del self._waiting[borrower]
+            while self._idle and not self._idle[-1].is_alive():
+                end([self._idle.pop()])
             process = self._idle.pop() if self._idle else self._start()
             self._lent.add(process)
             return process

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..chunk import Broken, Event, Joined, Kept, Left, Outcome, Terms
 from ..failure import Failure
-from ..pickling import Definitions, count_picklable
+from ..pickling import Definitions
 from .arrays import Arrays, File
 from .claims import SLOTS
 from .process import Process, Surroundings, end, script
@@ -33,7 +33,9 @@ _SLOTS = frozenset(range(SLOTS))
 class _Chunk:
     lease: int
     slot: int
+    sent: int
     size: int
+    """How many of the tasks that were sent it still has."""
     files: set[File]
     sent_at: float
     is_queued: bool
@@ -167,7 +169,7 @@ class Team:
         try:
             body = dump(items)
         except Exception as error:
-            if not (items := items[: count_picklable(items, dump)]):
+            if not (items := items[: _count_picklable(items, dump)]):
                 failure = Failure(TypeError(f"cannot send the item to a worker: {error}"))
                 self._events.append((member, Outcome(terms.lease, [], failure=failure)))
                 return 1
@@ -175,7 +177,9 @@ class Team:
         self._item_bytes = (len(body) + arrays.bytes_written - written) / len(items)
         process, taken = member.process, {chunk.slot for chunk in member.chunks.values()}
         serial, slot = next(process.serials), min(_SLOTS - taken) if taken else 0
-        chunk = _Chunk(terms.lease, slot, len(items), files, perf_counter(), bool(taken))
+        chunk = _Chunk(
+            terms.lease, slot, len(items), len(items), files, perf_counter(), bool(taken)
+        )
         member.chunks[serial] = chunk
         process.claims.allow(slot, serial, len(items))
         for pickled in self._table.pickles[member.definitions :]:
@@ -235,7 +239,9 @@ class Team:
         return True
 
     def _on_ready(self, member: _Member, body: bytearray) -> None:
-        _, failure = (self._stock.definitions or self._table).load(body)
+        failure = (
+            (self._stock.definitions or self._table).load_results(body, Outcome(0, [])).failure
+        )
         if failure is not None:
             error = failure.error()
             error.add_note("gridsched: raised by the initializer")
@@ -250,6 +256,7 @@ class Team:
         serial: int,
         is_last: bool,
         is_leaving: bool,
+        is_unreadable: bool,
         busy_s: float,
         loading_s: float,
         spans_s: list[float] | None,
@@ -258,10 +265,11 @@ class Team:
             age_s = perf_counter() - chunk.sent_at
             if not chunk.is_queued:
                 member.process.trip_s = max(age_s - busy_s - loading_s, 0.0)
-            values, failure = self._table.load(body)
-            chunk.done += len(values)
             held_s = max(age_s - member.process.trip_s, 0.0)
-            outcome = Outcome(chunk.lease, values, busy_s, spans_s, failure, is_last, held_s)
+            outcome = Outcome(chunk.lease, [], busy_s, spans_s, None, is_last, held_s)
+            chunk.done += len(self._table.load_results(body, outcome).values)
+            if is_unreadable and chunk.sent > 1:
+                outcome.failure, outcome.is_unreadable = None, True
             self._events.append((member, outcome))
             if is_last:
                 self._spent_files.append(member.chunks.pop(serial).files)
@@ -367,3 +375,13 @@ class Team:
                 self._listen(deadline - perf_counter())
             except Exception:
                 return
+
+
+def _count_picklable(items: list[Any], dump: Callable[[list[Any]], object]) -> int:
+    """The position of the first item that `dump` refuses, given that it refused them together."""
+    for position, item in enumerate(items):
+        try:
+            dump([item])
+        except Exception:
+            return position
+    return 0

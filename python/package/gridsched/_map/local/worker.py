@@ -82,7 +82,7 @@ class _Worker:
         except BaseException as error:
             failure = Failure.caught(error)
         _flush_output()
-        self._channel.put(("ready",), table.dump_outcome(Outcome(0, [], failure=failure)))
+        self._channel.put(("ready",), table.dump_results([], failure))
         self._channel.flush()
 
     def _on_surroundings(
@@ -129,8 +129,10 @@ class _Worker:
         outcome = self._courier.begin(self._table, serial, terms, loading_s)
         outcome.failure = self._fault
         try:
-            if self._function is not None and self._fault is None:
-                self._run(outcome, self._table.load(pickled), terms, (slot, serial), is_stepwise)
+            if self._fault is None:
+                outcome.is_unreadable = True
+                items, outcome.is_unreadable = self._table.load(pickled), False
+                self._run(outcome, items, terms, (slot, serial), is_stepwise)
         except BaseException as error:
             outcome.failure = Failure.caught(error)
         self._allowance -= len(outcome.values) + (outcome.failure is not None)
@@ -170,8 +172,7 @@ class _Worker:
             if not stop == len(values) < size or perf_counter() > deadline:
                 return
             _flush_output()
-            if not self._courier.deliver():
-                return
+            self._courier.deliver()
 
 
 class _Courier:
@@ -201,32 +202,28 @@ class _Courier:
             if self._outcome is not None:
                 self._is_watching.set()
 
-    def deliver(self) -> bool:
-        """Sends the results so far. False if one cannot be pickled, which is left for `end`."""
+    def deliver(self) -> None:
+        """Sends the results so far."""
         with self._lock:
-            if self._outcome is None or not (values := self._outcome.values[self._sent :]):
-                return True
-            part = Outcome(0, values, is_last=False)
-            body = self._table.dump_outcome(part, self._reducer)
-            if part.failure is None:
-                self._send(self._outcome, part, body, False)
-            return part.failure is None
+            if self._outcome is not None and len(self._outcome.values) > self._sent:
+                self._send(self._outcome, None, (False, False, False))
 
     def end(self, is_leaving: bool) -> None:
         with self._lock:
             outcome, self._outcome = self._outcome, None
             assert outcome is not None
-            part = Outcome(0, outcome.values[self._sent :], failure=outcome.failure)
-            self._send(outcome, part, self._table.dump_outcome(part, self._reducer), is_leaving)
+            self._send(outcome, outcome.failure, (True, is_leaving, outcome.is_unreadable))
             del self._table
 
-    def _send(self, whole: Outcome, part: Outcome, body: bytes, is_leaving: bool) -> None:
-        first, end = self._sent, self._sent + len(part.values)
-        spans_s = whole.spans_s and whole.spans_s[first : end + (part.failure is not None)]
+    def _send(self, outcome: Outcome, failure: Failure | None, flags: tuple[bool, ...]) -> None:
+        """The flags say whether these are the last, the worker leaves, and the items were unreadable."""
+        first, values = self._sent, outcome.values[self._sent :]
+        end, body = first + len(values), self._table.dump_results(values, failure, self._reducer)
+        spans_s = outcome.spans_s and outcome.spans_s[first : end + (failure is not None)]
         times = perf_counter() - self._start, self._loading_s, spans_s
-        self._channel.put(("results", self._serial, part.is_last, is_leaving, *times), body)
+        self._channel.put(("results", self._serial, *flags, *times), body)
         self._channel.flush()
-        whole.values[first:end], self._sent = [None] * (end - first), end
+        outcome.values[first:end], self._sent = [None] * len(values), end
 
 
 def _changed(before: dict[str, Any], after: dict[str, Any]) -> set[str]:
