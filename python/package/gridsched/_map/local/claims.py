@@ -9,6 +9,7 @@ task is both started and taken back. The worker's steps are in `src/tasks.rs`.
 import mmap
 from pathlib import Path
 from time import perf_counter_ns
+from typing import NamedTuple
 
 from ..._native import fence
 
@@ -18,6 +19,16 @@ _CLAIM, _OFFSET, _BEGAN, _LIMITS = range(4)
 SLOTS = 61
 # A claim or a limit is a chunk's serial number, followed by this many bits that count its tasks.
 _COUNT_BITS = 32
+
+
+class Running(NamedTuple):
+    """The task that a worker is in: the last that it has claimed of a chunk."""
+
+    serial: int
+    claimed: int
+    before_s: float
+    """The time of the tasks before it."""
+    current_s: float
 
 
 class Claims:
@@ -55,11 +66,10 @@ class Claims:
     def end(self) -> None:
         self._cells[_BEGAN] = 0
 
-    def running(self) -> tuple[int, int, float, float] | None:
-        """The serial number and the claimed count, and the seconds before the present task and in it."""
+    def running(self) -> Running | None:
         cells = self._cells
         began, claim, offset = cells[_BEGAN], cells[_CLAIM], cells[_OFFSET]
         if not began or cells[_BEGAN] != began:
             return None
         serial, count = divmod(claim, 1 << _COUNT_BITS)
-        return serial, count, offset / 1e9, (perf_counter_ns() - began - offset) / 1e9
+        return Running(serial, count, offset / 1e9, (perf_counter_ns() - began - offset) / 1e9)

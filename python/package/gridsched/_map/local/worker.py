@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter
 from types import FunctionType, ModuleType, NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._native import run_tasks
 from ..chunk import Outcome, Terms
@@ -30,6 +30,20 @@ _UNCHANGING = (int, float, str, bytes, NoneType, os.PathLike, FunctionType, Modu
 
 own_folder: Path | None = None
 """In a worker, the folder that its parent will remove."""
+
+
+class Report(NamedTuple):
+    """What comes with a chunk's next results."""
+
+    serial: int
+    is_last: bool
+    is_leaving: bool
+    """Whether the worker has run all the tasks that it may."""
+    is_unreadable: bool
+    busy_s: float
+    loading_s: float
+    """The time that it took to load definitions, before the chunk began."""
+    spans_s: list[float] | None
 
 
 def serve(
@@ -123,13 +137,12 @@ class _Worker:
     def _on_run(
         self, slot: int, serial: int, is_stepwise: bool, fields: Any, pickled: bytes
     ) -> None:
-        if not self._claims.allows_any(slot, serial):
-            return
         terms, loading_s, self._loading_s = Terms(*fields), self._loading_s, 0.0
         outcome = self._courier.begin(self._table, serial, terms, loading_s)
         outcome.failure = self._fault
         try:
-            if self._fault is None:
+            # Even a chunk that was taken back is answered: the parent may think that it has started.
+            if self._fault is None and self._claims.allows_any(slot, serial):
                 outcome.is_unreadable = True
                 items, outcome.is_unreadable = self._table.load(pickled), False
                 self._run(outcome, items, terms, (slot, serial), is_stepwise)
@@ -216,7 +229,7 @@ class _Courier:
             del self._table
 
     def _send(self, outcome: Outcome, failure: Failure | None, flags: tuple[bool, ...]) -> None:
-        """The flags say whether these are the last, the worker leaves, and the items were unreadable."""
+        """The flags are those of a `Report`, which goes as a plain tuple since that is quicker."""
         first, values = self._sent, outcome.values[self._sent :]
         end, body = first + len(values), self._table.dump_results(values, failure, self._reducer)
         spans_s = outcome.spans_s and outcome.spans_s[first : end + (failure is not None)]
