@@ -3,6 +3,7 @@
 import csv
 import itertools
 import os
+import random
 import re
 import signal
 import subprocess
@@ -277,3 +278,39 @@ def test_nothing_outlives_the_script_but_the_log_so_far(tmp_path, call, ending):
     assert errors.count(b"Traceback") == (ending == signal.SIGINT), errors
     assert soon(lambda: not any(map(is_running, pids + [it.pid for it in helpers])))
     assert not os.path.exists(folder)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_jobs_give_what_a_loop_gives(seed):
+    def task(number, kind):
+        if kind == "slow":
+            time.sleep(0.004)
+        if kind == "bad":
+            raise KeyError(number)
+        return number
+
+    def seen(run):
+        results = []
+        try:
+            results.extend(it.args if isinstance(it, KeyError) else it for it in run())
+        except KeyError as error:
+            return error.args
+        return results
+
+    draw = random.Random(seed)
+    count = draw.choice([1, 7, 100, 3000])
+    weights = [1000, draw.choice([0, 5, 30]), draw.choice([0, 1, 100])]
+    kinds = draw.choices(["quick", "slow", "bad"], weights, k=count)
+    options = {
+        "workers": draw.choice([2, 3, 5]),
+        "idempotent": draw.random() < 0.3,
+        "retries": draw.choice([0, 0, 1]),
+        "timeout": draw.choice([None, None, 60]),
+        "errors": draw.choice(["raise", "return"]),
+    }
+    want = [(number,) if kind == "bad" else number for number, kind in enumerate(kinds)]
+    if options["errors"] == "raise" and "bad" in kinds:
+        want = (kinds.index("bad"),)
+    costs, ahead = draw.choice([None, [draw.random() for _ in kinds]]), draw.choice([None, 3, 500])
+    assert seen(lambda: gridsched.map(task, range(count), kinds, costs=costs, **options)) == want
+    assert seen(lambda: gridsched.imap(task, range(count), kinds, ahead=ahead, **options)) == want
