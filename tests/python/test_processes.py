@@ -139,7 +139,7 @@ def test_workers_that_die_as_they_start(tmp_path):
         gridsched.map(abs, [-1], workers=1, initializer=os._exit, initargs=[1])
     with pytest.raises(KeyError, match="thirty-seven") as raised:
         gridsched.map(abs, [-1], workers=1, initializer=tasks.refuse, initargs=[37])
-    assert "initializer" in raised.value.__notes__[0]
+    assert "initializer" in raised.value.__notes__[-1]
 
 
 def test_a_timeout_ends_the_task_and_its_children_and_no_other_task(tmp_path):
@@ -204,7 +204,7 @@ def test_what_cannot_be_pickled_is_an_error_with_a_position():
     assert "cannot send the item" in str(results[50]) and results[51]
     with pytest.raises(TypeError, match="lock") as raised:
         run(lambda _: lock, [1])
-    assert "initializer" in raised.value.__notes__[0]
+    assert "initializer" in raised.value.__notes__[-1]
 
     def throw(_):
         raise KeyError(threading.Lock(), 3)
