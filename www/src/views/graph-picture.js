@@ -39,7 +39,7 @@ export function drawGraph({ tasks, edges, critical_path, rescheduled, failed }, 
     const style = critical.has(task) && "stroke: var(--text); stroke-width: 2";
     const notes = [
       name,
-      critical.has(task) && "on the longest path",
+      critical.has(task) && "critical at mean times",
       moved.has(task) && "rescheduled",
     ];
     const tip = svg("title", {}, notes.filter(Boolean).join(", "));

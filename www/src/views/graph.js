@@ -136,7 +136,7 @@ export class GraphView {
       legendEntry(`var(--${property})`, `${name} ${states.filter((s) => s === state).length}`),
     );
     const marks = [
-      "━ Longest path at mean times (another chain may end this run)",
+      "━ Critical path at mean times (another chain may end this run)",
       `◆ Rescheduled ${graph.rescheduled.length}`,
     ];
     const ring = html("i", { class: "swatch ring" });
