@@ -2,6 +2,7 @@
 //! Computational Grid", and what is built on it.
 
 mod counts;
+mod hedger;
 mod hedging;
 mod laws;
 mod race;

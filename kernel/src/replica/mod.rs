@@ -3,8 +3,9 @@
 //! A [`Law`] gives the [`Chance`] that one copy is done by a time: from a model of a [`Node`], a
 //! [`Pool`] of them, or [`Measured`] run times. [`least_replicas`] and [`least_m`] turn that chance
 //! into a count. [`NOutOfM`], [`Unequal`] and [`Hedged`] are laws of whole jobs, and so tell by when
-//! a given count is done. [`best_hedge`] picks the delay for backup copies, and a [`Race`] tells a
-//! scheduler which copies of a [`Strategy`] to start and abort.
+//! a given count is done. [`best_hedge`] picks the delay for backup copies, a [`Hedger`] keeps
+//! picking it while requests flow, and a [`Race`] tells a scheduler which copies of a
+//! [`Strategy`] to start and abort.
 //!
 //! ```
 //! use gridsched_kernel::replica::{Law, NOutOfM, Node, least_m};
@@ -23,6 +24,7 @@
 mod binomial;
 mod chance;
 mod hedge;
+mod hedger;
 mod job;
 mod law;
 mod least;
@@ -38,6 +40,7 @@ mod unequal;
 pub use binomial::{any_of, at_least, exactly, poisson_approximation};
 pub use chance::Chance;
 pub use hedge::{Hedge, MAX_LATE_COPIES, best_hedge, best_hedge_within, evaluate_hedge};
+pub use hedger::Hedger;
 pub use job::{Hedged, NOutOfM};
 pub use law::Law;
 pub use least::{least_m, least_replicas};
