@@ -57,6 +57,32 @@ pub enum Error {
         /// How much it would need.
         bytes: u64,
     },
+    /// The coordinator has never asked for this attempt.
+    UnknownAttempt {
+        /// The task.
+        task: u32,
+        /// The attempt's number.
+        number: u32,
+    },
+    /// The coordinator has never asked for this transfer.
+    UnknownTransfer {
+        /// The edge.
+        edge: u32,
+        /// The host that it would go to.
+        to: u32,
+    },
+    /// The change comes too late, as the task runs, or is over.
+    AlreadyStarted {
+        /// The task.
+        task: u32,
+    },
+    /// The task cannot be running on the host, which is down or full.
+    NoRoom {
+        /// The task.
+        task: u32,
+        /// The host.
+        host: u32,
+    },
 }
 
 impl fmt::Display for Error {
@@ -75,6 +101,14 @@ impl fmt::Display for Error {
             Self::NeedsUnsupported => {
                 write!(f, "the heuristic cannot honour needs for cores, memory or other resources")
             }
+            Self::UnknownAttempt { task, number } => {
+                write!(f, "attempt {number} at task {task} was never started")
+            }
+            Self::UnknownTransfer { edge, to } => {
+                write!(f, "the data of edge {edge} was never sent to host {to}")
+            }
+            Self::AlreadyStarted { task } => write!(f, "task {task} has started or ended already"),
+            Self::NoRoom { task, host } => write!(f, "host {host} has no room for task {task}"),
             Self::TooMuchMemory { bytes } => {
                 write!(f, "the heuristic needs {:.1} GB of memory", *bytes as f64 / 1e9)
             }

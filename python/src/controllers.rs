@@ -1,6 +1,6 @@
-//! The live controllers. `gridsched/_controllers.py` documents each call.
+//! The live dispatcher. `gridsched/_controllers.py` documents each call.
 
-use gridsched::bindings::{coordinator, dispatcher};
+use gridsched::bindings::dispatcher;
 use gridsched::kernel::chunk::WorkerId;
 use gridsched::kernel::control;
 use pyo3::prelude::*;
@@ -67,42 +67,5 @@ impl Dispatcher {
 
     fn unfinished(&self) -> u64 {
         self.0.job().unfinished
-    }
-}
-
-#[pyclass(module = "gridsched._native")]
-pub(crate) struct Coordinator(coordinator::Coordinator);
-
-#[pymethods]
-impl Coordinator {
-    #[new]
-    fn new(workflow: &str, settings: &str) -> PyResult<Self> {
-        coordinator::Coordinator::new(from_json(workflow)?, from_json(settings)?)
-            .map(Self)
-            .map_err(refused)
-    }
-
-    fn handle(&mut self, now: f64, event: &str) -> PyResult<()> {
-        self.0.handle(now, from_json(event)?).map_err(refused)
-    }
-
-    fn poll(&mut self, py: Python, now: f64) -> PyResult<String> {
-        to_json(&py.detach(|| self.0.poll(now)).map_err(refused)?)
-    }
-
-    fn stop(&mut self) {
-        self.0.stop();
-    }
-
-    fn wake_at(&self) -> Option<f64> {
-        self.0.wake_at()
-    }
-
-    fn is_over(&self) -> bool {
-        self.0.is_over()
-    }
-
-    fn failure(&self) -> Option<String> {
-        self.0.failure()
     }
 }

@@ -3,6 +3,7 @@
 mod background;
 mod commands;
 mod controllers;
+mod coordinator;
 mod map;
 mod own;
 mod ready;
@@ -50,7 +51,9 @@ mod _native {
     #[pymodule_export]
     use super::commands::{advise, fit, main, plan, solve_hedge, solve_m, solve_replicas, sweep};
     #[pymodule_export]
-    use super::controllers::{Coordinator, Dispatcher};
+    use super::controllers::Dispatcher;
+    #[pymodule_export]
+    use super::coordinator::{Coordinator, Host, ReadyTask};
     #[pymodule_export]
     use super::map::MapDispatcher;
     #[pymodule_export]

@@ -1,4 +1,4 @@
-//! Chunk policies and DAG heuristics that are written in Python.
+//! Policies and DAG heuristics that are written in Python.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use gridsched::kernel::{Args, Error};
 use pyo3::prelude::*;
 
 use crate::background::call_back;
+use crate::coordinator::OwnPolicy;
 
 /// The state of the work as a whole.
 #[pyclass(frozen, get_all, module = "gridsched")]
@@ -50,6 +51,10 @@ pub(crate) struct Problem {
 /// settles which it must be.
 pub(crate) fn registry(own: Vec<(String, Py<PyAny>)>) -> Registry {
     own.into_iter().fold(Registry::new(), |registry, (name, make)| {
+        if call_back(|py| make.call0(py)?.bind(py).hasattr("assign")) {
+            let make = move |_: &Args| OwnPolicy::new(call_back(|py| make.call0(py)));
+            return registry.ready_policy(&name, &[], make);
+        }
         let make = Arc::new(make);
         let make = move |_: &Args| Own(call_back(|py| make.call0(py)));
         registry.chunk_policy(&name, &[], make.clone()).heuristic(&name, &[], make)

@@ -91,3 +91,33 @@ test("a coordinator names what it refuses", () => {
   assert.throws(() => new Coordinator(CHAIN, { policy: "fcfz" }), /fcfs/);
   assert.throws(() => new Coordinator(CHAIN).handle(0, { type: "host-down", host: 1 }), /host/);
 });
+
+test("a coordinator grows, goes on from a state, and keeps going", () => {
+  const coordinator = new Coordinator({ hosts: [{}] }, { keepGoing: true, maxAttempts: 2 });
+  const old = coordinator.addTask({ work: 5 });
+  const busy = coordinator.addTask({ id: "busy", work: 5, after: [old] });
+  assert.equal(coordinator.restore(9, old, { state: "finished" }), null);
+  const attempt = coordinator.restore(9, busy, { state: "running", host: 0, failures: 1 });
+  assert.deepEqual(attempt, { execution: 0, task: busy, number: 1 });
+  assert.throws(() => coordinator.addTask({ work: 1, resources: { gpu: 1 } }), /gpu/);
+  const host = coordinator.addHost({ cores: 4, resources: { gpu: 1 } });
+  const train = coordinator.addTask({ work: 5, cores: 2, resources: { gpu: 1 } });
+  const last = coordinator.addTask({ work: 1 });
+  coordinator.addEdge({ from: busy, to: last });
+  const [start] = coordinator.poll(9);
+  assert.deepEqual([start.attempt.task, start.host], [train, host]);
+
+  coordinator.retireHost(host);
+  assert.ok(coordinator.needsHost(host));
+  const never = { type: "finished", attempt: { ...attempt, task: last } };
+  assert.throws(() => coordinator.handle(10, never), /never started/);
+  coordinator.handle(10, { type: "failed", attempt });
+  assert.deepEqual(
+    coordinator.poll(10).map((action) => [action.type, action.task]),
+    [busy, last].map((task) => ["gave-up", task]),
+  );
+  coordinator.handle(14, { type: "finished", attempt: start.attempt });
+  assert.ok(coordinator.isOver && !coordinator.needsHost(host));
+  assert.equal(coordinator.task(last).state, "given-up");
+  assert.match(coordinator.failure, /`busy` used up its 2 attempts/);
+});

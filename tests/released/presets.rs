@@ -16,6 +16,15 @@ const MAY_IMPROVE: &[&str] = &["best"];
 const CORRECTED: &[(&str, &str)] = &[
     // A retry ran HEFT, which reordered the queues. Now it leaves the plan as it is.
     ("workflow-recovery", "retry"),
+    // A plan never used a host again once that had been down.
+    ("workflow-recovery", "reschedule"),
+    ("workflow-recovery", "reschedule all"),
+    ("workflow-recovery", "alternate"),
+    ("workflow-recovery", "rescue"),
+    ("workflow-recovery", "checkpoint"),
+    ("workflow-recovery", "duplication"),
+    ("workflow-recovery", "vote of three"),
+    ("workflow-recovery", "redundancy"),
 ];
 
 /// Charts that were wrong in the release, by title.

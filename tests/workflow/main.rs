@@ -1,8 +1,11 @@
 //! Workflows: the planner, the file readers, the command line and the simulator.
 
+mod batch;
 mod case;
+mod changes;
 mod clusters;
 mod coordinator;
+mod engine;
 mod explain;
 mod files;
 mod fuzz;

@@ -14,6 +14,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// As the host of an output: every host can read it.
+#define GS_EVERY_HOST 4294967295
+
 // In a rule, any task.
 #define GS_ANY_TASK 4294967295
 
@@ -33,6 +36,75 @@ typedef struct GsDispatcher GsDispatcher;
 
 // A scheduler. It lives in the memory that was given to `gs_scheduler_init`, which must not move.
 typedef struct GsScheduler GsScheduler;
+
+// `GS_OK`, or why a call was refused. Later releases may add codes.
+typedef int32_t GsStatus;
+
+// A task to add. A field that is left at 0 has its default.
+typedef struct GsNewTask {
+  // Its estimated seconds at speed 1.
+  double work;
+  // Its parents, which send no data; `gs_coordinator_add_edge` adds those that do. These edges
+  // get the next numbers.
+  const uint32_t *parents;
+  // How many there are.
+  size_t parent_count;
+  // The cores that it holds; by default 1.
+  uint32_t cores;
+  // What it holds of each other kind of resource.
+  const double *amounts;
+  // How many amounts there are. It needs none of the later kinds.
+  size_t kinds;
+  // The earliest time at which it may start.
+  double release;
+  // Whose it is, for "max_jobs_per_user"; by default nobody's.
+  uint32_t user;
+} GsNewTask;
+
+// Data that one task needs from another.
+typedef struct GsEdge {
+  // The parent task.
+  uint32_t from;
+  // The child task.
+  uint32_t to;
+  // How much the parent sends.
+  double bytes;
+} GsEdge;
+
+// A host to add. A field that is left at 0 has its default.
+typedef struct GsNewHost {
+  // Its processors, which get the next numbers; by default 1.
+  uint32_t cores;
+  // The speed of each; by default 1.
+  double speed;
+  // What it has of each other kind of resource. It may bring kinds that earlier hosts lack.
+  const double *capacities;
+  // How many capacities there are. It lacks the later kinds.
+  size_t kinds;
+  // The seconds that any transfer takes to or from an earlier host.
+  double latency;
+  // The bytes per second of such a transfer; by default infinite.
+  double bandwidth;
+} GsNewHost;
+
+// Where an earlier coordinator left a task.
+typedef uint32_t GsStanding;
+
+// What became of a task under an earlier coordinator.
+typedef struct GsHistory {
+  // Where it stands.
+  GsStanding standing;
+  // How many attempts were made, with the one that runs or that finished it.
+  uint32_t attempts;
+  // How many of those failed.
+  uint32_t failures;
+  // A host, or `GS_EVERY_HOST`.
+  uint32_t host;
+  // A time on this coordinator's clock.
+  double since;
+  // The fraction that its checkpoint holds.
+  double saved;
+} GsHistory;
 
 // The value of one parameter.
 typedef struct GsParam {
@@ -71,9 +143,6 @@ typedef struct GsSchedulerConfig {
   double lease_timeout;
 } GsSchedulerConfig;
 
-// `GS_OK`, or why a call was refused. Later releases may add codes.
-typedef int32_t GsStatus;
-
 // A worker that joins. A field other than the id that is left at 0 has its default.
 typedef struct GsWorker {
   // Its id.
@@ -107,16 +176,6 @@ typedef struct GsProgress {
   // When to call `gs_expire` or `gs_dispatcher_poll` next, or infinity.
   double wake_at;
 } GsProgress;
-
-// Data that one task needs from another.
-typedef struct GsEdge {
-  // The parent task.
-  uint32_t from;
-  // The child task.
-  uint32_t to;
-  // How much the parent sends.
-  double bytes;
-} GsEdge;
 
 // A workflow, the processors for it, and the heuristic to plan it with.
 typedef struct GsWorkflow {
@@ -176,7 +235,9 @@ typedef struct GsRule {
   double work;
 } GsRule;
 
-// What is done about errors. A field that is left at 0 has its default.
+// What is done about errors. A field that is left at 0 has its default. Any option of the manual,
+// such as "keep_going", "vote" or "max_jobs_per_user", can also be set by name among the parameters
+// of the workflow's heuristic.
 typedef struct GsCoordinatorConfig {
   // The usual remedy.
   GsRemedy remedy;
@@ -186,7 +247,7 @@ typedef struct GsCoordinatorConfig {
   const struct GsRule *rules;
   // How many there are.
   size_t rule_count;
-  // An execution is given up once a task has failed this often; by default 10.
+  // A task fails for good once it has failed this often; by default 10.
   uint32_t max_attempts;
   // How many copies of each task run; by default 1.
   uint32_t copies;
@@ -278,7 +339,7 @@ typedef struct GsAction {
 
 // How far a workflow has come.
 typedef struct GsWorkflowProgress {
-  // Whether it is complete, or has been given up.
+  // Whether nothing is left to run, unless tasks are added.
   bool is_over;
   // Whether every task has a result, or was skipped.
   bool is_complete;
@@ -383,6 +444,18 @@ typedef struct GsHedge {
   double extra_work;
 } GsHedge;
 
+// It has yet to run, or to run again.
+#define GS_WAS_WAITING 0
+
+// Its last attempt, whose number is `attempts - 1`, has run on `host` from the time `since`.
+#define GS_WAS_RUNNING 1
+
+// It has a result, and its output is on `host`.
+#define GS_WAS_FINISHED 2
+
+// It has failed for good, and so its descendants are given up too.
+#define GS_WAS_GIVEN_UP 3
+
 // Place it again by the heuristic.
 #define GS_RESCHEDULE 0
 
@@ -403,6 +476,9 @@ typedef struct GsHedge {
 
 // Give the execution up.
 #define GS_ABORT 6
+
+// Give up on the task and its descendants, and go on with all else.
+#define GS_GIVE_UP 7
 
 // The failed task and its descendants.
 #define GS_SCOPE_DESCENDANTS 0
@@ -531,6 +607,9 @@ typedef struct GsHedge {
 // The execution `attempt.execution` has been given up or stopped.
 #define GS_ENDED 7
 
+// `attempt.task` will never run again in `attempt.execution`, while all else goes on.
+#define GS_TASK_GIVEN_UP 8
+
 // Success.
 #define GS_OK 0
 
@@ -573,9 +652,47 @@ typedef struct GsHedge {
 // The heuristic cannot plan tasks that have needs.
 #define GS_NEEDS_UNSUPPORTED 13
 
+// The attempt or transfer never began.
+#define GS_NEVER_BEGAN 14
+
+// The change comes too late, as the task runs or is over.
+#define GS_ALREADY_STARTED 15
+
+// The task cannot be running on the host, which is down or full.
+#define GS_NO_ROOM 16
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Adds a task, and writes its `number`. The workflow must have speeds, and no table of run times.
+GsStatus gs_coordinator_add_task(struct GsCoordinator *coordinator,
+                                 const struct GsNewTask *task,
+                                 uint32_t *number);
+
+// Makes a task that has not started wait for another, and writes the edge's `number`.
+GsStatus gs_coordinator_add_edge(struct GsCoordinator *coordinator,
+                                 const struct GsEdge *edge,
+                                 uint32_t *number);
+
+// Adds a host that is up, and writes its `number`.
+GsStatus gs_coordinator_add_host(struct GsCoordinator *coordinator,
+                                 const struct GsNewHost *host,
+                                 uint32_t *number);
+
+// Starts nothing more on a host. Once it is not needed, shut it down and hand in `GS_HOST_DOWN`.
+GsStatus gs_coordinator_retire_host(struct GsCoordinator *coordinator, uint32_t host);
+
+// Says whether a host runs an attempt, or has data that a task may yet need.
+GsStatus gs_coordinator_needs_host(struct GsCoordinator *coordinator,
+                                   uint32_t host,
+                                   bool *is_needed);
+
+// Tells what became of a task before a restart. Call it before the next action is taken.
+GsStatus gs_coordinator_restore(struct GsCoordinator *coordinator,
+                                double now,
+                                uint32_t task,
+                                const struct GsHistory *history);
 
 // The bytes that `gs_scheduler_init` needs, at any alignment; 0 for NULL.
 size_t gs_scheduler_size(const struct GsSchedulerConfig *config);
@@ -633,7 +750,7 @@ GsStatus gs_expire(struct GsScheduler *scheduler, double now, struct GsLease *le
 GsStatus gs_progress(struct GsScheduler *scheduler, struct GsProgress *progress);
 
 // Makes a coordinator on the heap, from copies of all that it is given. The workflow's heuristic may
-// also be "fcfs" or "critical-path". If `needs` is NULL, each processor is a host.
+// also be "fcfs", "first-fit", "easy" or "critical-path". There may be no tasks yet. If `needs` is NULL, each processor is a host.
 GsStatus gs_coordinator_new(const struct GsWorkflow *workflow,
                             const struct GsNeeds *needs,
                             const struct GsCoordinatorConfig *config,
@@ -642,7 +759,8 @@ GsStatus gs_coordinator_new(const struct GsWorkflow *workflow,
 // Frees a coordinator. NULL is allowed.
 void gs_coordinator_free(struct GsCoordinator *coordinator);
 
-// Takes in an event. One about an attempt or transfer that is over is ignored.
+// Takes in an event. One about an attempt or transfer that is over is ignored, and one about an
+// attempt or transfer that never began gives `GS_NEVER_BEGAN`.
 GsStatus gs_coordinator_handle(struct GsCoordinator *coordinator,
                                double now,
                                const struct GsEvent *event);

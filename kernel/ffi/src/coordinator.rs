@@ -2,6 +2,7 @@
 
 use core::ffi::c_char;
 
+use gridsched_kernel::Error;
 use gridsched_kernel::control::Coordinator;
 use gridsched_kernel::control::coordinator::{Remedy, Rule, Settings, Strategy};
 use gridsched_kernel::dag::Scope;
@@ -15,7 +16,7 @@ use crate::status::{GS_OUT_OF_RANGE, GsStatus, Refusal, Result};
 
 /// Runs a workflow: starts its tasks, moves their data, and recovers from errors. Take actions until
 /// there are none, wait for an event or for `wake_at`, hand it in, and repeat. Times count from 0.
-pub struct GsCoordinator(Coordinator);
+pub struct GsCoordinator(pub(crate) Coordinator);
 
 /// What happens to a task in error.
 pub type GsRemedy = u32;
@@ -33,6 +34,8 @@ pub const GS_SUBSTITUTE: GsRemedy = 4;
 pub const GS_SKIP: GsRemedy = 5;
 /// Give the execution up.
 pub const GS_ABORT: GsRemedy = 6;
+/// Give up on the task and its descendants, and go on with all else.
+pub const GS_GIVE_UP: GsRemedy = 7;
 
 /// Which planned tasks `GS_RESCHEDULE` may move.
 pub type GsScope = u32;
@@ -59,7 +62,9 @@ pub struct GsRule {
     pub work: f64,
 }
 
-/// What is done about errors. A field that is left at 0 has its default.
+/// What is done about errors. A field that is left at 0 has its default. Any option of the manual,
+/// such as "keep_going", "vote" or "max_jobs_per_user", can also be set by name among the parameters
+/// of the workflow's heuristic.
 #[repr(C)]
 pub struct GsCoordinatorConfig {
     /// The usual remedy.
@@ -70,7 +75,7 @@ pub struct GsCoordinatorConfig {
     pub rules: *const GsRule,
     /// How many there are.
     pub rule_count: usize,
-    /// An execution is given up once a task has failed this often; by default 10.
+    /// A task fails for good once it has failed this often; by default 10.
     pub max_attempts: u32,
     /// How many copies of each task run; by default 1.
     pub copies: u32,
@@ -97,7 +102,7 @@ pub struct GsCoordinatorConfig {
 /// How far a workflow has come.
 #[repr(C)]
 pub struct GsWorkflowProgress {
-    /// Whether it is complete, or has been given up.
+    /// Whether nothing is left to run, unless tasks are added.
     pub is_over: bool,
     /// Whether every task has a result, or was skipped.
     pub is_complete: bool,
@@ -114,25 +119,46 @@ fn remedy(code: GsRemedy, work: f64) -> Result<Remedy> {
         GS_SUBSTITUTE => Remedy::Substitute(work),
         GS_SKIP => Remedy::Skip,
         GS_ABORT => Remedy::Abort,
+        GS_GIVE_UP => Remedy::GiveUp,
         _ => return Err(Refusal(GS_OUT_OF_RANGE)),
     })
 }
 
 impl GsCoordinatorConfig {
-    unsafe fn settings(&self, strategy: Strategy) -> Result<Settings> {
-        let mut settings = Settings::new(strategy);
-        settings.poll_period_s = self.poll_period;
-        if self.timeout_factor != 0.0 {
-            settings.timeout_factor = self.timeout_factor;
-        }
-        settings.max_jobs = Some(self.max_jobs).filter(|&jobs| jobs > 0);
-        settings.has_shared_storage = self.shared_storage;
+    /// The settings for the strategy called `name`. Of the `params`, some may be options.
+    fn named(
+        &self,
+        name: &str,
+        params: &[(&str, f64)],
+    ) -> Option<core::result::Result<Settings, Error>> {
+        let fields = [
+            ("max_attempts", self.max_attempts.into()),
+            ("copies", self.copies.into()),
+            ("quorum", self.quorum.into()),
+            ("redundancy", self.redundancy.into()),
+            ("max_jobs", self.max_jobs.into()),
+            ("retry_delay", self.retry_delay),
+            ("poll_period", self.poll_period),
+            ("timeout_factor", self.timeout_factor),
+            ("limit_replanning", self.limit_replanning.into()),
+            ("shared_storage", self.shared_storage.into()),
+        ];
+        let fields = fields.into_iter().filter(|field| field.1 != 0.0);
+        let is_option = |param: &(&str, f64)| Settings::options().any(|it| it.name == param.0);
+        let (named, params): (Vec<_>, Vec<_>) = params.iter().copied().partition(is_option);
+        let options: Vec<_> =
+            fields.chain(self.never_rewind.then_some(("rewind", 0.0))).chain(named).collect();
+        Some(Strategy::named(name, &params)?.and_then(|strategy| {
+            let mut settings = Settings::new(strategy);
+            settings.configure(&options).map(|()| settings)
+        }))
+    }
 
-        let it = &mut settings.recovery;
-        let rule = |rule: &GsRule| {
+    unsafe fn add_remedies(&self, settings: &mut Settings) -> Result<()> {
+        let (it, rule) = (&mut settings.recovery, |rule: &GsRule| {
             let task = Some(rule.task).filter(|&task| task != GS_ANY_TASK);
             Ok(Rule::new(task, error_class(rule.error)?, remedy(rule.remedy, rule.work)?))
-        };
+        });
         it.remedy = remedy(self.remedy, 0.0)?;
         it.scope = match self.scope {
             GS_SCOPE_DESCENDANTS => Scope::Descendants,
@@ -141,21 +167,14 @@ impl GsCoordinatorConfig {
             _ => return Err(Refusal(GS_OUT_OF_RANGE)),
         };
         // SAFETY: by the contract.
-        it.rules = unsafe { array(self.rules, self.rule_count) }?
-            .iter()
-            .map(rule)
-            .collect::<Result<_>>()?;
-        it.max_attempts = if self.max_attempts == 0 { it.max_attempts } else { self.max_attempts };
-        [it.copies, it.quorum, it.redundancy] =
-            [self.copies, self.quorum, self.redundancy].map(|count| count.max(1));
-        it.limits_replanning = self.limit_replanning;
-        (it.retry_delay_s, it.rewinds) = (self.retry_delay, !self.never_rewind);
-        Ok(settings)
+        let rules = unsafe { array(self.rules, self.rule_count) }?;
+        it.rules = rules.iter().map(rule).collect::<Result<_>>()?;
+        Ok(())
     }
 }
 
 /// Makes a coordinator on the heap, from copies of all that it is given. The workflow's heuristic may
-/// also be "fcfs" or "critical-path". If `needs` is NULL, each processor is a host.
+/// also be "fcfs", "first-fit", "easy" or "critical-path". There may be no tasks yet. If `needs` is NULL, each processor is a host.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_coordinator_new(
     workflow: *const GsWorkflow,
@@ -167,7 +186,10 @@ pub unsafe extern "C" fn gs_coordinator_new(
     unsafe {
         handle::create(coordinator, || {
             let workflow = item(workflow)?;
-            let settings = item(config)?.settings(workflow.heuristic.build(Strategy::named)?)?;
+            let config = item(config)?;
+            let mut settings =
+                workflow.heuristic.build(|name, params| config.named(name, params))?;
+            config.add_remedies(&mut settings)?;
             Ok(GsCoordinator(Coordinator::new(planner(workflow, needs)?, settings)?))
         })
     }
@@ -180,7 +202,8 @@ pub unsafe extern "C" fn gs_coordinator_free(coordinator: *mut GsCoordinator) {
     unsafe { handle::free(coordinator) }
 }
 
-/// Takes in an event. One about an attempt or transfer that is over is ignored.
+/// Takes in an event. One about an attempt or transfer that is over is ignored, and one about an
+/// attempt or transfer that never began gives `GS_NEVER_BEGAN`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_coordinator_handle(
     coordinator: *mut GsCoordinator,

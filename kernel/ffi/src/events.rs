@@ -161,6 +161,8 @@ pub const GS_SEND: GsActionType = 5;
 pub const GS_CANCEL_TRANSFER: GsActionType = 6;
 /// The execution `attempt.execution` has been given up or stopped.
 pub const GS_ENDED: GsActionType = 7;
+/// `attempt.task` will never run again in `attempt.execution`, while all else goes on.
+pub const GS_TASK_GIVEN_UP: GsActionType = 8;
 
 /// An action. The fields that its kind does not name are 0.
 #[repr(C)]
@@ -234,6 +236,9 @@ impl GsAction {
             Action::CancelTransfer(transfer) => Self::moving(GS_CANCEL_TRANSFER, transfer),
             Action::Ended(execution) => {
                 Self::about(GS_ENDED, Attempt { execution, task: 0, number: 0 })
+            }
+            Action::GaveUp { execution, task, .. } => {
+                Self::about(GS_TASK_GIVEN_UP, Attempt { execution, task, number: 0 })
             }
             _ => return None,
         })

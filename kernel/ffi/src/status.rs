@@ -35,6 +35,12 @@ pub const GS_REFUSED: GsStatus = 11;
 pub const GS_FITS_NOWHERE: GsStatus = 12;
 /// The heuristic cannot plan tasks that have needs.
 pub const GS_NEEDS_UNSUPPORTED: GsStatus = 13;
+/// The attempt or transfer never began.
+pub const GS_NEVER_BEGAN: GsStatus = 14;
+/// The change comes too late, as the task runs or is over.
+pub const GS_ALREADY_STARTED: GsStatus = 15;
+/// The task cannot be running on the host, which is down or full.
+pub const GS_NO_ROOM: GsStatus = 16;
 
 /// A status that is not `GS_OK`.
 pub(crate) struct Refusal(pub(crate) GsStatus);
@@ -54,6 +60,9 @@ impl From<Error> for Refusal {
             Error::Cycle { .. } => GS_CYCLE,
             Error::FitsNowhere { .. } => GS_FITS_NOWHERE,
             Error::NeedsUnsupported => GS_NEEDS_UNSUPPORTED,
+            Error::UnknownAttempt { .. } | Error::UnknownTransfer { .. } => GS_NEVER_BEGAN,
+            Error::AlreadyStarted { .. } => GS_ALREADY_STARTED,
+            Error::NoRoom { .. } => GS_NO_ROOM,
             _ => GS_REFUSED,
         })
     }
@@ -80,6 +89,9 @@ pub extern "C" fn gs_status_text(status: GsStatus) -> *const c_char {
         GS_CYCLE => c"the task graph has a cycle",
         GS_FITS_NOWHERE => c"a task fits on no host",
         GS_NEEDS_UNSUPPORTED => c"this heuristic cannot honour the needs of tasks",
+        GS_NEVER_BEGAN => c"the attempt or transfer never began",
+        GS_ALREADY_STARTED => c"the task has started or ended already",
+        GS_NO_ROOM => c"the host has no room for the task",
         _ => c"the call was refused",
     };
     text.as_ptr()

@@ -119,6 +119,48 @@ static double run_chain(const char *policy, GsCoordinatorConfig config, char *fa
   return now;
 }
 
+static GsAction next_action(GsCoordinator *c, GsActionType kind) {
+  GsAction action;
+  OK(gs_coordinator_next_action(c, &action));
+  assert(action.kind == kind);
+  return action;
+}
+
+static void a_workflow_grows_and_keeps_going(void) {
+  GsParam options[] = {{"keep_going", 1}, {"estimates", 0}};
+  GsWorkflow workflow = {{"critical-path", options, 2}, 0, 1, NULL, (double[]){1}, .bandwidth = 1};
+  GsCoordinator *c;
+  GsWorkflowProgress progress;
+  uint32_t old, busy, wide, last, host, edge;
+  bool is_needed;
+  OK(gs_coordinator_new(&workflow, NULL, &(GsCoordinatorConfig){.max_attempts = 2}, &c));
+  OK(gs_coordinator_add_task(c, &(GsNewTask){5}, &old));
+  OK(gs_coordinator_add_task(c, &(GsNewTask){5, &old, 1}, &busy));
+  OK(gs_coordinator_restore(c, 9, old, &(GsHistory){GS_WAS_FINISHED, 1, .host = GS_EVERY_HOST}));
+  OK(gs_coordinator_restore(c, 9, busy, &(GsHistory){GS_WAS_RUNNING, 2, 1, .since = 8}));
+  assert(gs_coordinator_add_task(c, &(GsNewTask){5, .cores = 4}, &wide) == GS_FITS_NOWHERE);
+  OK(gs_coordinator_add_host(c, &(GsNewHost){.cores = 4}, &host));
+  OK(gs_coordinator_add_task(c, &(GsNewTask){5, .cores = 4}, &wide));
+  OK(gs_coordinator_add_task(c, &(GsNewTask){5}, &last));
+  OK(gs_coordinator_add_edge(c, &(GsEdge){busy, last}, &edge));
+  assert(gs_coordinator_add_edge(c, &(GsEdge){wide, busy}, &edge) == GS_ALREADY_STARTED);
+  GsAction start = next_action(c, GS_START);
+  assert(start.attempt.task == wide && start.host == host && edge == 1);
+
+  OK(gs_coordinator_retire_host(c, host));
+  OK(gs_coordinator_needs_host(c, host, &is_needed));
+  assert(is_needed);
+  assert(gs_coordinator_handle(c, 10, &(GsEvent){GS_FINISHED, {0, last, 0}}) == GS_NEVER_BEGAN);
+  OK(gs_coordinator_handle(c, 10, &(GsEvent){GS_FAILED, {0, busy, 1}}));
+  OK(gs_coordinator_handle(c, 10, &(GsEvent){GS_WAKE}));
+  assert(next_action(c, GS_TASK_GIVEN_UP).attempt.task == busy);
+  assert(next_action(c, GS_TASK_GIVEN_UP).attempt.task == last);
+  OK(gs_coordinator_handle(c, 14, &(GsEvent){GS_FINISHED, start.attempt}));
+  OK(gs_coordinator_progress(c, &progress));
+  assert(progress.is_over && !progress.is_complete);
+  gs_coordinator_free(c);
+}
+
 // Three tasks of 10 s on a host with 4 cores and 8 units of memory.
 static void needs_keep_tasks_apart(void) {
   GsWorkflow workflow = {{"heft"}, 3, 4, (double[]){10, 10, 10}, (double[]){1, 1, 1, 1}, .bandwidth = 1};
@@ -134,6 +176,7 @@ static void needs_keep_tasks_apart(void) {
 int main(void) {
   char failure[30];
   needs_keep_tasks_apart();
+  a_workflow_grows_and_keeps_going();
   a_stalled_worker_does_not_hold_up_the_job();
   a_task_that_keeps_failing_is_given_up();
   the_rest_of_a_lease_goes_back();

@@ -38,6 +38,8 @@ pub struct ProblemData {
     pub capacities: Vec<f64>,
     /// Empty, or the earliest time at which each task may start.
     pub releases: Vec<f64>,
+    /// Empty, or whose each task is. Only a coordinator reads it, for its cap on each user's jobs.
+    pub users: Vec<Option<u32>>,
 }
 
 impl Default for ProblemData {
@@ -62,6 +64,7 @@ impl ProblemData {
             amounts: Vec::new(),
             capacities: Vec::new(),
             releases: Vec::new(),
+            users: Vec::new(),
         }
     }
 
@@ -198,6 +201,7 @@ impl OwnedProblem {
                 data.table.len() / data.speeds.len(),
             )
         };
+        require([0, tasks].contains(&data.users.len()), "users", data.users.len() as f64)?;
         let network = match data.host_of[..] {
             [] => Network::uniform(data.route.latency, data.route.bandwidth),
             _ => Network::between_hosts(&data.host_of, &data.routes),

@@ -20,7 +20,7 @@ impl Route {
     pub const NONE: Self = Self { latency: 0.0, bandwidth: 1e-100 };
 
     #[inline]
-    pub(super) fn seconds(&self, bytes: f64) -> f64 {
+    pub(crate) fn seconds(&self, bytes: f64) -> f64 {
         self.latency + bytes / self.bandwidth
     }
 
@@ -113,6 +113,12 @@ impl<'a> Network<'a> {
         let mean_between_hosts =
             if are_alike { worst } else { Route { latency: latency / apart, bandwidth } };
         Ok(Self { hosts: Some(Hosts { host_of, routes, count }), mean, mean_between_hosts, worst })
+    }
+
+    /// Takes the mean time over all pairs of different processors.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn mean_route(&self) -> Route {
+        self.mean
     }
 
     /// Seconds that `bytes` take from one processor to another, if both exist.

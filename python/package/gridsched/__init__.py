@@ -6,11 +6,12 @@
 """
 
 from ._commands import advise, fit, plan, solve, sweep
-from ._controllers import Coordinator, Dispatcher
+from ._controllers import Dispatcher
+from ._coordinator import Coordinator, ReadyPolicy
 from ._errors import InputError, InputWarning, Place, WorkerDied
 from ._map import Pool, imap, map, register_joblib
 from ._native import VERSION as __version__
-from ._native import Job, Problem, Worker
+from ._native import Host, Job, Problem, ReadyTask, Worker
 from ._own import ChunkPolicy, Heuristic
 from ._results import Picture, Result
 from ._run import presets, run
@@ -20,6 +21,7 @@ __all__ = [
     "Coordinator",
     "Dispatcher",
     "Heuristic",
+    "Host",
     "InputError",
     "InputWarning",
     "Job",
@@ -27,6 +29,8 @@ __all__ = [
     "Place",
     "Pool",
     "Problem",
+    "ReadyPolicy",
+    "ReadyTask",
     "Result",
     "Worker",
     "WorkerDied",

@@ -1,7 +1,7 @@
 """The kernel's controllers, for a scheduler of your own. Events and time go in, and actions come out."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from . import _native
@@ -92,43 +92,3 @@ class Dispatcher:
     def unfinished(self) -> int:
         """How many tasks are waiting or running."""
         return self._inner.unfinished()
-
-
-class Coordinator:
-    """Runs a workflow: starts its tasks, moves their data, and recovers from errors.
-
-    `workflow` has `tasks`, `edges` and `hosts`. Carry out the actions that `poll` gives, `handle`
-    each event, and poll again, at `wake_at` at the latest. Times are seconds from the start.
-    """
-
-    def __init__(self, workflow: Mapping[str, Any], policy: str = "heft", **settings: Any) -> None:
-        settings["policy"] = policy
-        self._inner = _native.Coordinator(json.dumps(workflow), json.dumps(settings))
-
-    def handle(self, now: float, type: str, **fields: Any) -> None:
-        """Takes in an event, as in `handle(now, "finished", attempt=action["attempt"])`."""
-        self._inner.handle(now, json.dumps({"type": type, **fields}))
-
-    def poll(self, now: float) -> list[dict[str, Any]]:
-        """The actions that are due, each with a `type`."""
-        actions: list[dict[str, Any]] = json.loads(self._inner.poll(now))
-        return actions
-
-    def stop(self) -> None:
-        """Ends the workflow. The next poll cancels whatever is still under way."""
-        self._inner.stop()
-
-    @property
-    def wake_at(self) -> float | None:
-        """When to poll if nothing happens before."""
-        return self._inner.wake_at()
-
-    @property
-    def is_over(self) -> bool:
-        """Whether the workflow is complete, or has been given up."""
-        return self._inner.is_over()
-
-    @property
-    def failure(self) -> str | None:
-        """Why it is not complete, supposing that no more events come."""
-        return self._inner.failure()

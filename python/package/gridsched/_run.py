@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from . import _native, _text
+from ._coordinator import ReadyPolicy
 from ._errors import InputWarning
 from ._own import ChunkPolicy, Heuristic
 from ._results import Result, policy_rows
 
 Scenario = str | os.PathLike[str] | Mapping[str, Any]
-Own = ChunkPolicy | Heuristic
+Own = ChunkPolicy | Heuristic | ReadyPolicy
 Policy = str | Mapping[str, Any] | Own | type[Own]
 
 
@@ -35,7 +36,8 @@ def run(
     """Simulates a preset, a TOML file or a dict, and compares its policies.
 
     `set` changes keys, as in `{"workload.tasks": 1000}`. `policies` replaces the scenario's own,
-    and may hold a `ChunkPolicy` or `Heuristic` of yours. `values` keeps each run's metrics.
+    and may hold a `ChunkPolicy`, `Heuristic` or `ReadyPolicy` of yours. `values` keeps each run's
+    metrics.
     """
     changes, own = dict(set or {}), dict[str, Callable[[], object]]()
     if policies is None and isinstance(scenario, Mapping):
@@ -65,7 +67,7 @@ def _register(policy: Policy, own: dict[str, Callable[[], object]]) -> object:
         return policy
     instance = policy() if isinstance(policy, type) else policy
     if not isinstance(instance, Own):
-        raise TypeError(f"{policy!r} is neither a gridsched.ChunkPolicy nor a gridsched.Heuristic")
+        raise TypeError(f"{policy!r} is neither a gridsched.ChunkPolicy, Heuristic nor ReadyPolicy")
     name = str(getattr(instance, "name", type(instance).__name__)).lower()
     if name in own:
         name += f"-{len(own) + 1}"

@@ -1,11 +1,14 @@
 //! The workflow coordinator, with its events and actions.
 
+use gridsched_kernel::Error;
 use gridsched_kernel::control::coordinator as kernel;
 use gridsched_kernel::control::{self, Planner};
 use serde::{Deserialize, Serialize};
 
 use super::refusal;
-pub use super::workflow::{Settings, Workflow};
+pub use super::settings::Settings;
+use super::workflow::Names;
+pub use super::workflow::{Dependency, Host, Task, Workflow};
 use crate::Diagnostic;
 
 #[derive(Serialize, Deserialize)]
@@ -180,6 +183,11 @@ pub enum Action {
     Ended {
         execution: u32,
     },
+    GaveUp {
+        execution: u32,
+        task: u32,
+        cause: u32,
+    },
 }
 
 impl Action {
@@ -210,25 +218,146 @@ impl Action {
             Kernel::Send { transfer, from, .. } => Self::Send { transfer, from },
             Kernel::CancelTransfer(transfer) => Self::CancelTransfer { transfer },
             Kernel::Ended(execution) => Self::Ended { execution },
+            Kernel::GaveUp { execution, task, cause, .. } => {
+                Self::GaveUp { execution, task, cause }
+            }
             _ => return None,
         })
     }
 }
 
-/// The kernel's coordinator, and the names of its tasks.
+/// What became of a task under an earlier coordinator.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "TaskHistory"))]
+#[serde(deny_unknown_fields)]
+pub struct History {
+    state: Standing,
+    /// With the one that runs or that finished it. By default its failures, and that one.
+    #[serde(default)]
+    attempts: Option<u32>,
+    #[serde(default)]
+    failures: u32,
+    /// The fraction that its checkpoint holds.
+    #[serde(default)]
+    saved: f64,
+    /// Where it runs, or where its output is. Without it, every host can read its output.
+    #[serde(default)]
+    host: Option<u32>,
+    /// When it started; by default now.
+    #[serde(default)]
+    since: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+enum Standing {
+    Waiting,
+    Running,
+    Finished,
+    GivenUp,
+}
+
+/// An attempt that still runs.
+#[derive(Debug, Serialize)]
+pub struct Running(#[serde(with = "Attempt")] kernel::Attempt);
+
+/// Where a task stands.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct TaskInfo {
+    #[cfg_attr(
+        feature = "typescript",
+        tsify(type = "'submitted' | 'running' | 'finished' | 'error' | 'given-up'")
+    )]
+    state: &'static str,
+    attempts: u32,
+    failures: u32,
+    saved: f64,
+}
+
+/// The kernel's coordinator, and the names of its tasks and resources.
 #[derive(Debug)]
 pub struct Coordinator {
     inner: control::Coordinator,
-    names: Vec<String>,
+    names: Names,
+    /// Actions that have been taken from the kernel. They outlast a policy that panics.
+    taken: Vec<Action>,
 }
 
 impl Coordinator {
-    /// A coordinator at time 0.
-    pub fn new(workflow: Workflow, settings: Settings) -> Result<Self, Diagnostic> {
+    /// A coordinator at time 0, with the caller's `own` strategy if there is one.
+    pub fn new(
+        workflow: Workflow,
+        settings: Settings,
+        own: Option<kernel::Strategy>,
+    ) -> Result<Self, Diagnostic> {
         let (data, names) = workflow.build()?;
-        let inner =
-            control::Coordinator::new(Planner::new(data).map_err(refusal)?, settings.build()?);
-        Ok(Self { inner: inner.map_err(refusal)?, names })
+        let planner = Planner::new(data).map_err(refusal)?;
+        let inner = control::Coordinator::new(planner, settings.build(own)?).map_err(refusal)?;
+        Ok(Self { inner, names, taken: Vec::new() })
+    }
+
+    /// Gives the new task's number.
+    pub fn add_task(&mut self, task: Task) -> Result<u32, Diagnostic> {
+        let number = self.inner.add_task(&self.names.describe_task(&task)?).map_err(explained)?;
+        self.names.add_task(task);
+        Ok(number)
+    }
+
+    /// Gives the new edge's number.
+    pub fn add_edge(&mut self, edge: &Dependency) -> Result<u32, Diagnostic> {
+        self.inner.add_edge(edge.into()).map_err(refusal)
+    }
+
+    /// Gives the new host's number.
+    pub fn add_host(&mut self, host: &Host) -> Result<u32, Diagnostic> {
+        let number = self.inner.add_host(&self.names.describe_host(host)?).map_err(explained)?;
+        self.names.add_host(host);
+        Ok(number)
+    }
+
+    /// Starts nothing more on `host`.
+    pub fn retire_host(&mut self, host: u32) -> Result<(), Diagnostic> {
+        self.inner.retire_host(host).map_err(refusal)
+    }
+
+    /// Whether anything would be lost if `host` went down.
+    pub fn needs_host(&self, host: u32) -> bool {
+        self.inner.needs_host(host)
+    }
+
+    /// Tells what became of `task` earlier.
+    pub fn restore(
+        &mut self,
+        now: f64,
+        task: u32,
+        history: &History,
+    ) -> Result<Option<Running>, Diagnostic> {
+        let &History { state, attempts, failures, saved, host, since } = history;
+        let standing = match state {
+            Standing::Waiting => kernel::Standing::Waiting,
+            Standing::Running => kernel::Standing::Running {
+                host: host
+                    .ok_or_else(|| Diagnostic::new("a task that is running needs a `host`"))?,
+                since: since.unwrap_or(now),
+            },
+            Standing::Finished => kernel::Standing::Finished { host },
+            Standing::GivenUp => kernel::Standing::GivenUp,
+        };
+        let last = u32::from(matches!(state, Standing::Running | Standing::Finished));
+        let mut history =
+            kernel::History::new(standing, attempts.unwrap_or(failures.saturating_add(last)));
+        (history.failures, history.saved) = (failures, saved);
+        Ok(self.inner.restore(now, task, history).map_err(refusal)?.map(Running))
+    }
+
+    /// Where `task` stands in the execution that has come furthest.
+    pub fn task(&self, task: u32) -> Result<TaskInfo, Diagnostic> {
+        let info = self.inner.task(self.inner.leader(), task);
+        let kernel::TaskInfo { state, attempts, failures, saved, .. } =
+            info.ok_or_else(|| Diagnostic::new(format!("there is no task {task}")))?;
+        Ok(TaskInfo { state: state.name(), attempts, failures, saved })
     }
 
     /// Takes in an event.
@@ -239,7 +368,10 @@ impl Coordinator {
     /// Fires the timers that are due, and gives all actions.
     pub fn poll(&mut self, now: f64) -> Result<Vec<Action>, Diagnostic> {
         self.inner.handle(now, kernel::Event::Wake).map_err(refusal)?;
-        Ok(std::iter::from_fn(|| self.inner.next_action()).filter_map(Action::new).collect())
+        while let Some(action) = self.inner.next_action() {
+            self.taken.extend(Action::new(action));
+        }
+        Ok(std::mem::take(&mut self.taken))
     }
 
     /// Ends every execution.
@@ -259,6 +391,16 @@ impl Coordinator {
 
     /// Why it is not complete, supposing that no more events come.
     pub fn failure(&self) -> Option<String> {
-        self.inner.failure().map(|failure| failure.describe(&self.names[failure.task() as usize]))
+        self.inner.failure().map(|failure| failure.describe(&self.names.task(failure.task())))
+    }
+}
+
+fn explained(error: Error) -> Diagnostic {
+    match error {
+        Error::FitsNowhere { .. } => refusal(error).help("add a host that it fits on first"),
+        Error::NeedsUnsupported => {
+            refusal(error).help("use `critical-path`; or `heft` with one copy of each task")
+        }
+        _ => refusal(error),
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod coordinator;
 pub mod dispatcher;
+mod settings;
 mod workflow;
 
 use std::collections::BTreeMap;

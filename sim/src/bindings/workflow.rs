@@ -1,27 +1,29 @@
-//! What a coordinator is made from. JavaScript writes the keys in camel case.
+//! The tasks, edges and hosts that a coordinator is made from, or is given later.
 
 use std::collections::BTreeMap;
 
 use gridsched_kernel::control::ProblemData;
-use gridsched_kernel::control::coordinator::{self as kernel, Strategy};
-use gridsched_kernel::dag::{Edge, Route, Scope};
+use gridsched_kernel::control::coordinator::{NewHost, NewTask};
+use gridsched_kernel::dag::{Edge, Route};
 use serde::Deserialize;
 
-use super::by_name;
-use super::coordinator::ErrorClass;
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
-use crate::base::formats::workflow::needs::{self, HostLimits, TaskNeeds};
+use crate::base::formats::workflow::Users;
+use crate::base::formats::workflow::needs::{self, HostLimits, MEMORY, TaskNeeds};
 use crate::platform::MAX_CORES;
 
 /// The table of routes grows with the square of this.
 const MAX_HOSTS: usize = 4096;
+/// Every task has room for each of them.
+const MAX_RESOURCES: usize = 256;
 
 /// Tasks, the data between them, and the hosts for them. All are known by position.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "LiveWorkflow"))]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {
+    #[serde(default)]
     tasks: Vec<Task>,
     #[serde(default)]
     edges: Vec<Dependency>,
@@ -32,35 +34,46 @@ pub struct Workflow {
     bandwidth: Option<Bandwidth>,
 }
 
+/// A task.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
-struct Task {
+pub struct Task {
     #[serde(default)]
     id: Option<String>,
     work: Work,
+    /// Parents that send no data. Their edges are numbered after those that there are.
+    #[serde(default)]
+    after: Vec<u32>,
     #[serde(default)]
     cores: Option<u32>,
     #[serde(default)]
     memory: Option<Bytes>,
     #[serde(default)]
     resources: BTreeMap<String, f64>,
+    /// The earliest time at which it may start.
+    #[serde(default)]
+    release: Seconds,
+    #[serde(default)]
+    user: Option<String>,
 }
 
+/// An edge.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
-struct Dependency {
+pub struct Dependency {
     from: u32,
     to: u32,
     #[serde(default)]
     bytes: Option<Bytes>,
 }
 
+/// A host.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
-struct Host {
+pub struct Host {
     #[serde(default)]
     speed: Option<Speed>,
     #[serde(default)]
@@ -71,9 +84,80 @@ struct Host {
     resources: BTreeMap<String, f64>,
 }
 
+impl From<&Dependency> for Edge {
+    fn from(&Dependency { from, to, bytes }: &Dependency) -> Self {
+        Self { from, to, bytes: bytes.map_or(0.0, |it| it.0) }
+    }
+}
+
+/// The names for which the kernel has only numbers.
+#[derive(Debug)]
+pub(super) struct Names {
+    /// By task, unless it goes by its number.
+    tasks: Vec<Option<String>>,
+    /// The kinds of resource beside cores, memory first.
+    resources: Vec<String>,
+    users: Users,
+    /// Between any two hosts.
+    route: Route,
+}
+
+impl Names {
+    pub(super) fn task(&self, task: u32) -> String {
+        let id = self.tasks.get(task as usize).cloned().flatten();
+        id.unwrap_or_else(|| task.to_string())
+    }
+
+    /// The kernel has taken `task`.
+    pub(super) fn add_task(&mut self, task: Task) {
+        self.tasks.push(task.id);
+    }
+
+    /// The kernel has taken `host`.
+    pub(super) fn add_host(&mut self, host: &Host) {
+        self.resources = self.resources_with(host);
+    }
+
+    fn resources_with(&self, host: &Host) -> Vec<String> {
+        let new = host.resources.keys().filter(|name| !self.resources[1..].contains(name));
+        self.resources.iter().chain(new).cloned().collect()
+    }
+
+    /// The error has no place.
+    pub(super) fn describe_task(&mut self, task: &Task) -> Result<NewTask, Diagnostic> {
+        let mut needed = task.resources.iter().filter(|(_, amount)| **amount != 0.0);
+        if let Some((name, _)) = needed.find(|(name, _)| !self.resources[1..].contains(name)) {
+            let message = format!("the task needs `{name}`, and no host has any");
+            return Err(Diagnostic::new(message).help("add such a host first"));
+        }
+        let mut new = NewTask::new(task.work.0).after(task.after.iter().copied());
+        new.amounts = row(&self.resources, task.memory.map_or(0.0, |it| it.0), &task.resources);
+        (new.cores, new.release_s) = (task.cores.unwrap_or(1), task.release.0);
+        new.user = task.user.as_ref().map(|name| self.users.number(name));
+        Ok(new)
+    }
+
+    pub(super) fn describe_host(&self, host: &Host) -> Result<NewHost, Diagnostic> {
+        let (kinds, cores) = (self.resources_with(host), host.cores.unwrap_or(1));
+        if kinds.len() > 1 + MAX_RESOURCES || u64::from(cores) > MAX_CORES {
+            return Err(Diagnostic::new(format!(
+                "there can be {MAX_RESOURCES} named resources, and {MAX_CORES} cores on a host"
+            )));
+        }
+        let mut new = NewHost::new(cores, host.speed.map_or(1.0, |it| it.0));
+        new.capacities = row(&kinds, host.memory.map_or(f64::INFINITY, |it| it.0), &host.resources);
+        new.route = self.route;
+        Ok(new)
+    }
+}
+
+fn row(kinds: &[String], memory: f64, resources: &BTreeMap<String, f64>) -> Vec<f64> {
+    let named = kinds[1..].iter().map(|name| resources.get(name).copied().unwrap_or(0.0));
+    [memory].into_iter().chain(named).collect()
+}
+
 impl Workflow {
-    /// The problem, and the name of each task.
-    pub(super) fn build(self) -> Result<(ProblemData, Vec<String>), Diagnostic> {
+    pub(super) fn build(self) -> Result<(ProblemData, Names), Diagnostic> {
         let Self { tasks, edges, hosts, latency, bandwidth } = self;
         let cores = |host: &Host| host.cores.unwrap_or(1) as usize;
         if !(1..=MAX_HOSTS).contains(&hosts.len())
@@ -84,148 +168,58 @@ impl Workflow {
                 "there must be 1 to {MAX_HOSTS} hosts, each with a core, and at most {MAX_CORES} cores"
             )));
         }
+        let route =
+            Route { latency: latency.0, bandwidth: bandwidth.map_or(f64::INFINITY, |it| it.0) };
+        let resources = vec![MEMORY.to_owned()];
+        let mut names = Names { tasks: Vec::new(), resources, users: Users::default(), route };
+        names.tasks = tasks.iter().map(|task| task.id.clone()).collect();
+
         let host_of: Vec<u32> =
             hosts.iter().zip(0..).flat_map(|(host, number)| vec![number; cores(host)]).collect();
         let speeds = host_of.iter().map(|&host| hosts[host as usize].speed.map_or(1.0, |it| it.0));
-        let edge = |&Dependency { from, to, bytes }| Edge {
-            from,
-            to,
-            bytes: bytes.map_or(0.0, |it| it.0),
-        };
-        let work = tasks.iter().map(|task| task.work.0).collect();
-        let mut data =
-            ProblemData::from_speeds(edges.iter().map(edge).collect(), work, speeds.collect());
-        let route =
-            Route { latency: latency.0, bandwidth: bandwidth.map_or(f64::INFINITY, |it| it.0) };
+        let (edges, work) = (edges.iter().map(Edge::from), tasks.iter().map(|task| task.work.0));
+        let mut data = ProblemData::from_speeds(edges.collect(), work.collect(), speeds.collect());
         (data.host_of, data.routes) = (host_of, vec![route; hosts.len().pow(2)].into());
+        refuse_misfits(&mut data, &names, &tasks, &hosts)?;
 
-        let name =
-            |(task, number): (&Task, u32)| task.id.clone().unwrap_or_else(|| number.to_string());
-        let names: Vec<_> = tasks.iter().zip(0..).map(name).collect();
-        let need = |task: Task| TaskNeeds {
-            cores: task.cores.unwrap_or(1),
-            memory: task.memory.map_or(0.0, |it| it.0),
-            resources: task.resources.into_iter().collect(),
-        };
-        let limit = |host: Host| HostLimits {
-            memory: host.memory.map(|it| it.0),
-            resources: host.resources.into_iter().collect(),
-        };
-        let (tasks, hosts): (Vec<_>, Vec<_>) =
-            (tasks.into_iter().map(need).collect(), hosts.into_iter().map(limit).collect());
-        needs::fill(&mut data, &names, &tasks, &hosts)?;
+        // Later tasks may need what none of these does, so every kind that a host has is kept.
+        for host in &hosts {
+            names.describe_host(host)?;
+            names.add_host(host);
+        }
+        (data.kinds, data.amounts, data.capacities) = (names.resources.len(), vec![], vec![]);
+        for host in &hosts {
+            data.capacities.extend(names.describe_host(host)?.capacities);
+        }
+        for (to, task) in (0..).zip(&tasks) {
+            let new = names.describe_task(task)?;
+            data.edges.extend(new.inputs.iter().map(|&(from, bytes)| Edge { from, to, bytes }));
+            data.amounts.extend(new.amounts);
+            data.releases.push(new.release_s);
+            data.users.push(new.user);
+        }
         Ok((data, names))
     }
 }
 
-/// How tasks are placed, and what is done about errors.
-#[derive(Debug, Default, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "CoordinatorOptions"))]
-#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
-pub struct Settings {
-    /// A heuristic, `fcfs` or `critical-path`; by default `heft`.
-    policy: Option<String>,
-    params: BTreeMap<String, f64>,
-    action: Option<Remedy>,
-    rules: Vec<Rule>,
-    scope: Option<ScopeName>,
-    #[serde(alias = "maxAttempts")]
-    max_attempts: Option<u32>,
-    #[serde(alias = "retryDelay")]
-    retry_delay: Seconds,
-    copies: Option<u32>,
-    quorum: Option<u32>,
-    redundancy: Option<u32>,
-    rewind: Option<bool>,
-    #[serde(alias = "limitReplanning")]
-    limit_replanning: bool,
-    #[serde(alias = "pollPeriod")]
-    poll_period: Seconds,
-    #[serde(alias = "timeoutFactor")]
-    timeout_factor: Option<f64>,
-    #[serde(alias = "maxJobs")]
-    max_jobs: Option<u32>,
-    /// Whether all hosts share a file system, so that no data is sent.
-    #[serde(alias = "sharedStorage")]
-    shared_storage: bool,
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename_all = "lowercase")]
-enum Remedy {
-    Reschedule,
-    Retry,
-    Alternate,
-    Rescue,
-    /// With the stand-in's work.
-    Substitute(f64),
-    Skip,
-    Abort,
-}
-
-impl From<Remedy> for kernel::Remedy {
-    fn from(action: Remedy) -> Self {
-        match action {
-            Remedy::Reschedule => Self::Reschedule,
-            Remedy::Retry => Self::Retry,
-            Remedy::Alternate => Self::Alternate,
-            Remedy::Rescue => Self::Rescue,
-            Remedy::Substitute(work) => Self::Substitute(work),
-            Remedy::Skip => Self::Skip,
-            Remedy::Abort => Self::Abort,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(deny_unknown_fields)]
-struct Rule {
-    #[serde(default)]
-    task: Option<u32>,
-    #[serde(default)]
-    error: Option<ErrorClass>,
-    action: Remedy,
-}
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename_all = "lowercase")]
-enum ScopeName {
-    Task,
-    Descendants,
-    Unfinished,
-}
-
-impl Settings {
-    pub(super) fn build(self) -> Result<kernel::Settings, Diagnostic> {
-        let name = self.policy.as_deref().unwrap_or("heft");
-        let strategy =
-            by_name(name, &self.params, Strategy::names(), |it| Strategy::named(name, it))?;
-        let mut settings = kernel::Settings::new(strategy);
-        settings.poll_period_s = self.poll_period.0;
-        settings.timeout_factor = self.timeout_factor.unwrap_or(settings.timeout_factor);
-        (settings.max_jobs, settings.has_shared_storage) = (self.max_jobs, self.shared_storage);
-
-        let it = &mut settings.recovery;
-        let rule = |rule: &Rule| {
-            kernel::Rule::new(rule.task, rule.error.map(|it| it.0), rule.action.into())
-        };
-        it.remedy = self.action.map_or(it.remedy, Into::into);
-        it.rules = self.rules.iter().map(rule).collect();
-        it.scope = match self.scope {
-            Some(ScopeName::Task) => Scope::Task,
-            Some(ScopeName::Descendants) | None => Scope::Descendants,
-            Some(ScopeName::Unfinished) => Scope::Unfinished,
-        };
-        it.max_attempts = self.max_attempts.unwrap_or(it.max_attempts);
-        it.retry_delay_s = self.retry_delay.0;
-        it.copies = self.copies.unwrap_or(it.copies);
-        it.quorum = self.quorum.unwrap_or(it.quorum);
-        it.redundancy = self.redundancy.unwrap_or(it.redundancy);
-        it.limits_replanning = self.limit_replanning;
-        it.rewinds = self.rewind.unwrap_or(it.rewinds);
-        Ok(settings)
-    }
+/// Sets the tasks' cores in `data`, and says what a task lacks if it fits on no host.
+fn refuse_misfits(
+    data: &mut ProblemData,
+    names: &Names,
+    tasks: &[Task],
+    hosts: &[Host],
+) -> Result<(), Diagnostic> {
+    let need = |task: &Task| TaskNeeds {
+        cores: task.cores.unwrap_or(1),
+        memory: task.memory.map_or(0.0, |it| it.0),
+        resources: task.resources.clone().into_iter().collect(),
+    };
+    let limit = |host: &Host| HostLimits {
+        memory: host.memory.map(|it| it.0),
+        resources: host.resources.clone().into_iter().collect(),
+    };
+    let ids: Vec<_> = (0..tasks.len() as u32).map(|task| names.task(task)).collect();
+    let (tasks, hosts): (Vec<_>, Vec<_>) =
+        (tasks.iter().map(need).collect(), hosts.iter().map(limit).collect());
+    needs::fill(data, &ids, &tasks, &hosts).map(drop)
 }

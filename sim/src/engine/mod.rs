@@ -193,6 +193,12 @@ impl<'p, E: Copy> Engine<'p, E> {
         self.environment.sources()
     }
 
+    /// Whether another timer, computation or transfer is due at this very instant.
+    pub(crate) fn has_more_now(&self) -> bool {
+        let own = earlier(self.cores.next_time(), self.timers.next_time());
+        earlier(own, self.network.next_time()) <= self.now
+    }
+
     /// Moves to the next step. There is none if nothing can happen any more, or no change is left.
     #[inline]
     pub(crate) fn next(&mut self) -> Option<Step<E>> {

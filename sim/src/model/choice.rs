@@ -177,7 +177,10 @@ impl PolicyChoice {
         let given = params.iter().filter(|param| self.params.contains_key(param.name));
         let number = |param: &Param| {
             let path = format!("{}.{}", self.path, param.name);
-            let value = if times.contains(&param.name) {
+            let is_flag = param.whole && (param.min, param.max) == (0.0, 1.0);
+            let value = if let Some(is_on) = self.params[param.name].as_bool().filter(|_| is_flag) {
+                is_on.into()
+            } else if times.contains(&param.name) {
                 document.read_except::<Seconds>(&path, &[])?.0
             } else {
                 document.read_except(&path, &[])?

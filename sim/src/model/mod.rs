@@ -97,6 +97,11 @@ pub(crate) trait Model: Send + Sync {
         Vec::new()
     }
 
+    /// The metric by which to compare policies first, if it is not the kind's headline.
+    fn headline(&self) -> Option<&'static str> {
+        None
+    }
+
     /// A sentence on what keeps a policy from doing better. Its `runs` have a mean of the headline.
     fn limit(&self, runs: &Runs) -> Option<String>;
 

@@ -1,5 +1,7 @@
 //! Hosts, links and routes, and how they change over time.
 
+mod bill;
+mod boost;
 mod names;
 mod profile;
 mod recorded;
@@ -13,6 +15,7 @@ mod zones;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use bill::Bill;
 use names::Names;
 pub(crate) use profile::{Aspect, Failures, Profile, SHORTEST_PERIOD_S, Variation};
 pub(crate) use routes::{Path, Route, Routes};
@@ -87,6 +90,8 @@ pub(crate) struct Cluster {
     pub(crate) parent: Option<u32>,
     /// What each of its hosts has beside cores.
     limits: HostLimits,
+    /// What each of its hosts costs for an hour.
+    price: Option<f64>,
     /// The range from which each run draws each host's speed.
     speed_range: Option<(f64, f64)>,
     /// The links up and down from its front-end, in a platform written inline.
@@ -98,6 +103,10 @@ pub(crate) struct Platform {
     pub(crate) hosts: Vec<Host>,
     pub(crate) links: Vec<Link>,
     pub(crate) clusters: Vec<Cluster>,
+    /// The names of the clusters that were given no nodes, and so are not among `clusters`.
+    empty_clusters: Vec<String>,
+    /// Whether any cluster has a price, even one with no nodes.
+    has_prices: bool,
     /// Whether flows slow each other down at all.
     pub(crate) contention: bool,
     pub(crate) variations: Vec<Variation>,
@@ -116,6 +125,8 @@ impl Default for Platform {
             hosts: vec![],
             links: vec![],
             clusters: vec![],
+            empty_clusters: vec![],
+            has_prices: false,
             contention: true,
             variations: vec![],
             failures: vec![],
@@ -130,8 +141,8 @@ impl Default for Platform {
 impl Platform {
     pub(crate) fn add_cluster(&mut self, name: impl Into<String>) -> u32 {
         let (name, hosts) = (name.into(), Vec::new());
-        let (parent, limits, speed_range, uplink) = Default::default();
-        self.clusters.push(Cluster { name, hosts, parent, limits, speed_range, uplink });
+        let (parent, limits, price, speed_range, uplink) = Default::default();
+        self.clusters.push(Cluster { name, hosts, parent, limits, price, speed_range, uplink });
         self.clusters.len() as u32 - 1
     }
 
@@ -205,6 +216,10 @@ impl Platform {
             .with("platform.failures", unreliable, "hosts and links that fail", 160)
     }
 
+    pub(crate) fn has_prices(&self) -> bool {
+        self.has_prices
+    }
+
     /// The memory and named resources of each host.
     pub(crate) fn limits(&self) -> Vec<HostLimits> {
         self.host_ids().map(|host| self.cluster_of(host).limits.clone()).collect()
@@ -251,7 +266,9 @@ impl Platform {
 
     /// The host called `name`, or the front-end of the cluster of that name. The error has no place.
     pub(crate) fn find_host(&self, name: &str) -> Result<HostId, Diagnostic> {
-        self.select_hosts(name).map(|hosts| hosts[0])
+        self.select_hosts(name)?.first().copied().ok_or_else(|| {
+            Diagnostic::new(format!("the cluster `{name}` has no nodes")).help("name another")
+        })
     }
 
     /// The host called `name`, the hosts of the cluster of that name, or all for `*`.
@@ -261,7 +278,8 @@ impl Platform {
         }
         let host = self.host_names.find(name).map(|host| vec![HostId(host)]);
         let cluster = || self.clusters.iter().find(|c| c.name == name).map(|c| c.hosts.clone());
-        host.or_else(cluster).ok_or_else(|| {
+        let empty = || self.empty_clusters.iter().any(|it| it == name).then(Vec::new);
+        host.or_else(cluster).or_else(empty).ok_or_else(|| {
             let clusters = self.clusters.iter().map(|cluster| cluster.name.as_str());
             Diagnostic::new(format!("there is no host or cluster called `{name}`"))
                 .help(suggest(name, clusters.chain(self.host_names.iter().take(10_000))))
@@ -275,7 +293,8 @@ impl Platform {
         };
         let links = self.link_names.iter().zip(0..).filter(|(other, _)| matches(other));
         let links: Vec<_> = links.map(|(_, link)| LinkId(link)).collect();
-        if links.is_empty() {
+        let is_its_uplink = |cluster: &String| name.starts_with(&format!("{cluster}-uplink"));
+        if links.is_empty() && !self.empty_clusters.iter().any(is_its_uplink) {
             let names = self.link_names.iter().take(10_000).filter(|name| !name.ends_with("_DOWN"));
             let help = suggest(name, names.map(|name| name.trim_end_matches("_UP")));
             return Err(Diagnostic::new(format!("there is no link called `{name}`")).help(help));

@@ -12,6 +12,7 @@ use crate::base::ordered;
 use crate::base::trace::inert;
 use crate::model::Runs;
 use crate::model::choice::PolicyChoice;
+use crate::model::workflow::WAIT_HEADLINE;
 use crate::{Chart, Diagnostic, Estimate, Kind, Scenario, Source, kinds};
 
 const FORMAT_VERSION: u32 = 1;
@@ -88,20 +89,20 @@ fn known_version<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
 }
 
 fn known_kind<'de, D: Deserializer<'de>>(input: D) -> Result<&'static str, D::Error> {
-    known_name(input, "kind", |kind| kind.name)
+    known_name(input, "kind", kinds().iter().map(Kind::name))
 }
 
 fn known_headline<'de, D: Deserializer<'de>>(input: D) -> Result<&'static str, D::Error> {
-    known_name(input, "headline", |kind| kind.headline)
+    known_name(input, "headline", kinds().iter().map(|kind| kind.headline).chain([WAIT_HEADLINE]))
 }
 
 fn known_name<'de, D: Deserializer<'de>>(
     input: D,
     field: &str,
-    name_of: fn(&Kind) -> &'static str,
+    mut names: impl Iterator<Item = &'static str>,
 ) -> Result<&'static str, D::Error> {
     let name = String::deserialize(input)?;
-    let known = kinds().iter().map(name_of).find(|known| *known == name);
+    let known = names.find(|known| *known == name);
     known.ok_or_else(|| D::Error::custom(format!("unknown {field} `{name}`")))
 }
 
@@ -126,7 +127,7 @@ impl Report {
             results: results
                 .map(|(choice, (_, runs))| PolicyResult::new(choice, runs, keeps))
                 .collect(),
-            headline: scenario.kind.headline,
+            headline: scenario.headline(),
             comparison: None,
             titles,
             charts: scenario.model.charts(&by_policy),

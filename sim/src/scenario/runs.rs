@@ -31,7 +31,12 @@ impl Scenario {
         &self,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Report {
-        Report::new(self, &self.run_all(progress), &|metric| metric == self.kind.headline)
+        Report::new(self, &self.run_all(progress), &|metric| metric == self.headline())
+    }
+
+    /// The metric by which its policies are first compared.
+    pub(crate) fn headline(&self) -> &'static str {
+        self.model.headline().unwrap_or(self.kind.headline)
     }
 
     fn run_all(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Vec<Runs> {

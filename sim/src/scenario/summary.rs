@@ -13,7 +13,7 @@ pub(super) fn summary(report: &Report, model: &dyn Model, runs: &[Runs]) -> Vec<
         None => it.mean(report.headline).is_some(),
     };
     let Some(position) = report.results.iter().position(is_best) else {
-        let name = noun(report.headline);
+        let name = noun(report.headline.trim_start_matches("mean_"));
         return vec![format!(
             "No policy has a mean {name}, since runs are unfinished or saturated."
         )];
@@ -36,7 +36,11 @@ pub(super) fn summary(report: &Report, model: &dyn Model, runs: &[Runs]) -> Vec<
 fn shown_metric(report: &Report, best: &PolicyResult) -> &'static str {
     let makespans = report.results.iter().filter_map(|it| it.mean("makespan_s"));
     let least = makespans.reduce(f64::min).map(|least| least * (1.0 + ROUNDING));
-    if least.is_some() && best.mean("makespan_s") <= least { "makespan_s" } else { report.headline }
+    if report.headline == "ratio" && least.is_some() && best.mean("makespan_s") <= least {
+        "makespan_s"
+    } else {
+        report.headline
+    }
 }
 
 /// How far `best` is below the nearest policy that differs, and below the worst.

@@ -23,13 +23,18 @@
 //! # Ok::<(), gridsched_kernel::Error>(())
 //! ```
 
+mod by_arrival;
+mod by_priority;
+mod lane;
 mod pool;
-mod queue;
+mod site;
 
 use alloc::vec::Vec;
 
+pub(super) use self::by_arrival::{ArrivalQueue, Passing};
+pub(super) use self::by_priority::PriorityQueue;
 pub(super) use self::pool::{Demands, Pool};
-pub(super) use self::queue::{Choice, JobQueue, Offer};
+pub(super) use self::site::{Choice, Offer, Site};
 use crate::error::{Error, finite, non_negative, require};
 
 /// A job that runs, or is ready to.
@@ -63,34 +68,57 @@ impl Job {
 pub fn start_now(free: &[f64], running: &[Job], ready: &[Job]) -> Result<Vec<usize>, Error> {
     require(!free.is_empty(), "kinds of resource", 0.0)?;
     free.iter().try_for_each(|&amount| require(amount >= 0.0, "free", amount).map(drop))?;
-    let mut demands = Demands { kinds: free.len(), amounts: Vec::new() };
+    let mut demands = Demands::new(free.len());
     for job in ready.iter().chain(running) {
         require(job.needs.len() == free.len(), "a job's kinds of need", job.needs.len() as f64)?;
         job.needs.iter().try_for_each(|&need| non_negative("need", need).map(drop))?;
         finite("seconds", job.seconds.unwrap_or(0.0))?;
-        demands.amounts.extend(&job.needs);
+        demands.push(job.needs[0], &job.needs[1..]);
     }
-    let seconds = |job: &Job| job.seconds.unwrap_or(f64::INFINITY);
     let held = |kind: usize| running.iter().map(|job| job.needs[kind]).sum::<f64>();
-    let mut pools = [Pool::new(free.iter().enumerate().map(|(kind, free)| free + held(kind)))];
+    let pool = Pool::new(free.iter().enumerate().map(|(kind, free)| free + held(kind)));
+    let mut host = OneHost { pool, ready };
     for (number, job) in (ready.len() as u32..).zip(running) {
-        pools[0].add(number, seconds(job), &demands);
+        host.pool.add(number, job.seconds.unwrap_or(f64::INFINITY), &demands);
     }
-    let mut queue = JobQueue::new(ready.len(), true);
+    let mut queue = PriorityQueue::default();
     for (number, job) in (0..).zip(ready) {
         non_negative("seconds", job.seconds.unwrap_or(0.0))?;
         queue.push(number, non_negative("priority", job.priority)?);
     }
 
-    let offer = |job: u32, _| Some(Offer { seconds: seconds(&ready[job as usize]), cost: 0.0 });
     let mut started = Vec::new();
-    while let Some(choice) = queue.next(0.0, &pools, &demands, offer) {
+    while let Some(choice) = queue.next(0.0, &demands, &host) {
         let (Choice::Start { job, .. } | Choice::Stranded { job }) = choice;
         queue.remove(job);
         if let Choice::Start { end, .. } = choice {
-            pools[0].add(job, end, &demands);
+            host.pool.add(job, end, &demands);
             started.push(job as usize);
         }
     }
     Ok(started)
+}
+
+struct OneHost<'a> {
+    pool: Pool,
+    ready: &'a [Job],
+}
+
+impl Site for OneHost<'_> {
+    fn pools(&self) -> &[Pool] {
+        core::slice::from_ref(&self.pool)
+    }
+
+    fn offer(&self, job: u32, _: u32) -> Option<Offer> {
+        let seconds = self.ready[job as usize].seconds.unwrap_or(f64::INFINITY);
+        Some(Offer { seconds, cost: 0.0 })
+    }
+
+    fn is_held_back(&self, _: u32) -> bool {
+        false
+    }
+
+    fn speed(&self, _: u32) -> Option<f64> {
+        Some(1.0)
+    }
 }

@@ -1,6 +1,9 @@
 //! The resources of one host, and the jobs that hold them.
 
+use alloc::collections::VecDeque;
+use alloc::vec;
 use alloc::vec::Vec;
+use core::iter::{once, repeat};
 
 /// Sums of needs may pass a capacity by this fraction, so that 0.1 and 0.2 fit in 0.3.
 const ROUNDING: f64 = 1e-12;
@@ -8,23 +11,48 @@ const ROUNDING: f64 = 1e-12;
 /// What each job needs of each kind of resource.
 #[derive(Debug, Clone)]
 pub(crate) struct Demands {
-    pub(crate) kinds: usize,
-    /// A row for each job. If it is empty, there is one kind and every job needs 1.
-    pub(crate) amounts: Vec<f64>,
+    /// A row for each job.
+    amounts: Vec<f64>,
+    /// By kind: the least and the most that any job needs.
+    least: Vec<f64>,
+    most: Vec<f64>,
 }
 
 impl Demands {
-    /// The least that any job needs of each kind.
-    pub(super) fn least(&self) -> Vec<f64> {
-        let column = |kind| self.amounts.iter().copied().skip(kind).step_by(self.kinds);
-        (0..self.kinds).map(|kind| column(kind).reduce(f64::min).unwrap_or(1.0)).collect()
+    pub(crate) fn new(kinds: usize) -> Self {
+        Self { amounts: Vec::new(), least: vec![f64::INFINITY; kinds], most: vec![0.0; kinds] }
+    }
+
+    pub(crate) fn kinds(&self) -> usize {
+        self.least.len()
+    }
+
+    /// Adds a job. It needs none of the kinds that are left off.
+    pub(crate) fn push(&mut self, first: f64, others: &[f64]) {
+        let row = once(first).chain(others.iter().copied()).chain(repeat(0.0));
+        for ((least, most), need) in self.least.iter_mut().zip(&mut self.most).zip(row) {
+            (*least, *most) = (least.min(need), most.max(need));
+            self.amounts.push(need);
+        }
+    }
+
+    /// Adds kinds that no job needs.
+    pub(crate) fn widen(&mut self, kinds: usize) {
+        let narrow = core::mem::replace(self, Self::new(kinds));
+        narrow.amounts.chunks(narrow.kinds()).for_each(|row| self.push(row[0], &row[1..]));
+    }
+
+    pub(super) fn least(&self) -> &[f64] {
+        &self.least
+    }
+
+    pub(crate) fn most(&self) -> &[f64] {
+        &self.most
     }
 
     #[inline]
     pub(crate) fn of(&self, job: u32) -> &[f64] {
-        self.amounts
-            .get(job as usize * self.kinds..(job as usize + 1) * self.kinds)
-            .unwrap_or(&[1.0])
+        &self.amounts[job as usize * self.kinds()..][..self.kinds()]
     }
 }
 
@@ -33,7 +61,9 @@ pub(crate) struct Pool {
     capacity: Vec<f64>,
     free: Vec<f64>,
     /// Each job with its expected end, earliest first. Equal ends keep the order of arrival.
-    jobs: Vec<(u32, f64)>,
+    jobs: VecDeque<(u32, f64)>,
+    /// How many jobs have left since `free` was last worked out afresh.
+    departures: usize,
 }
 
 /// When a job is expected to fit in a pool.
@@ -55,16 +85,31 @@ pub(super) fn covers(amounts: &[f64], needs: &[f64]) -> bool {
 impl Pool {
     pub(crate) fn new(capacity: impl IntoIterator<Item = f64>) -> Self {
         let capacity: Vec<_> = capacity.into_iter().map(|it| it * (1.0 + ROUNDING)).collect();
-        Self { free: capacity.clone(), capacity, jobs: Vec::new() }
+        Self { free: capacity.clone(), capacity, jobs: VecDeque::new(), departures: 0 }
     }
 
     /// The same pool with no job in it.
     pub(crate) fn emptied(&self) -> Self {
-        Self { capacity: self.capacity.clone(), free: self.capacity.clone(), jobs: Vec::new() }
+        let capacity = self.capacity.clone();
+        Self { free: capacity.clone(), capacity, jobs: VecDeque::new(), departures: 0 }
     }
 
-    pub(crate) fn jobs(&self) -> &[(u32, f64)] {
-        &self.jobs
+    /// Adds kinds of resource that it lacks.
+    pub(crate) fn widen(&mut self, kinds: usize) {
+        self.capacity.resize(kinds, 0.0);
+        self.free.resize(kinds, 0.0);
+    }
+
+    pub(crate) fn jobs(&self) -> impl Iterator<Item = (u32, f64)> {
+        self.jobs.iter().copied()
+    }
+
+    /// What is left of each kind, without the allowance for rounding.
+    pub(crate) fn free(&self) -> impl Iterator<Item = f64> {
+        self.free.iter().zip(&self.capacity).map(|(&free, &capacity)| match capacity {
+            f64::INFINITY => capacity,
+            _ => (capacity / (1.0 + ROUNDING) - (capacity - free)).max(0.0),
+        })
     }
 
     #[inline]
@@ -81,13 +126,32 @@ impl Pool {
         self.free.iter_mut().zip(demands.of(job)).for_each(|(free, need)| *free -= need);
     }
 
-    /// Takes out the jobs for which `leaves` holds, given the job and its expected end.
-    pub(crate) fn remove(&mut self, leaves: impl Fn(u32, f64) -> bool, demands: &Demands) {
-        self.jobs.retain(|&(job, end)| !leaves(job, end));
-        // Adding the needs back instead would let rounding errors build up.
-        self.free.copy_from_slice(&self.capacity);
-        for &(job, _) in &self.jobs {
-            self.free.iter_mut().zip(demands.of(job)).for_each(|(free, need)| *free -= need);
+    /// Takes out a job that was added with this `end`.
+    pub(crate) fn remove(&mut self, job: u32, end: f64, demands: &Demands) {
+        let first = self.jobs.partition_point(|other| other.1 < end);
+        if let Some(offset) = self.jobs.range(first..).position(|other| other.0 == job) {
+            self.remove_at(first + offset, demands);
+        }
+    }
+
+    /// Takes out the jobs that are expected to have ended by `time`.
+    pub(crate) fn remove_until(&mut self, time: f64, demands: &Demands) {
+        while self.jobs.front().is_some_and(|job| job.1 <= time) {
+            self.remove_at(0, demands);
+        }
+    }
+
+    fn remove_at(&mut self, place: usize, demands: &Demands) {
+        let Some((job, _)) = self.jobs.remove(place) else { return };
+        self.free.iter_mut().zip(demands.of(job)).for_each(|(free, need)| *free += need);
+        self.departures += 1;
+        // Adding needs back for ever would let rounding errors build up.
+        if self.departures > self.jobs.len() {
+            self.departures = 0;
+            self.free.copy_from_slice(&self.capacity);
+            for &(job, _) in &self.jobs {
+                self.free.iter_mut().zip(demands.of(job)).for_each(|(free, need)| *free -= need);
+            }
         }
     }
 

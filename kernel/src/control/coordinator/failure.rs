@@ -3,19 +3,20 @@
 use alloc::string::{String, ToString};
 use alloc::{fmt, format};
 
-use super::ErrorClass;
+use super::{Assignment, ErrorClass};
 use crate::error::Error;
 
 /// Why an execution is not complete.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Failure {
-    pub(super) task: u32,
-    pub(super) cause: Cause,
+    task: u32,
+    cause: Cause,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Cause {
     Aborted(ErrorClass),
+    GivenUp(ErrorClass),
     OutOfAttempts(u32, ErrorClass),
     HostsKeepFailing,
     OutputLost { rewinds: bool },
@@ -23,9 +24,15 @@ pub(super) enum Cause {
     NoPlan(Error),
     WaitsForHost,
     Stalled,
+    BadChoice(Assignment),
+    NotChosen,
 }
 
 impl Failure {
+    pub(super) fn new(task: u32, cause: Cause) -> Self {
+        Self { task, cause }
+    }
+
     /// The task that it comes down to.
     pub fn task(&self) -> u32 {
         self.task
@@ -38,13 +45,20 @@ impl Failure {
                 "task `{name}` met an error of the class `{}`, and the action is `abort`",
                 class.name()
             ),
+            Cause::GivenUp(class) => {
+                format!("task `{name}` was given up after an error of the class `{}`", class.name())
+            }
+            Cause::BadChoice(Assignment { task, host }) => format!(
+                "the policy chose task {task} and host {host}, but the task is not ready or there is no such host"
+            ),
+            Cause::NotChosen => format!("task `{name}` is ready, and the policy gives it no host"),
             Cause::OutOfAttempts(attempts, class) => format!(
                 "task `{name}` used up its {attempts} attempts, the last with the class `{}`",
                 class.name()
             ),
             Cause::HostsKeepFailing => format!("hosts keep failing before task `{name}` can start"),
             Cause::OutputLost { rewinds } => {
-                let why = if rewinds { "its attempts are used up" } else { "`rewind` is off" };
+                let why = if rewinds { "it cannot run again" } else { "`rewind` is off" };
                 format!("the output of task `{name}` was lost, and {why}")
             }
             Cause::FailedEverywhere => format!("task `{name}` has failed on every processor"),

@@ -67,7 +67,8 @@ impl ErrorClass {
     }
 }
 
-/// Something that has happened. An event about an attempt or transfer that is over is ignored.
+/// Something that has happened. A late or repeated report, about an attempt or transfer that is
+/// over, is ignored. One about an attempt or transfer that never began is an error.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
@@ -177,6 +178,16 @@ pub enum Action {
     CancelTransfer(Transfer),
     /// The execution with this number has been given up or stopped, and starts nothing more.
     Ended(u32),
+    /// The task will never run again, while all else goes on. It comes once for each such task.
+    #[non_exhaustive]
+    GaveUp {
+        /// The copy of the workflow.
+        execution: u32,
+        /// The task.
+        task: u32,
+        /// The task that is to blame: this one, or an ancestor.
+        cause: u32,
+    },
     /// Nothing to do but to log this. It comes only if the settings ask for `records`.
     Log(Record),
 }
@@ -227,7 +238,8 @@ pub enum Record {
 pub enum Reason {
     /// The first plan.
     Plan,
-    /// CCF or the hybrid remapper goes on from actual times.
+    /// The workflow or its hosts have changed, or CCF or the hybrid remapper goes on from actual
+    /// times.
     Adapt,
     /// The task is ready, and its turn has come.
     Dispatch,

@@ -49,125 +49,75 @@
 //! assert_eq!((now, coordinator.failure()), (10.0, None));
 //! # Ok::<(), gridsched_kernel::Error>(())
 //! ```
+//!
+//! # A workflow that changes
+//!
+//! Between any two calls the driver may [add a task](Coordinator::add_task),
+//! [an edge](Coordinator::add_edge) or [a host](Coordinator::add_host), and
+//! [retire a host](Coordinator::retire_host). After a restart it [restores](Coordinator::restore)
+//! what its journal says of each task.
+//!
+//! A change costs in proportion to its size. What would take a pass over the graph, a new plan or
+//! new lengths of paths, is done at once while the graph is small, and otherwise once enough
+//! changes and ends of tasks have come to pay for it. Until then a task that no plan holds goes to
+//! the idle worker where it ends first.
+//!
+//! ```
+//! use gridsched_kernel::control::coordinator::{Action, History, NewHost, NewTask, Settings, Standing, Strategy};
+//! use gridsched_kernel::control::{Coordinator, Planner, ProblemData};
+//!
+//! let no_tasks = Planner::new(ProblemData::from_speeds(vec![], vec![], vec![1.0]))?;
+//! let mut coordinator = Coordinator::new(no_tasks, Settings::new(Strategy::CriticalPath))?;
+//! let fetch = coordinator.add_task(&NewTask::new(5.0))?;
+//! coordinator.restore(0.0, fetch, History::new(Standing::Finished { host: None }, 1))?;
+//! let build = coordinator.add_task(&NewTask::new(60.0).after([fetch]))?;
+//! let fast = coordinator.add_host(&NewHost::new(4, 2.0))?;
+//!
+//! let Some(Action::Start { attempt, host, .. }) = coordinator.next_action() else { panic!() };
+//! assert_eq!((attempt.task, host), (build, fast));
+//! # Ok::<(), gridsched_kernel::Error>(())
+//! ```
 
-mod adapt;
-mod attempts;
-mod catalog;
-mod data;
+mod changes;
+mod context;
 mod execution;
 mod failure;
 mod messages;
-mod monitor;
+mod model;
 mod names;
-mod queues;
-mod ready;
-mod replan;
+mod placing;
+mod policy;
 mod settings;
-mod workers;
+mod state;
 
-use alloc::collections::{BTreeMap, VecDeque};
-use alloc::vec;
+use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
-pub use self::catalog::TaskState;
+pub use self::changes::{History, NewHost, NewTask, Standing};
+use self::context::{Context, Outbox};
 use self::execution::Execution;
 pub use self::failure::Failure;
 pub use self::messages::{Action, Attempt, ErrorClass, Event, Reason, Record, Transfer};
+use self::model::Model;
+pub use self::policy::{Assignment, OwnPolicy, ReadyPolicy, View};
 pub use self::settings::{Recovery, Remedy, Rule, Settings, Strategy};
-use self::workers::Workers;
+pub use self::state::TaskState;
 use super::{Method, Planner};
-use crate::dag::{Graph, Network};
 use crate::error::{Error, non_negative, require};
 
 /// Runs one workflow once. See the [module](self) for how to drive it.
 #[derive(Debug, Clone)]
 pub struct Coordinator {
-    shared: Shared,
+    now: f64,
+    model: Model,
+    settings: Settings,
+    outbox: Outbox,
+    /// The tasks whose release has yet to come, after the bits of its time.
+    unreleased: BinaryHeap<Reverse<(u64, u32)>>,
     executions: Vec<Execution>,
     /// The executions before this one have nothing to start.
     cursor: usize,
-}
-
-/// What all executions have in common.
-#[derive(Debug, Clone)]
-struct Shared {
-    now: f64,
-    /// It never plans: each execution has its own.
-    planner: Planner,
-    settings: Settings,
-    workers: Workers,
-    /// By task: its place in the graph's order, which puts parents first.
-    places: Vec<u32>,
-    /// By host.
-    is_up: Vec<bool>,
-    outbox: Outbox,
-}
-
-/// [`Shared`] as an execution sees it during one call.
-struct Context<'a> {
-    now: f64,
-    graph: Graph<'a>,
-    network: Network<'a>,
-    settings: &'a Settings,
-    workers: &'a Workers,
-    places: &'a [u32],
-    is_up: &'a [bool],
-    outbox: &'a mut Outbox,
-}
-
-#[derive(Debug, Clone, Default)]
-struct Outbox {
-    actions: VecDeque<Action>,
-    /// Each with its execution.
-    timers: BTreeMap<TimerKey, (u32, Timer)>,
-    timers_set: u64,
-}
-
-/// The bits of the time, which sort as the times do, and a serial number.
-type TimerKey = (u64, u64);
-
-#[derive(Debug, Clone, Copy)]
-enum Timer {
-    Poll,
-    Retry { task: u32 },
-    Timeout(Attempt, ErrorClass),
-    Resume { worker: u32 },
-    Release,
-}
-
-impl Shared {
-    fn context(&mut self) -> Context<'_> {
-        let problem = self.planner.problem();
-        Context {
-            now: self.now,
-            graph: *problem.graph(),
-            network: *problem.network(),
-            settings: &self.settings,
-            workers: &self.workers,
-            places: &self.places,
-            is_up: &self.is_up,
-            outbox: &mut self.outbox,
-        }
-    }
-}
-
-impl Context<'_> {
-    fn act(&mut self, action: Action) {
-        self.outbox.actions.push_back(action);
-    }
-
-    /// A time in the past counts as now.
-    fn set_timer(&mut self, time: f64, execution: u32, timer: Timer) -> TimerKey {
-        self.outbox.timers_set += 1;
-        let key = ((time.max(self.now) + 0.0).to_bits(), self.outbox.timers_set);
-        self.outbox.timers.insert(key, (execution, timer));
-        key
-    }
-
-    fn transfer_s(&self, bytes: f64, from_processor: u32, to_processor: u32) -> f64 {
-        let seconds = self.network.seconds(bytes, from_processor, to_processor);
-        seconds.filter(|_| !self.settings.has_shared_storage).unwrap_or(0.0)
-    }
 }
 
 /// What a driver may want to know about one task.
@@ -178,10 +128,16 @@ pub struct TaskInfo {
     pub state: TaskState,
     /// How many attempts at it have been made.
     pub attempts: u32,
+    /// How many failures count towards `max_attempts`.
+    pub failures: u32,
     /// The fraction that its checkpoint holds.
     pub saved: f64,
     /// Whether a stand-in has taken its place.
     pub is_substitute: bool,
+}
+
+fn below(name: &'static str, number: u32, count: usize) -> Result<(), Error> {
+    require((number as usize) < count, name, number.into()).map(drop)
 }
 
 impl Coordinator {
@@ -191,183 +147,216 @@ impl Coordinator {
     /// # Errors
     /// As [`Planner::check`]; `OutOfRange` for a setting, such as more copies than processors.
     pub fn new(mut planner: Planner, settings: Settings) -> Result<Self, Error> {
-        let workers = Workers::new(&planner.problem(), settings.method().is_some());
-        let tasks = planner.problem().tasks();
-        settings.check(tasks, workers.all().len())?;
+        let model = Model::new(&planner, settings.method().is_some());
+        settings.check(model.graph.tasks(), model.workers.all().len())?;
         if let Some(method) = settings.method() {
             planner.check(method)?;
         }
         if let Some(schedule) = &settings.first_plan {
             planner.plan(&Method::given(schedule))?;
         }
-        let mut places = vec![0; tasks];
-        for (place, &task) in (0..).zip(planner.problem().graph().order()) {
-            places[task as usize] = place;
+        let (count, mut outbox) = (settings.recovery.redundancy, Outbox::default());
+        let split = model.workers.split(model.hosts.speeds(), count);
+        let execution = |number| {
+            let cx = Context::new(0.0, number, &model, &settings, &mut outbox);
+            Execution::new(&cx, &planner, &split)
+        };
+        let executions = (0..count).map(execution).collect();
+        let releases = (0..model.graph.tasks() as u32).map(|it| (model.tasks.release_s(it), it));
+        let later = releases.filter(|it| it.0 > 0.0);
+        let unreleased = later.map(|(time, task)| Reverse((time.to_bits(), task))).collect();
+        Ok(Self { now: 0.0, model, settings, outbox, unreleased, executions, cursor: 0 })
+    }
+
+    fn with_execution<T>(
+        &mut self,
+        number: u32,
+        call: impl FnOnce(&mut Execution, &mut Context) -> T,
+    ) -> T {
+        let cx = &mut Context::new(self.now, number, &self.model, &self.settings, &mut self.outbox);
+        let execution = &mut self.executions[number as usize];
+        let result = call(execution, cx);
+        execution.record_states(cx);
+        result
+    }
+
+    fn each_execution(&mut self, mut call: impl FnMut(&mut Execution, &mut Context)) {
+        self.cursor = 0;
+        (0..self.executions.len() as u32).for_each(|number| self.with_execution(number, &mut call));
+    }
+
+    /// Moves the clock on, and releases the tasks that are due.
+    fn advance(&mut self, now: f64) {
+        (self.now, self.cursor) = (self.now.max(now), 0);
+        while self.next_release().is_some_and(|time| time <= self.now)
+            && let Some(Reverse((_, task))) = self.unreleased.pop()
+        {
+            self.each_execution(|execution, cx| execution.release(cx, task));
         }
-        let count = settings.recovery.redundancy;
-        let split = workers.split(&planner.data().speeds, count);
-        let executions = (0..count)
-            .map(|number| Execution::new(number, &planner, &settings, &workers, &split))
-            .collect();
-        let (is_up, outbox) = (vec![true; workers.host_count()], Outbox::default());
-        let shared = Shared { now: 0.0, planner, settings, workers, places, is_up, outbox };
-        Ok(Self { shared, executions, cursor: 0 })
+    }
+
+    fn next_release(&self) -> Option<f64> {
+        self.unreleased.peek().map(|&Reverse((bits, _))| f64::from_bits(bits))
     }
 
     /// Takes in an event. A time earlier than one seen before counts as that one.
     ///
     /// # Errors
-    /// `OutOfRange` for a time that is negative or not finite, a fraction outside 0 to 1, or an
-    /// execution, task, edge, processor or host that does not exist.
+    /// `UnknownAttempt`; `UnknownTransfer`; `OutOfRange` for a time that is negative or not finite,
+    /// a fraction outside 0 to 1, or an execution, task, edge, processor or host that does not exist.
     pub fn handle(&mut self, now: f64, event: Event) -> Result<(), Error> {
         non_negative("now", now)?;
-        if !matches!(event, Event::Wake) {
-            self.check(event)?;
-        }
-        (self.shared.now, self.cursor) = (self.shared.now.max(now), 0);
-        let concerned = match event {
-            Event::Wake => {
-                self.fire_timer();
-                return Ok(());
-            }
-            Event::HostDown(host) | Event::HostUp(host) => {
-                let is_up = matches!(event, Event::HostUp(_));
-                if core::mem::replace(&mut self.shared.is_up[host as usize], is_up) == is_up {
-                    return Ok(());
+        self.check(event)?;
+        self.advance(now);
+        let handle = |execution: &mut Execution, cx: &mut Context| execution.handle(cx, event);
+        match (event, event.execution()) {
+            (Event::Wake, _) => {
+                if let Some((number, timer)) = self.outbox.take_due_timer(self.now) {
+                    self.with_execution(number, |execution, cx| execution.fire(cx, timer));
                 }
-                &mut self.executions[..]
             }
-            _ => match event.execution() {
-                Some(number) => &mut self.executions[number as usize..][..1],
-                None => &mut self.executions[..],
-            },
-        };
-        let cx = &mut self.shared.context();
-        for execution in concerned.iter_mut().filter(|execution| !execution.has_ended) {
-            execution.handle(cx, event);
-            execution.record_states(cx);
+            (Event::HostDown(host) | Event::HostUp(host), _) => {
+                if self.model.hosts.set_up(host, matches!(event, Event::HostUp(_))) {
+                    self.each_execution(handle);
+                }
+            }
+            (_, Some(number)) => self.with_execution(number, handle),
+            (_, None) => self.each_execution(handle),
         }
         Ok(())
     }
 
+    fn check_task(&self, task: u32) -> Result<(), Error> {
+        below("task", task, self.model.graph.tasks())
+    }
+
+    fn check_host(&self, host: u32) -> Result<(), Error> {
+        below("host", host, self.model.hosts.len())
+    }
+
     fn check(&self, event: Event) -> Result<(), Error> {
-        let below = |name, number: u32, count: usize| {
-            require((number as usize) < count, name, number.into()).map(drop)
-        };
-        let (data, hosts) = (self.shared.planner.data(), self.shared.is_up.len());
-        below("execution", event.execution().unwrap_or(0), self.executions.len())?;
-        if let Some(attempt) = event.attempt() {
-            below("task", attempt.task, self.shared.places.len())?;
+        let execution = event.execution().unwrap_or(0);
+        below("execution", execution, self.executions.len())?;
+        let state = self.executions[execution as usize].state();
+        if let Some(Attempt { task, number, .. }) = event.attempt() {
+            self.check_task(task)?;
+            if number >= state.attempts.made(task) {
+                return Err(Error::UnknownAttempt { task, number });
+            }
         }
         match event {
             Event::Saved { fraction, .. } => {
                 require((0.0..=1.0).contains(&fraction), "fraction", fraction).map(drop)
             }
             Event::Arrived(transfer) | Event::Damaged(transfer) => {
-                below("edge", transfer.edge, data.edges.len())?;
-                below("host", transfer.to, hosts)
+                let Transfer { edge, to, .. } = transfer;
+                below("edge", edge, self.model.graph.edges().len())?;
+                self.check_host(to)?;
+                let is_known = state.deliveries.is_known(transfer);
+                if is_known { Ok(()) } else { Err(Error::UnknownTransfer { edge, to }) }
             }
             Event::Suspended { processor, until } => {
                 non_negative("until", until)?;
-                below("processor", processor, data.speeds.len())
+                below("processor", processor, self.model.hosts.speeds().len())
             }
-            Event::HostDown(host) | Event::HostUp(host) => below("host", host, hosts),
+            Event::HostDown(host) | Event::HostUp(host) => self.check_host(host),
             _ => Ok(()),
-        }
-    }
-
-    fn fire_timer(&mut self) {
-        let first = self.shared.outbox.timers.first_entry();
-        if let Some(entry) = first.filter(|it| f64::from_bits(it.key().0) <= self.shared.now) {
-            let (number, timer) = entry.remove();
-            let cx = &mut self.shared.context();
-            self.executions[number as usize].fire(cx, timer);
-            self.executions[number as usize].record_states(cx);
         }
     }
 
     /// The next thing to do, as of the last event. Call it until it gives nothing; events may be
     /// reported in between.
     pub fn next_action(&mut self) -> Option<Action> {
-        if let Some(action) = self.shared.outbox.actions.pop_front() {
-            return Some(action);
-        }
-        let cx = &mut self.shared.context();
-        while let Some(execution) = self.executions.get_mut(self.cursor) {
-            self.cursor += usize::from(!execution.step(cx));
-            execution.record_states(cx);
-            if let Some(action) = cx.outbox.actions.pop_front() {
+        loop {
+            if let Some(action) = self.outbox.next_action() {
                 return Some(action);
             }
+            if self.cursor == self.executions.len() {
+                self.executions.iter_mut().for_each(Execution::note_rest);
+                self.cursor = 0;
+                return None;
+            }
+            let has_more = self.with_execution(self.cursor as u32, Execution::step);
+            self.cursor += usize::from(!has_more);
         }
-        self.executions.iter_mut().for_each(|execution| execution.may_adapt = true);
-        self.cursor = 0;
-        None
     }
 
     /// When to report [`Event::Wake`], if nothing else happens first. Each such event does one
     /// thing that is due, so this may be now or earlier, even just after one.
     pub fn wake_at(&self) -> Option<f64> {
-        self.shared.outbox.timers.first_key_value().map(|(key, _)| f64::from_bits(key.0))
+        let release =
+            self.next_release().filter(|_| !self.executions.iter().all(Execution::has_ended));
+        self.outbox.wake_at().into_iter().chain(release).reduce(f64::min)
     }
 
-    /// Whether one execution is complete, or all have ended.
+    /// Whether one execution is complete, or each has ended or has nothing left that it can run.
     pub fn is_over(&self) -> bool {
-        self.executions.iter().any(|execution| execution.catalog.is_complete())
-            || self.executions.iter().all(|execution| execution.has_ended)
+        let mut executions = self.executions.iter();
+        executions.clone().any(|it| it.state().catalog.is_complete())
+            || executions.all(|it| it.has_ended() || it.state().catalog.is_settled())
     }
 
     /// Ends every execution. The actions that follow cancel whatever is still under way, such as the
     /// executions that lost the race.
     pub fn stop(&mut self) {
-        let cx = &mut self.shared.context();
-        for execution in &mut self.executions {
-            execution.end(cx);
-            execution.cancel_transfers(cx);
-        }
+        self.each_execution(Execution::stop);
     }
 
     /// The execution that has finished the most tasks.
     pub fn leader(&self) -> u32 {
-        let done = |execution: &&Execution| execution.catalog.count(TaskState::Finished);
-        self.executions.iter().rev().max_by_key(done).map_or(0, |execution| execution.number)
+        let numbers = (0..self.executions.len() as u32).rev();
+        numbers.max_by_key(|&number| self.count(number, TaskState::Finished)).unwrap_or(0)
     }
 
     /// Why the [`leader`](Self::leader) is not complete, supposing that no more events come.
     pub fn failure(&self) -> Option<Failure> {
-        self.executions[self.leader() as usize].explain(self.shared.planner.problem().graph())
+        let graph = &self.model.graph;
+        self.executions[self.leader() as usize].explain(graph.tasks(), |task| graph.place(task))
     }
 
     /// The least makespan of the executions' first plans, of those that held every task.
     pub fn planned_makespan(&self) -> Option<f64> {
-        self.executions.iter().filter_map(|execution| execution.planned_s).reduce(f64::min)
+        self.executions.iter().filter_map(Execution::planned_makespan).reduce(f64::min)
     }
 
     /// How many tasks of an execution are in `state`.
     pub fn count(&self, execution: u32, state: TaskState) -> u32 {
-        self.executions.get(execution as usize).map_or(0, |it| it.catalog.count(state))
+        self.executions.get(execution as usize).map_or(0, |it| it.state().catalog.count(state))
     }
 
     /// Where a task of an execution stands, if both exist.
     pub fn task(&self, execution: u32, task: u32) -> Option<TaskInfo> {
-        let execution = self.executions.get(execution as usize)?;
-        let &execution::Task { attempts_made: attempts, saved, is_substitute, .. } =
-            execution.tasks.get(task as usize)?;
-        Some(TaskInfo { state: execution.catalog.state(task), attempts, saved, is_substitute })
+        let state = self.executions.get(execution as usize)?.state();
+        self.check_task(task).ok().map(|()| TaskInfo {
+            state: state.catalog.state(task),
+            attempts: state.attempts.made(task),
+            failures: state.monitor.failures(task),
+            saved: state.catalog.saved(task),
+            is_substitute: state.catalog.substitute(task).is_some(),
+        })
     }
 
     /// The attempts whose results an attempt that has just been given to start should read: one
     /// for each edge into its task, unless the parent was skipped.
     pub fn sources(&self, attempt: Attempt) -> Vec<Attempt> {
-        let execution = self.executions.get(attempt.execution as usize);
-        execution.and_then(|it| it.sources(&self.shared, attempt)).unwrap_or_default()
+        let Model { graph, workers, .. } = &self.model;
+        let known = self.executions.get(attempt.execution as usize).map(Execution::state);
+        let known = known.filter(|_| self.check_task(attempt.task).is_ok());
+        let Some((state, live)) = known.and_then(|it| Some((it, it.attempts.get(attempt)?))) else {
+            return Vec::new();
+        };
+        let source = |&edge: &u32| {
+            let number = state.deliveries.maker(edge, workers.host(live.worker))?;
+            Some(Attempt { task: graph.edge(edge).from, number, ..attempt })
+        };
+        graph.edges_into(attempt.task).iter().filter_map(source).collect()
     }
 
     /// The processor on which a task waits for this transfer, if one still does.
     pub fn recipient(&self, transfer: Transfer) -> Option<u32> {
-        let task = self.shared.planner.data().edges.get(transfer.edge as usize)?.to;
-        let (execution, workers) =
-            (self.executions.get(transfer.execution as usize)?, &self.shared.workers);
-        execution.queued_at(workers, task, transfer.to).map(|worker| workers.processor(worker))
+        let Model { graph, workers, .. } = &self.model;
+        let task = graph.edges().get(transfer.edge as usize)?.to;
+        let state = self.executions.get(transfer.execution as usize)?.state();
+        state.queued_at(workers, task, transfer.to).map(|worker| workers.processor(worker))
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{ErrorClass, Reason};
+use super::{ErrorClass, OwnPolicy, Reason};
 use crate::control::Method;
 use crate::dag::{Placement, Scope};
 use crate::error::{Error, non_negative, require};
@@ -22,6 +22,15 @@ pub enum Strategy {
     /// The same, where run times are not known: a path's length is its number of tasks, and
     /// backfilling takes only resources that the waiting task will not need.
     CriticalPathWithoutEstimates,
+    /// Start tasks in the order in which they became ready, passing over those that do not fit, on
+    /// the first host with room. Small tasks can starve a large one.
+    FirstFit,
+    /// A batch queue: start tasks in the order in which they became ready, on the host with room
+    /// where they end first, and [`backfill`](crate::control::backfill) around the first that must
+    /// wait. A task's work is the time that was requested for it.
+    Easy,
+    /// The caller's own, from [`Strategy::own`]. It runs one copy of each task.
+    Own(OwnPolicy),
 }
 
 /// What happens to a task in error.
@@ -42,6 +51,8 @@ pub enum Remedy {
     Skip,
     /// Give the execution up.
     Abort,
+    /// Give up on it and its descendants, and go on with all else.
+    GiveUp,
 }
 
 impl Remedy {
@@ -60,7 +71,7 @@ impl Remedy {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Rule {
-    /// The task that it applies to, or any.
+    /// The task that it applies to, or any. It must be one of those that the coordinator begins with.
     pub task: Option<u32>,
     /// The class of error that it applies to, or any.
     pub class: Option<ErrorClass>,
@@ -85,8 +96,11 @@ pub struct Recovery {
     pub rules: Vec<Rule>,
     /// Which planned tasks `Reschedule` may move; by default the task's descendants.
     pub scope: Scope,
-    /// An execution is given up once a task has failed this often; by default 10.
+    /// A task fails for good once it has failed this often; by default 10.
     pub max_attempts: u32,
+    /// Whether a task that fails for good is given up with its descendants while all else goes on,
+    /// as under `make -k`. By default false: the execution is given up.
+    pub keeps_going: bool,
     /// The seconds before a `Retry`; by default 0.
     pub retry_delay_s: f64,
     /// How many copies of each task run, on different hosts as far as possible; by default 1.
@@ -109,6 +123,7 @@ impl Default for Recovery {
             rules: Vec::new(),
             scope: Scope::Descendants,
             max_attempts: 10,
+            keeps_going: false,
             retry_delay_s: 0.0,
             copies: 1,
             quorum: 1,
@@ -144,6 +159,9 @@ pub struct Settings {
     pub timeout_factor: f64,
     /// The most attempts at once in an execution; by default there is no limit.
     pub max_jobs: Option<u32>,
+    /// The same for the tasks of each user. Without a plan, a task that this holds back is passed
+    /// over, and gets no reservation.
+    pub max_jobs_per_user: Option<u32>,
     /// Whether tasks read and write a storage that all hosts share. Then there are no transfers,
     /// and no output is lost with a host; give the planner a network that costs nothing. By default
     /// false.
@@ -162,6 +180,7 @@ impl Settings {
             poll_period_s: 0.0,
             timeout_factor: 3.0,
             max_jobs: None,
+            max_jobs_per_user: None,
             has_shared_storage: false,
             records: false,
         }
@@ -181,9 +200,11 @@ impl Settings {
         non_negative("timeout_factor", self.timeout_factor)?;
         non_negative("retry_delay_s", self.recovery.retry_delay_s)?;
         require(self.max_jobs != Some(0), "max_jobs", 0.0)?;
+        require(self.max_jobs_per_user != Some(0), "max_jobs_per_user", 0.0)?;
         require(max_attempts > 0, "max_attempts", 0.0)?;
         require((1..=workers).contains(&(redundancy as usize)), "redundancy", redundancy.into())?;
-        let most = workers / redundancy as usize;
+        let is_own = matches!(self.strategy, Strategy::Own(_));
+        let most = if is_own { 1 } else { workers / redundancy as usize };
         require((1..=most).contains(&(copies as usize)), "copies", copies.into())?;
         require((1..=copies).contains(&quorum), "quorum", quorum.into())?;
         let usual = Rule::new(None, None, self.recovery.remedy);

@@ -8,6 +8,7 @@ impl Setting {
     pub(super) fn limit(&self, runs: &Runs) -> Option<String> {
         let Self { platform, workers, workload, .. } = self;
         let fastest = workers.hosts().map(|host| platform.speed_range(host).1).fold(0.0, f64::max);
+        let fastest = fastest * platform.greatest_boost();
         let last_arrival_s = workload
             .arrivals
             .map(|it| (workload.tasks.saturating_sub(1) / it.tasks) as f64 * it.every.0);

@@ -105,8 +105,8 @@ impl Setting {
         let (Self { workers, workload, .. }, totals, now) = (self, world.totals(), world.now());
         let done = totals.of(TASKS_DONE).sum;
         let (makespan_s, unfinished) = (ending.ok().map(|()| now), workload.tasks - done as u64);
-        let ideal_s = workload.total_work()
-            / workers.hosts().map(|host| world.engine.nominal_speed(host)).sum::<f64>();
+        let speeds = workers.hosts().map(|host| (host, world.engine.nominal_speed(host)));
+        let ideal_s = self.platform.least_time(workload.total_work(), speeds);
         let utilization = |makespan_s: f64| match totals.computing_s {
             0.0 => 0.0,
             busy_s => (busy_s / makespan_s / f64::from(workers.count())).min(1.0),

@@ -10,42 +10,36 @@ use super::gaps;
 use super::run::{self, Conditions};
 use crate::platform::Platform;
 
-/// Under `best` on a platform with contention, simulates the planner's finalists and the strategy
-/// `critical-path`, and changes `settings` to whichever ends first. If that has no plan, returns
-/// its simulated makespan.
+/// Under `best` on a platform with contention, simulates the planner's finalists, and gives
+/// `settings` the one that ends first as their first plan. `gridsched plan` chooses in the same
+/// way, so a coordinator can be given that very plan.
 ///
 /// These runs meet no noise, faults or changes, of which a real scheduler would know nothing yet.
 pub(super) fn choose_best(
     conditions: Conditions,
     estimates: &mut Planner,
     settings: &mut Settings,
-) -> Option<f64> {
+) {
     let Strategy::Plan(Method::BuiltIn(Heuristic::Best(search))) = settings.strategy else {
-        return None;
+        return;
     };
     // Redundant executions each plan for their own share of the hosts.
-    if !conditions.platform.contention || settings.recovery.redundancy > 1 {
-        return None;
+    if conditions.platform.contention && settings.recovery.redundancy == 1 {
+        let finalists = estimates.finalists(search).unwrap_or_default();
+        begin_with_fastest(conditions, estimates, settings, finalists);
     }
-    let finalists = estimates.finalists(search).ok()?;
+}
+
+fn begin_with_fastest(
+    conditions: Conditions,
+    estimates: &Planner,
+    settings: &mut Settings,
+    plans: Vec<Plan>,
+) {
     let platform = &steady(conditions.platform);
     let conditions = Conditions { platform, noise: 0.0, faults: None, ..conditions };
-    let timed =
-        finalists.into_iter().map(|it| (simulate(conditions, estimates, settings, &it), it));
-    let (planned_s, plan) = timed.min_by(|a, b| a.0.total_cmp(&b.0))?;
-
-    // It sends a task's inputs only once the task has a host, so fewer transfers compete.
-    let mut unplanned = settings.clone();
-    unplanned.strategy = Strategy::CriticalPath;
-    if super::check_hosts(&unplanned, estimates).is_ok_and(|warning| warning.is_none()) {
-        let run = run::run(conditions, estimates.clone(), unplanned.clone(), None);
-        if run.failure.is_none() && run.makespan_s < planned_s * (1.0 - 1e-9) {
-            *settings = unplanned;
-            return Some(run.makespan_s);
-        }
-    }
-    settings.first_plan = Some(plan.schedule);
-    None
+    let timed = plans.into_iter().map(|it| (simulate(conditions, estimates, settings, &it), it));
+    settings.first_plan = timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule);
 }
 
 /// In place of [`choose_best`] where hosts lack routes: gives `settings` a first plan that keeps to
@@ -61,10 +55,7 @@ pub(super) fn choose_routed(
         _ => estimates.plan(&heuristic.into()).map(|plan| vec![plan]),
     };
     let plans = gaps::keep_to_routes(estimates, heuristic, plans.unwrap_or_default());
-    let platform = &steady(conditions.platform);
-    let conditions = Conditions { platform, noise: 0.0, faults: None, ..conditions };
-    let timed = plans.into_iter().map(|it| (simulate(conditions, estimates, settings, &it), it));
-    settings.first_plan = timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule);
+    begin_with_fastest(conditions, estimates, settings, plans);
 }
 
 /// When `plan` ends, or infinity if its run fails.

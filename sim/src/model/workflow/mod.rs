@@ -10,6 +10,7 @@ mod overheads;
 mod policy;
 mod recovery;
 mod run;
+mod sources;
 mod spec;
 mod tasks;
 #[cfg(feature = "cli")]
@@ -34,8 +35,9 @@ use crate::base::text;
 use crate::base::trace::Trace;
 use crate::model::choice::PolicyChoice;
 use crate::model::preset::preset_list;
+use crate::model::registry::Maker;
 use crate::platform::{Aspect, HostId, Platform};
-use crate::{Diagnostic, Estimate, Registry, Workflow};
+use crate::{Diagnostic, Estimate, Registry};
 
 pub(crate) const KIND: Kind = Kind {
     name: "workflow",
@@ -53,6 +55,9 @@ pub(crate) const KIND: Kind = Kind {
     ],
 };
 
+/// The headline for a trace of jobs, whose end says only when the last one came.
+pub(crate) const WAIT_HEADLINE: &str = "mean_wait_s";
+
 struct WorkflowModel {
     platform: Platform,
     machines: Machines,
@@ -65,6 +70,8 @@ struct WorkflowModel {
 
 struct Policy {
     settings: Settings,
+    /// Makes the strategy anew for each run, if it is the caller's and may keep state.
+    fresh: Option<Maker<Strategy>>,
     checkpoint: Option<Checkpoint>,
     has_faults: bool,
     /// By host, whether it is used, unless all are.
@@ -76,7 +83,7 @@ struct Policy {
 struct Instance {
     /// With the tasks' own run times.
     problem: Planner,
-    /// With what the engine and the storage add to them.
+    /// With the times that were requested, and what the engine and the storage add to them.
     estimates: Planner,
     files: Vec<Files>,
 }
@@ -88,11 +95,7 @@ fn load(
 ) -> Result<Box<dyn Model>, Diagnostic> {
     let spec: Spec = document.spec()?;
     let name = spec.workflow.file.as_deref();
-    let read = |name| match document.files().parsed_workflow(name) {
-        Some(workflow) => Ok(workflow),
-        None => Workflow::read(&document.file("workflow.file", name)?),
-    };
-    let file = name.map(read).transpose()?;
+    let file = name.map(|name| sources::read(document, "workflow.file", name)).transpose()?;
     let mut platform = spec.platform.build_beside(document, name.zip(file.as_ref()))?;
     let mut machines =
         Machines::new(&platform).map_err(|fault| document.locate("platform", fault))?;
@@ -101,6 +104,7 @@ fn load(
     if has_shared_storage {
         machines.make_transfers_free();
     }
+    let file = file.or(sources::join(document, &spec.workflow, platform.reference_speed())?);
     let tasks = Tasks::new(document, &spec.workflow, file, &platform, &machines)?;
     tasks.footprint(&platform, 1).check(document)?;
     let faults = Faults::new(document, spec.faults, &Ids::new(&tasks.ids))?;
@@ -112,27 +116,37 @@ fn load(
             "{megabytes} MB of outside inputs and final outputs take no time without a [storage]"
         ));
     }
+    if spec.engine.max_jobs_per_user.is_some() && !tasks.has_users() {
+        warnings.push("no task has a user, so `engine.max_jobs_per_user` has no effect".into());
+    }
     let mut model =
         WorkflowModel { platform, machines, tasks, overheads, faults, policies: vec![], warnings };
 
     let (ids, processors) = (Ids::new(&model.tasks.ids), model.machines.processors());
-    let common =
-        Recovery::default().with(document, "recovery", &spec.recovery, &ids, processors)?;
+    let mut settings = Settings::new(Strategy::FirstComeFirstServed);
+    (settings.poll_period_s, settings.timeout_factor) =
+        (spec.monitor.period.0, spec.monitor.timeout_factor);
+    (settings.max_jobs, settings.max_jobs_per_user) =
+        (spec.engine.max_jobs, spec.engine.max_jobs_per_user);
+    settings.has_shared_storage = has_shared_storage;
+    let common = Recovery { settings, checkpoint: None }.with(
+        document,
+        "recovery",
+        &spec.recovery,
+        &ids,
+        processors,
+    )?;
     let instance = model.instance(Streams { seed: 0, run: 0 }).map_err(|error| {
         let help = "use smaller units of work; with needs, give all cores of a host the same times";
         document.error("workflow", error).help(help)
     })?;
     let inputs = policy::Inputs { document, ids: &model.tasks.ids, planner: &instance.estimates };
     for choice in choices {
-        let (strategy, options) = policy::choose(&inputs, choice, own)?;
+        let policy::Chosen { strategy, fresh, options } = policy::choose(&inputs, choice, own)?;
         let path = format!("{}.recovery", choice.path);
         let recovery = common.with(document, &path, &options.recovery, &ids, processors)?;
-        let mut settings = Settings::new(strategy);
-        settings.recovery = recovery.settings;
-        settings.poll_period_s = spec.monitor.period.0;
-        settings.timeout_factor = spec.monitor.timeout_factor;
-        settings.max_jobs = spec.engine.max_jobs;
-        settings.has_shared_storage = has_shared_storage;
+        let mut settings = recovery.settings;
+        settings.strategy = strategy;
         let warnings = check_hosts(&settings, &instance.problem)
             .map_err(|fault| document.locate(&path, fault))?;
         model.warnings.extend(warnings.map(|warning| format!("{}: {warning}", choice.label)));
@@ -144,7 +158,8 @@ fn load(
             Strategy::Plan(method) => instance.estimates.scratch_bytes(method),
             _ => 0,
         };
-        let mut policy = Policy { settings, checkpoint, has_faults, group: None, planner_bytes };
+        let mut policy =
+            Policy { settings, fresh, checkpoint, has_faults, group: None, planner_bytes };
         let warning = model.avoid_gaps(&mut policy, instance.problem.data());
         model.warnings.extend(warning.map(|warning| format!("{}: {warning}", choice.label)));
         model.policies.push(policy);
@@ -160,6 +175,10 @@ fn check_hosts(settings: &Settings, planner: &Planner) -> Result<Option<&'static
         let warning = "there are fewer hosts than copies, so some copies of a task share a host";
         return Ok((recovery.copies as usize > hosts).then_some(warning));
     }
+    if matches!(settings.strategy, Strategy::Own(_)) && recovery.copies > 1 {
+        let message = "a policy of your own runs one copy of each task";
+        return Err(Diagnostic::new(message).help("set `copies = 1` for it"));
+    }
     if all as usize > hosts {
         let message = format!("{all} copies need as many hosts, and there are {hosts}");
         return Err(Diagnostic::new(message).help("lower `copies` or `redundancy`"));
@@ -172,6 +191,12 @@ fn check_hosts(settings: &Settings, planner: &Planner) -> Result<Option<&'static
 }
 
 impl WorkflowModel {
+    /// Whether tasks queue as jobs do, so that their waits are of interest.
+    fn has_arrivals(&self) -> bool {
+        let is_easy = |policy: &Policy| matches!(policy.settings.strategy, Strategy::Easy);
+        self.tasks.is_trace || self.tasks.has_releases() || self.policies.iter().any(is_easy)
+    }
+
     /// A plan can go round missing routes. If tasks are placed or moved during the run, their data
     /// could be stranded, so the policy gets a group of hosts that has all routes. Returns a warning.
     fn avoid_gaps(&self, policy: &mut Policy, data: &ProblemData) -> Option<String> {
@@ -197,16 +222,17 @@ impl WorkflowModel {
         let speed = |host: HostId| speeds[host.index()] / self.tasks.reference_speed;
         let data = self.tasks.problem(streams, self.machines.per_processor(speed));
         let files = self.overheads.storage.map_or(vec![], |it| self.tasks.files(&data, it));
-        let with_overheads = self.overheads.add_to(&data, &files);
+        let requested = self.tasks.as_requested(&data);
+        let told = self.overheads.add_to(requested.as_ref().unwrap_or(&data), &files).or(requested);
         let problem = Planner::new(data)?;
-        let estimates = with_overheads.map_or_else(|| Ok(problem.clone()), Planner::new)?;
+        let estimates = told.map_or_else(|| Ok(problem.clone()), Planner::new)?;
         Ok(Instance { problem, estimates, files })
     }
 }
 
 impl Model for WorkflowModel {
     fn run(&self, policy: usize, streams: Streams, trace: Option<&mut Trace>) -> Outcome {
-        let Policy { settings, checkpoint, has_faults, group, .. } = &self.policies[policy];
+        let Policy { settings, fresh, checkpoint, has_faults, group, .. } = &self.policies[policy];
         let Instance { problem, mut estimates, files } =
             self.instance(streams).expect("the costs were checked");
         let conditions = Conditions {
@@ -222,10 +248,10 @@ impl Model for WorkflowModel {
             group: group.as_deref(),
         };
         let mut settings = settings.clone();
+        fresh.iter().for_each(|make| settings.strategy = make(&()));
         let is_planned = matches!(settings.strategy, Strategy::Plan(_));
-        let mut expected_s = None;
         if self.machines.gap.is_none() || !gaps::sends_data(problem.data()) {
-            expected_s = contention::choose_best(conditions, &mut estimates, &mut settings);
+            contention::choose_best(conditions, &mut estimates, &mut settings);
         } else if group.is_none() {
             contention::choose_routed(conditions, &mut estimates, &mut settings);
         }
@@ -233,13 +259,16 @@ impl Model for WorkflowModel {
 
         let mut paths_s = vec![0.0; self.tasks.ids.len()];
         let bound_s = dag::lower_bound(&problem.problem(), &mut paths_s);
-        let bound_s = bound_s.expect("there is room for each task");
-        let path_ends_s = (0..).zip(paths_s).map(|(task, it)| problem.problem().release(task) + it);
+        // A profile may make hosts faster than the bounds take them to be.
+        let boost = self.platform.greatest_boost();
+        let bound_s = bound_s.expect("there is room for each task") / boost;
+        let path_ends_s =
+            (0..).zip(paths_s).map(|(task, it)| problem.problem().release(task) + it / boost);
         let ratio = |makespan_s: f64| if makespan_s == 0.0 { 1.0 } else { makespan_s / bound_s };
         let makespan_s = run.failure.is_none().then_some(run.makespan_s);
         // Without needs, a plan is missing only if no host was up, and then it is empty.
         let empty_s = (is_planned && problem.problem().needs().is_none()).then_some(0.0);
-        let planned_s = run.planned_s.or(expected_s).or(empty_s);
+        let planned_s = run.planned_s.or(empty_s);
         let mut outcome =
             Outcome { warnings: run.failure.into_iter().collect(), ..Outcome::default() }.with(
                 "makespan_s",
@@ -248,6 +277,17 @@ impl Model for WorkflowModel {
             );
         if let Some(recorded_s) = self.tasks.recorded_s {
             outcome = outcome.with("recorded_s", "recorded (s)", recorded_s);
+        }
+        if self.has_arrivals() {
+            let waits = makespan_s.map(|_| run.waits);
+            outcome = outcome.with("mean_wait_s", "mean wait (s)", waits.map(|it| it.mean_s)).with(
+                "bounded_slowdown",
+                "slowdown",
+                waits.map(|it| it.bounded_slowdown),
+            );
+        }
+        if self.platform.has_prices() {
+            outcome = outcome.with("cost", "cost", makespan_s.map(|_| run.cost));
         }
         outcome
             .with_unlisted("path_s", path_ends_s.fold(0.0, f64::max))
@@ -262,12 +302,26 @@ impl Model for WorkflowModel {
             .with("tainted", "tainted", run.tainted as f64)
     }
 
+    fn headline(&self) -> Option<&'static str> {
+        self.tasks.is_trace.then_some(WAIT_HEADLINE)
+    }
+
     fn limit(&self, runs: &Runs) -> Option<String> {
+        let busy = text::rough_percentage(runs.mean("utilization")?);
+        if self.tasks.is_trace {
+            let slowdown = text::figure(runs.mean("bounded_slowdown")?);
+            return Some(format!(
+                "Its mean bounded slowdown is {slowdown}, and jobs hold the cores for {busy} of the time."
+            ));
+        }
+        let path = match self.tasks.has_releases() {
+            true => "the critical path, counted from its release",
+            false => "the critical path",
+        };
         let floors = [
-            ("the critical path", runs.mean("path_s")?),
+            (path, runs.mean("path_s")?),
             ("the total work on these hosts", runs.mean("bound_s")?),
         ];
-        let busy = text::rough_percentage(runs.mean("utilization")?);
         let mut rest = format!("tasks hold the cores for {busy} of the time");
         if let Some(errors) = runs.mean("errors").filter(|&errors| errors > 0.0) {
             rest += &format!(", and the failed attempts number {}", text::figure(errors));

@@ -20,6 +20,9 @@ pub(super) struct EngineSpec {
     /// The most jobs at once; by default there is no limit.
     #[schemars(range(min = 1))]
     pub(super) max_jobs: Option<u32>,
+    /// The most jobs at once for each user; by default there is no limit.
+    #[schemars(range(min = 1))]
+    pub(super) max_jobs_per_user: Option<u32>,
 }
 
 /// Where outside inputs come from and final outputs go. Without it, they cost nothing.
@@ -101,6 +104,8 @@ impl Overheads {
         platform: &mut Platform,
     ) -> Result<Self, Diagnostic> {
         document.within("engine.max_jobs", engine.max_jobs.unwrap_or(1), 1..=u32::MAX)?;
+        let per_user = engine.max_jobs_per_user.unwrap_or(1);
+        document.within("engine.max_jobs_per_user", per_user, 1..=u32::MAX)?;
         if storage.is_some_and(|spec| spec.via == Via::SubmitHost) {
             require_routes(platform, |host| [host, HostId(0)])?;
             require_routes(platform, |host| [HostId(0), host])?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gridsched_kernel::control::coordinator::Strategy;
+use gridsched_kernel::control::coordinator::{ReadyPolicy, Strategy};
 use gridsched_kernel::control::{Method, Planner};
 use gridsched_kernel::dag::{ListHeuristic, registry};
 use gridsched_kernel::{Args, Error, Param};
@@ -12,6 +12,7 @@ use super::spec::RecoverySpec;
 use crate::base::document::Document;
 use crate::base::formats::workflow::given;
 use crate::model::choice::{PolicyChoice, describe};
+use crate::model::registry::Maker;
 use crate::{Diagnostic, PolicyInfo, Registry};
 
 /// What any policy's entry may hold beside its parameters.
@@ -30,38 +31,21 @@ pub(super) struct Inputs<'a> {
     pub(super) planner: &'a Planner,
 }
 
-/// A policy that is not one of the planner's heuristics.
-struct Row {
-    name: &'static str,
-    summary: &'static str,
-    /// Its own keys.
-    keys: &'static [&'static str],
-    make: fn(&Inputs, &PolicyChoice) -> Result<Strategy, Diagnostic>,
-}
+/// It is the scenario's way to give a coordinator a plan, and no strategy of the kernel.
+const GIVEN: PolicyInfo = PolicyInfo {
+    name: "given",
+    aliases: &[],
+    summary: "The plan in `file`, as `gridsched plan --csv` writes it",
+    params: &[],
+};
 
-const ROWS: [Row; 3] = [
-    Row {
-        name: "fcfs",
-        summary: "No plan: tasks in the order in which they become ready, on the first host with room",
-        keys: &[],
-        make: |_, _| Ok(Strategy::FirstComeFirstServed),
-    },
-    Row {
-        name: "critical-path",
-        summary: "No plan: the ready task with the longest path to the end, with backfilling",
-        keys: &["estimates"],
-        make: |inputs, choice| match inputs.document.get(&format!("{}.estimates", choice.path))? {
-            Some(false) => Ok(Strategy::CriticalPathWithoutEstimates),
-            Some(true) | None => Ok(Strategy::CriticalPath),
-        },
-    },
-    Row {
-        name: "given",
-        summary: "The plan in `file`, as `gridsched plan --csv` writes it",
-        keys: &["file"],
-        make: read_given,
-    },
-];
+/// An entry of `policies`, checked.
+pub(super) struct Chosen {
+    pub(super) strategy: Strategy,
+    /// Makes the strategy anew, if it is the caller's and may keep state.
+    pub(super) fresh: Option<Maker<Strategy>>,
+    pub(super) options: Options,
+}
 
 fn read_given(inputs: &Inputs, choice: &PolicyChoice) -> Result<Strategy, Diagnostic> {
     let (Inputs { document, ids, planner }, path) = (inputs, format!("{}.file", choice.path));
@@ -84,31 +68,45 @@ impl Registry {
     ) -> Self {
         self.add(name, params, move |args| Method::Custom(Arc::new(make(args))))
     }
+
+    /// Adds a policy that decides as tasks become ready, for `kind = "workflow"`. It is made anew
+    /// for each run.
+    #[must_use]
+    pub fn ready_policy<P: ReadyPolicy + Clone + 'static>(
+        self,
+        name: &str,
+        params: &[Param],
+        make: impl Fn(&Args) -> P + Send + Sync + 'static,
+    ) -> Self {
+        self.add(name, params, move |args| Strategy::own(make(args)))
+    }
 }
 
 pub(super) fn all() -> Vec<PolicyInfo> {
-    let info =
-        |row: &Row| PolicyInfo { name: row.name, aliases: &[], summary: row.summary, params: &[] };
-    describe(registry::ENTRIES).into_iter().chain(ROWS.iter().map(info)).collect()
+    [describe(registry::ENTRIES), describe(Strategy::UNPLANNED), vec![GIVEN]].concat()
 }
 
 pub(super) fn choose(
     inputs: &Inputs,
     choice: &PolicyChoice,
     own: &Registry,
-) -> Result<(Strategy, Options), Diagnostic> {
-    let document = inputs.document;
+) -> Result<Chosen, Diagnostic> {
+    let (document, mut fresh) = (inputs.document, None);
     let (strategy, options) = if let Some((make, options)) = own.choose(document, choice)? {
+        (fresh.insert(make as Maker<Strategy>)(&()), options)
+    } else if let Some((make, options)) = own.choose(document, choice)? {
         (Strategy::Plan(make(&())), options)
     } else if let Some(entry) = registry::find(&choice.name) {
         let (heuristic, options) = choice.build(document, entry.params, |it| entry.build(it))?;
         (Strategy::Plan(heuristic.into()), options)
-    } else if let Some(row) = ROWS.iter().find(|row| row.name == choice.name) {
-        let options =
-            document.read_except(&choice.path, &[&["name", "label"], row.keys].concat())?;
-        ((row.make)(inputs, choice)?, options)
+    } else if let Some(entry) = Strategy::UNPLANNED.iter().find(|it| it.name == choice.name) {
+        choice.build(document, entry.params, |it| entry.build(it))?
+    } else if choice.name == GIVEN.name {
+        let options = document.read_except(&choice.path, &["name", "label", "file"])?;
+        (read_given(inputs, choice)?, options)
     } else {
-        let known = all().into_iter().map(|policy| policy.name).chain(own.names::<Method>());
+        let own = own.names::<Method>().chain(own.names::<Strategy>());
+        let known = all().into_iter().map(|policy| policy.name).chain(own);
         return Err(choice.unknown_among(document, "policy", known));
     };
     if let Strategy::Plan(method) = &strategy {
@@ -124,5 +122,5 @@ pub(super) fn choose(
                 .help(help)
         })?;
     }
-    Ok((strategy, options))
+    Ok(Chosen { strategy, fresh, options })
 }

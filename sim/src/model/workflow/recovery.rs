@@ -1,18 +1,20 @@
 //! The `[recovery]` table, checked.
 
-use gridsched_kernel::control::coordinator::{self, Remedy, Rule};
+use gridsched_kernel::control::coordinator::{Remedy, Rule, Settings};
 
 use super::spec::{Action, Checkpoint, RecoverySpec};
 use super::tasks::Ids;
 use crate::Diagnostic;
 use crate::base::document::Document;
 
+/// The coordinator takes more, which a simulation could not tell apart in its random streams.
 const MAX_ATTEMPTS: u32 = 1000;
 const MAX_COPIES: u32 = 64;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(super) struct Recovery {
-    pub(super) settings: coordinator::Recovery,
+    /// Its strategy is yet to be set.
+    pub(super) settings: Settings,
     /// Tasks take checkpoints themselves, and tell the coordinator.
     pub(super) checkpoint: Option<Checkpoint>,
 }
@@ -28,24 +30,30 @@ impl Recovery {
         processors: usize,
     ) -> Result<Self, Diagnostic> {
         let key = |key: &str| format!("{path}.{key}");
-        let count = |name, given: Option<u32>, kept, most| {
-            document.within(&key(name), given.unwrap_or(kept), 1..=most)
-        };
-        let mut it = self.settings.clone();
-        it.copies = count("copies", spec.copies, it.copies, MAX_COPIES)?;
-        it.redundancy = count("redundancy", spec.redundancy, it.redundancy, MAX_COPIES)?;
-        it.max_attempts = count("max_attempts", spec.max_attempts, it.max_attempts, MAX_ATTEMPTS)?;
+        for (name, count, most) in [
+            ("copies", spec.copies, MAX_COPIES),
+            ("redundancy", spec.redundancy, MAX_COPIES),
+            ("max_attempts", spec.max_attempts, MAX_ATTEMPTS),
+            ("quorum", spec.quorum, spec.copies.unwrap_or(self.settings.recovery.copies)),
+        ] {
+            document.within(&key(name), count.unwrap_or(1), 1..=most)?;
+        }
+        let mut settings = self.settings.clone();
+        // The kernel knows the options by the names that they have here.
+        let table = serde_json::to_value(spec).unwrap_or_default();
+        let given = Settings::options().filter_map(|option| {
+            let value = table.get(option.name)?;
+            Some((option.name, value.as_f64().or(value.as_bool().map(f64::from))?))
+        });
+        settings.configure(&given.collect::<Vec<_>>()).map_err(|_| {
+            document.error(&key("vote"), "one copy cannot vote").help("set `copies = 3`")
+        })?;
+        let it = &mut settings.recovery;
         let all = it.copies * it.redundancy;
         if all as usize > processors {
             let message =
                 format!("{all} copies need as many processors, and there are {processors}");
             return Err(document.error(path, message).help("lower `copies` or `redundancy`"));
-        }
-        let votes = spec.vote.unwrap_or(it.quorum > 1);
-        if votes && it.copies < 2 {
-            return Err(document
-                .error(&key("vote"), "one copy cannot vote")
-                .help("set `copies = 3`"));
         }
         if spec.action == Some(Action::Substitute) {
             let help = "put it in `rules`, with the stand-in's `work`";
@@ -71,11 +79,7 @@ impl Recovery {
         }
         it.remedy = spec.action.map_or(it.remedy, |action| remedy(action, 0.0));
         it.scope = spec.scope.map_or(it.scope, Into::into);
-        it.retry_delay_s = spec.retry_delay.map_or(it.retry_delay_s, |delay| delay.0);
-        it.quorum = if votes { it.copies / 2 + 1 } else { 1 };
-        it.limits_replanning = spec.limit_replanning.unwrap_or(it.limits_replanning);
-        it.rewinds = spec.rewind.unwrap_or(it.rewinds);
-        Ok(Self { settings: it, checkpoint: spec.checkpoint.or(self.checkpoint) })
+        Ok(Self { settings, checkpoint: spec.checkpoint.or(self.checkpoint) })
     }
 }
 
@@ -88,5 +92,6 @@ fn remedy(action: Action, work: f64) -> Remedy {
         Action::Substitute => Remedy::Substitute(work),
         Action::Skip => Remedy::Skip,
         Action::Abort => Remedy::Abort,
+        Action::GiveUp => Remedy::GiveUp,
     }
 }

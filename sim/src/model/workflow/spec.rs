@@ -27,12 +27,14 @@ pub(super) struct Spec {
     pub(super) recovery: RecoverySpec,
 }
 
-/// The tasks: from a file, generated, or listed here.
+/// The tasks: from files, generated, or listed here.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WorkflowSpec {
-    /// A WfFormat, Pegasus DAX, DOT or STG file.
+    /// A WfFormat, Pegasus DAX, DOT or STG file; or a trace of jobs, in SWF or from sacct.
     pub(super) file: Option<String>,
+    /// Several such files, which share the platform.
+    pub(super) files: Option<Vec<FileSpec>>,
     /// A random graph, drawn anew for each run.
     pub(super) generate: Option<Generator>,
     /// The tasks, one by one.
@@ -52,6 +54,19 @@ pub(super) struct WorkflowSpec {
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("examples" = [{"file": "workflow.dot"}]))]
+pub(super) struct FileSpec {
+    /// A workflow, or a trace of jobs.
+    pub(super) file: String,
+    /// When it arrives; by default 0. This is added to the release times of its tasks.
+    #[serde(default)]
+    pub(super) release: Seconds,
+    /// Whose its tasks are, for `engine.max_jobs_per_user`.
+    pub(super) user: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 #[schemars(extend("examples" = [{"id": "task", "work": 10}]))]
 pub(super) struct TaskSpec {
     /// Its name.
@@ -66,6 +81,10 @@ pub(super) struct TaskSpec {
     /// The earliest time at which it may start; by default 0.
     #[serde(default)]
     pub(super) release: Seconds,
+    /// The run time that policies are told to expect; by default its `work`.
+    pub(super) requested: Option<Seconds>,
+    /// Whose it is, for `engine.max_jobs_per_user`.
+    pub(super) user: Option<String>,
     /// The cores that it holds; by default 1. Its run time is that with all of them.
     #[schemars(range(min = 1))]
     pub(super) cores: Option<u32>,
@@ -277,8 +296,10 @@ pub(super) struct RecoverySpec {
     pub(super) action: Option<Action>,
     /// Which tasks `reschedule` may move; by default `descendants`.
     pub(super) scope: Option<Scope>,
-    /// The run fails once a task has failed this often; by default 10.
+    /// A task fails for good once it has failed this often; by default 10.
     pub(super) max_attempts: Option<u32>,
+    /// Then gives up only on it and its descendants, and finishes all else; by default false.
+    pub(super) keep_going: Option<bool>,
     /// How long `retry` waits; by default 0.
     pub(super) retry_delay: Option<Seconds>,
     /// Saves the state of running tasks.
@@ -287,6 +308,8 @@ pub(super) struct RecoverySpec {
     pub(super) copies: Option<u32>,
     /// Waits until most copies agree, not for the first; by default false.
     pub(super) vote: Option<bool>,
+    /// How many copies must agree, in place of `vote`.
+    pub(super) quorum: Option<u32>,
     /// Runs the whole workflow this many times over, on separate processors; by default 1.
     pub(super) redundancy: Option<u32>,
     /// Runs finished tasks again if their lost output is still needed; by default true.
@@ -314,6 +337,8 @@ pub(super) enum Action {
     Skip,
     /// End the run as failed.
     Abort,
+    /// Give up on it and its descendants, and finish all else.
+    GiveUp,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

@@ -1,5 +1,7 @@
 //! The `[workflow]` table, checked: tasks from a file, a generator or a list.
 
+use std::cell::OnceCell;
+
 use gridsched_kernel::control::ProblemData;
 use rustc_hash::FxHashMap;
 
@@ -31,6 +33,10 @@ pub(super) struct Tasks {
     outside: Vec<Files>,
     /// Likewise all its files, each counted once, if the workflow lists them.
     listed: Vec<Files>,
+    /// Empty, or by task the work that policies are told to expect.
+    requested: Vec<f64>,
+    /// Whether they are the jobs of a batch system's trace.
+    pub(super) is_trace: bool,
     pub(super) recorded_s: Option<f64>,
     pub(super) reference_speed: f64,
     pub(super) noise: f64,
@@ -38,7 +44,7 @@ pub(super) struct Tasks {
 }
 
 impl Tasks {
-    /// `file` is what `spec.file` holds.
+    /// `file` is what `spec.file` or `spec.files` holds.
     pub(super) fn new(
         document: &Document,
         spec: &WorkflowSpec,
@@ -49,7 +55,9 @@ impl Tasks {
         let mut tasks = Self { noise: spec.noise.0, ..Self::default() };
         let (cores, mut speed) = (machines.processors(), platform.reference_speed());
         let workflow = match (file, &spec.tasks, spec.generate) {
-            (Some(workflow), None, None) => Some(workflow),
+            (Some(workflow), None, None) if spec.file.is_none() || spec.files.is_none() => {
+                Some(workflow)
+            }
             (None, Some(listed), None) => {
                 let (workflow, table) = read_listed(document, listed, cores)?;
                 tasks.data.table = table.unwrap_or_default();
@@ -62,7 +70,8 @@ impl Tasks {
                 None
             }
             _ => {
-                let message = "the workflow needs exactly one of `file`, `generate` and `tasks`";
+                let message =
+                    "the workflow needs exactly one of `file`, `files`, `generate` and `tasks`";
                 let help = "keep one; `--set workflow.tasks=` removes a key";
                 return Err(document.error("workflow", message).help(help));
             }
@@ -76,10 +85,25 @@ impl Tasks {
                 tasks.data.table = costs.map_or_else(Vec::new, |costs| costs.seconds);
             }
             let pair = |(&read, &written)| Files { read, written };
-            tasks.outside =
-                workflow.input_bytes.iter().zip(&workflow.output_bytes).map(pair).collect();
-            tasks.listed =
-                workflow.read_bytes.iter().zip(&workflow.written_bytes).map(pair).collect();
+            if !workflow.is_trace || spec.files.is_some() {
+                tasks.outside =
+                    workflow.input_bytes.iter().zip(&workflow.output_bytes).map(pair).collect();
+                tasks.listed =
+                    workflow.read_bytes.iter().zip(&workflow.written_bytes).map(pair).collect();
+            }
+            if workflow.requested.iter().any(Option::is_some) {
+                if !tasks.data.table.is_empty() {
+                    let message = "requested times cannot go with a time for each core";
+                    return Err(document.error("workflow", message).help("give `work` instead"));
+                }
+                let told = workflow.requested.iter().zip(&workflow.work);
+                tasks.requested =
+                    told.map(|(requested, &work)| requested.unwrap_or(work)).collect();
+            }
+            if workflow.users.iter().any(Option::is_some) {
+                tasks.data.users = std::mem::take(&mut workflow.users);
+            }
+            tasks.is_trace = workflow.is_trace;
             tasks.recorded_s = workflow.recorded.as_ref().and_then(|recorded| recorded.makespan_s);
             tasks.warnings = workflow.warnings().map(str::to_owned).collect();
             speed = workflow.reference_speed(speed);
@@ -105,6 +129,12 @@ impl Tasks {
         }
         machines.connect(&mut tasks.data);
         needs::fill(&mut tasks.data, &tasks.ids, &needs, &platform.limits()).map_err(|fault| {
+            let fault = match tasks.is_trace {
+                true => fault.help(
+                    "a job runs on one host: give the cluster as one node with all its cores",
+                ),
+                false => fault,
+            };
             document.locate(if spec.file.is_some() { "workflow.file" } else { "workflow" }, fault)
         })?;
         Ok(tasks)
@@ -120,6 +150,21 @@ impl Tasks {
         data
     }
 
+    /// `data` as policies are told it, if that differs.
+    pub(super) fn as_requested(&self, data: &ProblemData) -> Option<ProblemData> {
+        let mut data = (!self.requested.is_empty()).then(|| data.clone())?;
+        data.work.clone_from(&self.requested);
+        Some(data)
+    }
+
+    pub(super) fn has_releases(&self) -> bool {
+        self.data.releases.iter().any(|&time| time > 0.0)
+    }
+
+    pub(super) fn has_users(&self) -> bool {
+        !self.data.users.is_empty()
+    }
+
     /// What a run holds when each task has this many `copies`.
     pub(super) fn footprint(&self, platform: &Platform, copies: u32) -> Footprint {
         let tasks = self.ids.len() as u64;
@@ -129,7 +174,12 @@ impl Tasks {
         });
         (platform.footprint())
             .with("platform", platform.cores(), "cores", 400)
-            .with("workflow", tasks, "tasks", 600 + 500 * u64::from(copies))
+            .with(
+                "workflow",
+                tasks,
+                "tasks",
+                if self.is_trace { 300 } else { 600 } + 500 * u64::from(copies),
+            )
             .with("workflow", edges, "edges", 100 + 100 * u64::from(copies))
             .with("workflow", self.data.table.len() as u64, "run times", 32)
     }
@@ -238,6 +288,8 @@ fn read_listed(
             builder.add_task(&task.id).and_then(|number| builder.set_work(number, &task.id, work));
         added.map_err(|fault| document.locate(&path, fault))?;
         builder.set_release(place as u32, task.release.0);
+        task.requested.into_iter().for_each(|work| builder.set_requested(place as u32, work.0));
+        task.user.iter().for_each(|user| builder.set_user(place as u32, user));
         let needs = builder.needs(place as u32);
         change_needs(document, &path, needs, task.cores, task.memory, &task.resources)?;
     }
@@ -261,12 +313,12 @@ fn read_listed(
 /// Finds the tasks that a scenario names.
 pub(super) struct Ids<'t> {
     listed: &'t [String],
-    numbers: FxHashMap<&'t str, u32>,
+    numbers: OnceCell<FxHashMap<&'t str, u32>>,
 }
 
 impl<'t> Ids<'t> {
     pub(super) fn new(listed: &'t [String]) -> Self {
-        Self { listed, numbers: listed.iter().map(String::as_str).zip(0..).collect() }
+        Self { listed, numbers: OnceCell::new() }
     }
 
     /// The task called `id`, which the scenario gives at `path`.
@@ -276,7 +328,8 @@ impl<'t> Ids<'t> {
         path: &str,
         id: &str,
     ) -> Result<u32, Diagnostic> {
-        self.numbers.get(id).copied().ok_or_else(|| {
+        let all = || self.listed.iter().map(String::as_str).zip(0..).collect();
+        self.numbers.get_or_init(all).get(id).copied().ok_or_else(|| {
             let help = suggest(id, self.listed.iter().map(String::as_str));
             document.error(path, format!("the workflow has no task `{id}`")).help(help)
         })

@@ -72,7 +72,8 @@ impl Testbed {
             if detail == Detail::Engine { self.overheads.engine } else { EngineSpec::default() };
         let storage = self.overheads.storage.filter(|_| detail >= Detail::Storage);
         let mut settings = Settings::new(Strategy::Plan(Heuristic::Heft.into()));
-        settings.max_jobs = engine.max_jobs;
+        (settings.max_jobs, settings.max_jobs_per_user) =
+            (engine.max_jobs, engine.max_jobs_per_user);
         settings.has_shared_storage = self.overheads.storage.is_some_and(Storage::holds_all_files);
         let files = storage.map_or_else(Vec::new, |storage| files(workflow, storage));
         let overheads = &Overheads { engine, storage };

@@ -71,8 +71,8 @@ impl LinkSpec {
 struct ClusterSpec {
     /// Its nodes are called NAME-0, NAME-1 and so on.
     name: Option<String>,
-    /// How many nodes it has. By default, as many as it lists speeds.
-    #[schemars(range(min = 1, max = MAX_CORES))]
+    /// How many nodes it has, which may be none. By default, as many as it lists speeds.
+    #[schemars(range(min = 0, max = MAX_CORES))]
     nodes: Option<u64>,
     /// The cores of each node.
     #[serde(default = "one")]
@@ -86,6 +86,8 @@ struct ClusterSpec {
     /// How much each node has of other things that tasks may need, such as { gpu = 2 }.
     #[serde(default)]
     resources: Resources,
+    /// What each node costs for an hour while it is up. It gives a workflow the metric `cost`.
+    price: Option<f64>,
     /// An earlier cluster that its uplink leads to.
     parent: Option<String>,
     /// Its own ports, in place of the platform's.
@@ -198,24 +200,35 @@ impl PlatformSpec {
             let path = |key| format!("platform.clusters.{position}.{key}");
             let name = spec.name.clone().unwrap_or_else(|| format!("cluster{position}"));
             document.check_name(&path("name"), &name)?;
+            document.within(&path("price"), spec.price.unwrap_or(0.0), 0.0..=1e15)?;
+            platform.has_prices |= spec.price.is_some();
+            if numbers.contains_key(&name) || platform.empty_clusters.contains(&name) {
+                let message = format!("two clusters are called `{name}`");
+                return Err(document.error(&path("name"), message).help("rename one"));
+            }
+            if nodes == 0 {
+                platform.empty_clusters.push(name);
+                continue;
+            }
             let parent = spec.parent.as_ref().map(|parent| {
                 numbers.get(parent).copied().ok_or_else(|| {
-                    let message = format!("no earlier cluster is called `{parent}`");
+                    let message = match platform.empty_clusters.contains(parent) {
+                        true => format!("the cluster `{parent}` has no node to be its front-end"),
+                        false => format!("no earlier cluster is called `{parent}`"),
+                    };
                     let help = suggest(parent, numbers.keys().map(String::as_str));
                     document.error(&path("parent"), message).help(help)
                 })
             });
-            let cluster = platform.add_cluster(&name);
-            platform.clusters[position].parent = parent.transpose()?;
-            platform.clusters[position].speed_range = spec.speed.range();
-            platform.clusters[position].limits = HostLimits {
+            let (parent, cluster) = (parent.transpose()?, platform.add_cluster(&name));
+            let added = &mut platform.clusters[cluster as usize];
+            (added.parent, added.price, added.speed_range) =
+                (parent, spec.price, spec.speed.range());
+            added.limits = HostLimits {
                 memory: spec.memory.map(|memory| memory.0),
                 resources: spec.resources.check(document, &path("resources"))?,
             };
-            if numbers.insert(name.clone(), cluster).is_some() {
-                let message = format!("two clusters are called `{name}`");
-                return Err(document.error(&path("name"), message).help("rename one"));
-            }
+            numbers.insert(name.clone(), cluster);
             let port = spec.lan.or(self.lan).unwrap_or(DEFAULT_LAN).one_of(2.0);
             for node in 0..nodes {
                 let (name, speed) = (format_args!("{name}-{node}"), spec.speed.of_node(node));
@@ -246,7 +259,7 @@ impl PlatformSpec {
                     .error(&path("nodes"), "the key `nodes` is missing")
                     .help("try `nodes = 16`")
             })?;
-            document.within(&path("nodes"), nodes, 1..=MAX_CORES)?;
+            document.within(&path("nodes"), nodes, 0..=MAX_CORES)?;
             if let Some(listed) = listed.filter(|&listed| listed != nodes) {
                 let message = format!("there are {listed} speeds for {nodes} nodes");
                 let help = "list one for each node, or write `speed = { repeat = [...] }`";
@@ -264,6 +277,10 @@ impl PlatformSpec {
         let counts: Vec<_> =
             self.clusters.iter().enumerate().map(count).collect::<Result<_, _>>()?;
         let hosts = counts.iter().sum::<usize>() as u64;
+        if hosts == 0 {
+            let (path, help) = ("platform.clusters.0.nodes", "give a cluster at least one node");
+            return Err(document.error(path, "the platform has no hosts").help(help));
+        }
         let each =
             370 + 16 * (self.failures.len() + self.outages.len() + self.profiles.len()).min(8);
         Footprint::default()
@@ -273,15 +290,16 @@ impl PlatformSpec {
     }
 
     fn add_uplinks(&self, document: &Document, platform: &mut Platform) -> Result<(), Diagnostic> {
-        for (position, spec) in self.clusters.iter().enumerate() {
+        let with_nodes = self.clusters.iter().enumerate().filter(|(_, spec)| spec.nodes != Some(0));
+        for (number, (position, spec)) in with_nodes.enumerate() {
             let wan = spec.wan.or(self.wan).ok_or_else(|| {
                 let message = "this cluster has no uplink, though others have";
                 let help = "give it a `wan`, or give `platform.wan` for all that have none";
                 document.error(&format!("platform.clusters.{position}"), message).help(help)
             })?;
-            let name = format!("{}-uplink", platform.clusters[position].name);
+            let name = format!("{}-uplink", platform.clusters[number].name);
             let link = wan.one_of(if spec.parent.is_some() { 1.0 } else { 2.0 });
-            platform.clusters[position].uplink = Some(platform.add_duplex(name, link));
+            platform.clusters[number].uplink = Some(platform.add_duplex(name, link));
         }
         Ok(())
     }

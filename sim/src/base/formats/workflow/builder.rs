@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::files::FileUses;
 use super::needs::TaskNeeds;
-use super::{MAX_EDGES, Workflow};
+use super::{MAX_EDGES, Users, Workflow};
 use crate::base::diagnostic::suggest;
 use crate::base::formats::units::{Bytes, Work};
 use crate::{Diagnostic, Source};
@@ -28,6 +28,9 @@ pub(crate) struct Builder<'s> {
     needs: Vec<TaskNeeds>,
     work: Vec<Option<f64>>,
     release_s: Vec<f64>,
+    requested: Vec<Option<f64>>,
+    users: Vec<Option<u32>>,
+    user_names: Users,
     edges: Vec<Edge>,
     pub(super) files: FileUses<'s>,
     /// Whether a file with one producer gives an edge to each of its readers.
@@ -49,6 +52,9 @@ impl<'s> Builder<'s> {
             needs,
             work,
             release_s: Vec::new(),
+            requested: Vec::new(),
+            users: Vec::new(),
+            user_names: Users::default(),
             edges,
             files,
             infers_edges,
@@ -83,6 +89,8 @@ impl<'s> Builder<'s> {
         self.needs.push(TaskNeeds::default());
         self.work.push(None);
         self.release_s.push(0.0);
+        self.requested.push(None);
+        self.users.push(None);
         Ok(task)
     }
 
@@ -100,6 +108,14 @@ impl<'s> Builder<'s> {
 
     pub(crate) fn set_release(&mut self, task: u32, seconds: f64) {
         self.release_s[task as usize] = seconds;
+    }
+
+    pub(crate) fn set_requested(&mut self, task: u32, work: f64) {
+        self.requested[task as usize] = Some(work);
+    }
+
+    pub(crate) fn set_user(&mut self, task: u32, name: &str) {
+        self.users[task as usize] = Some(self.user_names.number(name));
     }
 
     pub(crate) fn needs(&mut self, task: u32) -> &mut TaskNeeds {
@@ -201,6 +217,10 @@ impl<'s> Builder<'s> {
             work: self.work.iter().map(|work| work.unwrap_or(assumed)).collect(),
             needs: self.needs,
             release_s: self.release_s,
+            requested: self.requested,
+            users: self.users,
+            user_names: self.user_names.into_names(),
+            is_trace: false,
             input_bytes: traffic.inputs,
             output_bytes: traffic.outputs,
             read_bytes: traffic.read,

@@ -8,9 +8,11 @@ mod dot_attributes;
 mod dot_tokens;
 mod files;
 pub(crate) mod given;
+pub(crate) mod jobs;
 pub(crate) mod needs;
 pub(crate) mod recording;
 mod stg;
+mod users;
 mod wfformat;
 
 use gridsched_kernel::dag::Edge;
@@ -18,6 +20,7 @@ use gridsched_kernel::dag::Edge;
 pub(crate) use self::builder::Builder;
 use self::needs::TaskNeeds;
 use self::recording::Recording;
+pub(crate) use self::users::Users;
 use super::log;
 use crate::{Diagnostic, Source};
 
@@ -25,7 +28,7 @@ use crate::{Diagnostic, Source};
 pub(crate) const MAX_EDGES: usize = 20_000_000;
 
 /// Tasks and the data between them. It has no cycle, and at most one edge joins two tasks.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Workflow {
     pub(crate) ids: Vec<String>,
     /// By task, like the fields below: its label, if that differs from its id.
@@ -36,6 +39,11 @@ pub struct Workflow {
     pub(crate) needs: Vec<TaskNeeds>,
     /// The earliest time at which it may start.
     pub(crate) release_s: Vec<f64>,
+    /// The work that a scheduler is told to expect, if that is not `work`.
+    pub(crate) requested: Vec<Option<f64>>,
+    /// Its place among `user_names`.
+    pub(crate) users: Vec<Option<u32>>,
+    pub(crate) user_names: Vec<String>,
     /// Its outside inputs: the files that it reads and no other task writes.
     pub(crate) input_bytes: Vec<f64>,
     /// Its final outputs: the files that it writes and no other task reads.
@@ -48,6 +56,8 @@ pub struct Workflow {
     pub(crate) recorded: Option<Recording>,
     /// Whether work is in operations, where most formats give seconds.
     pub(crate) is_in_flops: bool,
+    /// Whether it is a batch system's trace, whose jobs matter one by one.
+    pub(crate) is_trace: bool,
     /// The warning about tasks for which the file gives no work.
     unmeasured: Option<String>,
     warnings: Vec<String>,
@@ -71,6 +81,48 @@ impl Workflow {
             (Some('/'), _) | (_, "digraph" | "strict" | "graph") => dot::read(source, text),
             _ => Err(unknown_format(source, first)),
         }
+    }
+
+    /// Gives each task no label and no files, where it has none yet.
+    fn fill_in(&mut self) {
+        let tasks = self.ids.len();
+        self.names.resize(tasks, None);
+        let Self { input_bytes, output_bytes, read_bytes, written_bytes, .. } = self;
+        for bytes in [input_bytes, output_bytes, read_bytes, written_bytes] {
+            bytes.resize(tasks, 0.0);
+        }
+    }
+
+    /// Turns seconds into operations at this `speed`.
+    pub(crate) fn count_in_flops(&mut self, speed: f64) {
+        if !std::mem::replace(&mut self.is_in_flops, true) {
+            let requested = self.requested.iter_mut().flatten();
+            self.work.iter_mut().chain(requested).for_each(|work| *work *= speed);
+        }
+    }
+
+    /// The tasks of both, with no edge between the two. Users of the same name are one.
+    pub(crate) fn followed_by(mut self, other: Self) -> Self {
+        let first = self.ids.len() as u32;
+        let shift = |edge: &Edge| Edge { from: first + edge.from, to: first + edge.to, ..*edge };
+        self.edges.extend(other.edges.iter().map(shift));
+        self.warnings.extend(other.warnings().map(str::to_owned));
+        let mut users = Users::new(std::mem::take(&mut self.user_names));
+        let numbers: Vec<_> = other.user_names.iter().map(|name| users.number(name)).collect();
+        self.users.extend(other.users.iter().map(|user| user.map(|it| numbers[it as usize])));
+        self.user_names = users.into_names();
+        self.ids.extend(other.ids);
+        self.names.extend(other.names);
+        self.types.extend(other.types);
+        self.work.extend(other.work);
+        self.needs.extend(other.needs);
+        self.release_s.extend(other.release_s);
+        self.requested.extend(other.requested);
+        self.input_bytes.extend(other.input_bytes);
+        self.output_bytes.extend(other.output_bytes);
+        self.read_bytes.extend(other.read_bytes);
+        self.written_bytes.extend(other.written_bytes);
+        Self { recorded: None, is_trace: self.is_trace || other.is_trace, ..self }
     }
 
     /// What to call `task` in print: its label, or else its id.

@@ -81,6 +81,9 @@ pub(crate) fn fill(
         (0..hosts.len()).map(|host| with_cores(cores[host], &data.capacities, host)).collect();
     shapes.dedup();
     for (task, id) in ids.iter().enumerate().take(tasks.len()) {
+        if task > 0 && tasks[task] == tasks[task - 1] {
+            continue;
+        }
         let need = with_cores(data.cores[task], &data.amounts, task);
         if !shapes.iter().any(|has| need.iter().zip(has).all(|(need, has)| need <= has)) {
             return Err(misfit(id, &need, &shapes, &names));

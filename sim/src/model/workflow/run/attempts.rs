@@ -7,6 +7,8 @@
 //!                                                               at once or after a delay
 //! ```
 
+use std::ops::Range;
+
 use gridsched_kernel::control::coordinator::{Attempt, ErrorClass, Event, TaskInfo, TaskState};
 
 use super::{BUSY, Conditions, ERRORS, Happening, Run, SUBMISSIONS, WORK};
@@ -26,12 +28,13 @@ const SOUND: u64 = 0;
 /// What has been done for one task.
 #[derive(Debug, Clone, Default)]
 pub(super) struct TaskWork {
-    /// The work behind its checkpoint or its result, and the stretches of that work.
+    /// The work behind its checkpoint or its result.
     pub(super) used_work: f64,
-    used_stretches: Vec<u64>,
     pub(super) is_tainted: bool,
-    /// The processors that it always fails on.
-    incompatible: Vec<u32>,
+    /// How long its accepted attempt waited and ran, and when that ended.
+    pub(super) wait_s: f64,
+    pub(super) run_s: f64,
+    end_s: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -65,6 +68,8 @@ pub(super) struct Job {
     seconds: f64,
     /// When it stopped waiting.
     started: Option<f64>,
+    /// From then until it left its cores.
+    ran: Range<f64>,
     phase: Phase,
     ticket: Option<Ticket>,
     since: f64,
@@ -130,12 +135,11 @@ impl Run<'_> {
         let TaskInfo { saved, is_substitute, .. } = self.task(attempt.execution, attempt.task);
         // A network fault that is still pending found no transfer to strike.
         let fault = self.fault_of(attempt).filter(|fault| fault.class != Class::Network);
-        let incompatible = &mut self.work_of(attempt).incompatible;
-        incompatible.extend(fault.filter(|it| it.class == Class::Interaction).map(|_| processor));
+        let incompatible = &mut self.executions[attempt.execution as usize].incompatible;
+        let pair = (attempt.task, processor);
+        incompatible.extend(fault.filter(|it| it.class == Class::Interaction).map(|_| pair));
         let refusal = match fault {
-            _ if incompatible.contains(&processor) && !is_substitute => {
-                Some(ErrorClass::Interaction)
-            }
+            _ if incompatible.contains(&pair) && !is_substitute => Some(ErrorClass::Interaction),
             Some(Fault { class: Class::Timing, times_out: false, .. }) => Some(ErrorClass::Timing),
             _ => None,
         };
@@ -162,6 +166,7 @@ impl Run<'_> {
             seconds: nominal_s.filter(|_| !is_substitute).unwrap_or(estimate_s)
                 * self.noise(attempt),
             started: None,
+            ran: now..now,
             phase: Phase::Waiting,
             ticket: None,
             since: now,
@@ -308,16 +313,18 @@ impl Run<'_> {
     }
 
     fn use_work(&mut self, job: &Job, work: f64) {
-        let is_traced = self.world.trace().is_some();
-        let task = self.work_of(job.attempt);
-        task.used_work += work;
-        task.used_stretches.extend(is_traced.then_some(job.stretch));
+        self.work_of(job.attempt).used_work += work;
+        if self.world.trace().is_some() {
+            let stretches = &mut self.executions[job.attempt.execution as usize].used_stretches;
+            stretches.entry(job.attempt.task).or_default().push(job.stretch);
+        }
     }
 
     fn exit(&mut self, job: &mut Job) {
         job.phase = Phase::Exited;
         job.lanes.drain(..).for_each(|lane| self.is_lane_taken[lane as usize] = false);
         if let Some(started) = job.started.take() {
+            job.ran = started..self.world.now();
             self.busy_cores -= job.cores;
             self.world.measure(BUSY, (self.world.now() - started) * f64::from(job.cores));
         }
@@ -381,7 +388,13 @@ impl Run<'_> {
         let Some(job) = self.jobs.remove(&attempt) else { return };
         let saved = self.task(attempt.execution, attempt.task).saved;
         self.use_work(&job, job.unsaved_work * ((1.0 - saved) / (1.0 - job.saved_to)));
-        self.work_of(attempt).is_tainted = self.tainted.contains(&attempt);
+        let problem = self.conditions.problem.problem();
+        let tasks = &mut self.executions[attempt.execution as usize].tasks;
+        let ends = problem.graph().inputs(attempt.task).map(|edge| tasks[edge.from as usize].end_s);
+        let ready_s = ends.fold(problem.release(attempt.task), f64::max);
+        let (task, Range { start, end }) = (&mut tasks[attempt.task as usize], job.ran);
+        (task.wait_s, task.run_s, task.end_s) = ((start - ready_s).max(0.0), end - start, end);
+        task.is_tainted = self.tainted.contains(&attempt);
         self.world.note_progress();
     }
 
@@ -403,9 +416,9 @@ impl Run<'_> {
 
     /// What was done for a task will not be used after all.
     pub(super) fn discard(&mut self, execution: u32, task: u32, is_error: bool) {
-        let task = &mut self.executions[execution as usize].tasks[task as usize];
-        (task.used_work, task.is_tainted) = (0.0, false);
-        for stretch in std::mem::take(&mut task.used_stretches) {
+        let execution = &mut self.executions[execution as usize];
+        execution.tasks[task as usize] = TaskWork::default();
+        for stretch in execution.used_stretches.remove(&task).unwrap_or_default() {
             self.mark_wasted(stretch, is_error);
         }
     }

@@ -8,25 +8,27 @@
 
 mod attempts;
 mod journal;
+mod waits;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use gridsched_kernel::control::coordinator::{
-    Action, Attempt, Event, Settings, TaskState, Transfer,
+    Action, Attempt, Event, Settings, Strategy, TaskState, Transfer,
 };
 use gridsched_kernel::control::{Coordinator, Planner};
 use rustc_hash::FxHashMap;
 
 use self::attempts::{Job, TaskWork};
 use self::journal::Journal;
+use self::waits::Waits;
 use super::faults::Faults;
 use super::overheads::{Files, Overheads};
 use super::spec::{Checkpoint, Class};
 use crate::base::random::Streams;
 use crate::base::trace::{Activity, Fact, Trace};
 use crate::engine::Ticket;
-use crate::platform::{Gap, HostId, LinkId, Path, Platform};
+use crate::platform::{Bill, Gap, HostId, LinkId, Path, Platform};
 use crate::world::{self, Drawing, Lanes, Measure, Record, Simulation, Span, World};
 use crate::{Chart, Style};
 
@@ -70,6 +72,8 @@ pub(super) struct Summary {
     pub(super) errors: u64,
     pub(super) tasks_done: u32,
     pub(super) tainted: usize,
+    pub(super) waits: Waits,
+    pub(super) cost: f64,
     /// Why the workflow did not finish.
     pub(super) failure: Option<String>,
 }
@@ -81,12 +85,18 @@ enum Happening {
     Arrived(Transfer),
     /// A physical fault is over.
     Repaired(HostId),
+    /// All that was due at this instant has happened.
+    Settled,
 }
 
 /// What is known of one copy of the workflow beside what its coordinator knows.
 #[derive(Default)]
 struct Execution {
     tasks: Vec<TaskWork>,
+    /// In a trace, by task: the stretches of its used work.
+    used_stretches: FxHashMap<u32, Vec<u64>>,
+    /// Pairs of a task and a processor that it always fails on.
+    incompatible: BTreeSet<(u32, u32)>,
     /// How many of its attempts are heading for an error.
     failing: u32,
     /// When the service of which processor was expired.
@@ -109,6 +119,11 @@ struct Run<'a> {
     transfers: FxHashMap<Transfer, (Ticket, f64)>,
     /// The timer for the coordinator, and its time.
     alarm: Option<(f64, Ticket)>,
+    /// Whether the coordinator hears of all that happens at one instant before it decides, as a
+    /// batch system does; and whether a timer is set for the end of the instant.
+    settles: bool,
+    is_settling: bool,
+    bill: Bill,
     /// When the engine will have submitted every job so far.
     submitted_by: f64,
     /// By processor, in a trace: whether an attempt is drawn there now.
@@ -140,6 +155,10 @@ pub(super) fn run<'a>(
     let mut run = Run {
         conditions,
         world: World::new(platform, streams, trace, || drawing(conditions)),
+        settles: matches!(settings.strategy, Strategy::Easy)
+            || problem.data().releases.iter().any(|&time| time > 0.0),
+        is_settling: false,
+        bill: Bill::new(platform),
         votes: settings.recovery.quorum > 1,
         executions: (0..settings.recovery.redundancy).map(execution).collect(),
         coordinator: Coordinator::new(planner, settings).expect("the settings were checked"),
@@ -155,6 +174,9 @@ pub(super) fn run<'a>(
         gap: None,
     };
     for host in platform.host_ids() {
+        if !run.world.is_up(host) {
+            run.bill.note_down(host, 0.0);
+        }
         if !run.world.is_up(host) || !conditions.uses(host) {
             run.tell(Event::HostDown(host.0));
         }
@@ -221,22 +243,31 @@ impl<'a> Simulation<'a> for Run<'a> {
             Happening::PhaseEnded(attempt) => self.end_phase(attempt),
             Happening::Arrived(transfer) => self.receive(transfer),
             Happening::Repaired(host) => self.world.repair(host),
+            Happening::Settled => self.is_settling = false,
         }
     }
 
     fn host_down(&mut self, host: HostId) {
+        self.bill.note_down(host, self.world.now());
         if self.conditions.uses(host) {
             self.tell(Event::HostDown(host.0));
         }
     }
 
     fn host_up(&mut self, host: HostId) {
+        self.bill.note_up(host, self.world.now());
         if self.conditions.uses(host) {
             self.tell(Event::HostUp(host.0));
         }
     }
 
     fn dispatch(&mut self) {
+        if self.settles && self.world.engine.has_more_now() {
+            if !std::mem::replace(&mut self.is_settling, true) {
+                self.world.engine.after(0.0, Happening::Settled);
+            }
+            return;
+        }
         // Not every step is an event for the coordinator, which must still know the time.
         if self.coordinator.wake_at().is_none_or(|time| time > self.world.now()) {
             self.tell(Event::Wake);
@@ -282,6 +313,7 @@ impl Run<'_> {
                     self.transfers.remove(&transfer).and_then(|it| self.world.engine.cancel(it.0));
                 }
                 Action::Ended(execution) => self.draw_suspensions(execution),
+                Action::GaveUp { .. } => {}
                 Action::Log(record) => self.log(record),
                 _ => unreachable!("the kernel has an action that the simulator lacks"),
             }
@@ -353,9 +385,9 @@ impl Run<'_> {
         for loser in (0..self.executions.len() as u32).filter(|&it| it != leader) {
             (0..tasks).for_each(|task| self.discard(loser, task, false));
         }
-        let winner = self.executions.swap_remove(leader as usize);
+        let mut winner = self.executions.swap_remove(leader as usize);
         if let Some(trace) = self.world.close() {
-            trace.graph = winner.journal.map(Journal::close);
+            trace.graph = winner.journal.take().map(Journal::close);
         }
 
         let total = |measure| self.world.totals().of(measure);
@@ -380,6 +412,8 @@ impl Run<'_> {
             errors: total(ERRORS).count,
             tasks_done,
             tainted: winner.tasks.iter().filter(|task| task.is_tainted).count(),
+            waits: Waits::of(&winner.tasks),
+            cost: self.bill.total(self.conditions.platform, makespan_s),
             failure,
         }
     }
