@@ -41,6 +41,7 @@ test: test-rust test-web test-firmware test-python
 
 test-rust: test-programs
 	scripts/need valgrind valgrind
+	scripts/need parallel parallel
 	cargo test --locked --workspace
 
 test-programs:

@@ -4,7 +4,7 @@ use gridsched::advise::{Advice, advise};
 use gridsched_tests::{assert_close, gridsched};
 use serde_json::{Value, json};
 
-use crate::{Pool, by_name, path, spread, text};
+use crate::{Pool, by_name, path, spread};
 
 fn ask(input: &str, mut question: Value) -> Result<Advice, String> {
     question["input"] = "input".into();
@@ -26,21 +26,36 @@ const EVEN: &str = r#"
 "#;
 
 #[test]
-fn following_the_advice_on_dear_dispatches_gains_what_it_promised() {
+fn a_second_log_shows_whether_larger_chunks_gain() {
     let (works, pool) = (spread(800, 0.05, 0.15, 1), Pool { parallel_s: 0.3, ..Pool::of(4) });
     let (log, before_s) = pool.run(&works);
-    let advice = ask(&log, json!({})).unwrap();
-    assert_close(share(&advice, "dispatch"), 0.75, 0.05);
-    let fixed = advice
-        .alternatives
-        .iter()
-        .find(|it| it.policy == "css" && !it.setting.contains(','))
-        .unwrap();
-    let chunk = fixed.params["chunk"].as_u64().unwrap() as usize;
-    assert_eq!(fixed.setting, format!("chunksize={chunk}"));
-    let gain = 1.0 - Pool { chunk, ..pool }.run(&works).1 / before_s;
-    assert!(gain > 0.7 && (gain - fixed.gain.unwrap()).abs() < 0.02, "{gain} {fixed:?}");
-    assert!(advice.best.gain.unwrap() > 0.7);
+    let alone = ask(&log, json!({})).unwrap();
+    assert_close(share(&alone, "starting"), 0.75, 0.05);
+    assert_eq!((alone.causes[0].kind, &*alone.best.setting), ("dispatch", "chunksize=1"));
+
+    let with = |other: Pool| {
+        let question = serde_json::from_value(json!({"input": "a", "more_logs": ["b"]})).unwrap();
+        advise(&question, &by_name(&[("a", &log), ("b", &other.run(&works).0)]), &|_, _| {})
+            .unwrap()
+            .best
+    };
+    let best = with(Pool { chunk: 4, ..pool.clone() });
+    let chunk = best.params["chunk"].as_u64().unwrap() as usize;
+    assert_eq!(
+        best.paste,
+        Some(format!("results = pool.map(function, items, chunksize={chunk})\n"))
+    );
+    let gain = 1.0 - Pool { chunk, ..pool.clone() }.run(&works).1 / before_s;
+    assert!(gain > 0.7 && (gain - best.gain.unwrap()).abs() < 0.03, "{gain} {best:?}");
+    // Here the gap is for each task's data.
+    assert!(with(Pool { chunk: 4, parallel_s: 1.25, ..pool }).params.is_empty());
+}
+
+#[test]
+fn gaps_as_short_as_a_round_trip_get_chunks_with_no_promise() {
+    let pool = Pool { parallel_s: 2e-4, ..Pool::of(4) };
+    let best = ask(&pool.run(&spread(2000, 2e-5, 6e-5, 1)).0, json!({})).unwrap().best;
+    assert!(best.params["chunk"].as_u64() > Some(16) && best.gain.is_none(), "{best:?}");
 }
 
 #[test]
@@ -50,13 +65,36 @@ fn a_long_task_that_came_last_goes_first() {
     // From 15 + 20 s to 20 s.
     let ([low, high], gain) = (advice.best.gain_range.unwrap(), 1.0 - 20.0 / 35.0);
     assert!(
-        advice.best.setting.ends_with("longest first") && low < gain && gain < high,
+        advice.best.setting.ends_with("longest first") && low < gain && gain < high + 1e-9,
         "{:?}",
         advice.best
     );
     assert_eq!(advice.order[0][0], "60");
-    assert_close(share(&advice, "idling"), 60.0 / 140.0, 1e-6);
+    assert_eq!((advice.causes[0].kind, advice.causes[0].subject.as_deref()), ("order", Some("60")));
+    assert_close(advice.causes[0].seconds, 15.0, 1e-6);
     assert!(advice.sentences.concat().contains("split `60`"));
+}
+
+#[test]
+fn the_map_knows_its_own_log() {
+    let log = Pool::of(4).run(&spread(200, 0.9, 1.1, 2)).0;
+    let log = log.replace("outcome\n", "outcome,scheduler\n").replace("ok\n", "ok,gridsched.map\n");
+    let advice = ask(&log, json!({})).unwrap();
+    assert!(advice.verdict.starts_with("Keep `gridsched.map`"), "{}", advice.verdict);
+    assert!(advice.fit.unwrap().scenario.contains("equal_workers = true"));
+}
+
+#[test]
+fn repeated_runs_widen_the_range_by_their_spread() {
+    let works = [vec![1.0; 60], vec![20.0]].concat();
+    let [first, slower] =
+        [1.0, 1.2].map(|by| Pool::of(4).run(&Vec::from_iter(works.iter().map(|it| by * it))).0);
+    let low = |more: &[&str]| {
+        let question = serde_json::from_value(json!({"input": "a", "more_logs": more})).unwrap();
+        let advice = advise(&question, &by_name(&[("a", &first), ("b", &slower)]), &|_, _| {});
+        advice.unwrap().best.gain_range.unwrap()[0]
+    };
+    assert_close(1.0 - low(&["b"]), 1.2 * (1.0 - low(&[])), 1e-6);
 }
 
 #[test]
@@ -64,19 +102,6 @@ fn a_good_run_is_left_alone() {
     let advice = ask(&Pool::of(4).run(&spread(800, 0.9, 1.1, 2)).0, json!({})).unwrap();
     assert_eq!((advice.best.policy.as_str(), advice.best.gain), ("ss", Some(0.0)));
     assert!(advice.sentences.concat().contains("Keep `chunksize=1`"));
-}
-
-#[test]
-fn a_job_log_is_answered_in_the_terms_of_gnu_parallel() {
-    let row = |n: u32| {
-        format!("{}\t:\t{}\t0.002\t0\t0\t0\t0\techo\n", n + 1, 1.7e9 + 0.01 * f64::from(n))
-    };
-    let header = text("cases/parallel.joblog").lines().next().unwrap().to_owned();
-    let advice =
-        ask(&format!("{header}\n{}", String::from_iter((0..300).map(row))), json!({})).unwrap();
-    assert!(advice.best.setting.starts_with("parallel -N ") && advice.best.gain > Some(0.75));
-    // For all that the log shows, the 2 ms of each job may be start-up too.
-    assert!(advice.best.gain_range.unwrap()[1] > 0.95);
 }
 
 #[test]
@@ -140,17 +165,17 @@ fn when_no_value_is_on_time_the_reason_is_given() {
 }
 
 #[test]
-fn a_workflow_is_told_its_order_and_what_more_machines_give() {
+fn a_snakemake_workflow_is_told_of_the_scheduler() {
     let dag = "digraph { 0[label=short]; 1[label=brief]; 2[label=head]; 3[label=tail]; 2 -> 3 }";
     let benchmark = |(rule, seconds)| format!("==> {rule}.tsv <==\ns\th:m:s\n{seconds}\t0:00:00\n");
     let log = [("short", 10), ("brief", 10), ("head", 10), ("tail", 30)].map(benchmark).concat();
     let question =
         serde_json::from_value(json!({"input": "log", "dag": "dag", "workers": 2})).unwrap();
     let advice = advise(&question, &by_name(&[("log", &log), ("dag", dag)]), &|_, _| {}).unwrap();
-    // From 10 + 40 s to 40 s, either way.
-    assert_eq!(advice.best.policy, "critical-path");
-    assert_close(advice.best.gain.unwrap(), 0.2, 0.15);
-    assert_close(advice.what_if[0].gain.unwrap(), 0.2, 0.15);
+    // From 10 + 40 s to 40 s. Benchmarks have no start times, so that is no promise.
+    let means = Vec::from_iter(advice.alternatives.iter().map(|it| it.estimate.mean));
+    assert_eq!((means, advice.best.gain), (vec![Some(50.0), Some(40.0)], None));
+    assert_eq!(advice.best.paste.as_deref(), Some("scheduler: gridsched\n"));
 }
 
 #[test]

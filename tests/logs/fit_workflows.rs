@@ -104,7 +104,8 @@ fn a_nextflow_trace_gets_dependencies_from_its_tags() {
     let graph = gridsched::Source::new("graph", &fit.files["fit.tasks.dot"]);
     let graph = gridsched::Workflow::read(&graph).unwrap();
     let edges = Vec::from_iter(graph.edges().iter().map(|edge| (edge.from, edge.to)));
-    assert_eq!(edges, [(0, 2), (1, 3), (2, 4), (3, 4)]);
+    // Task 5 takes no time, and stands for all of `CALL`.
+    assert_eq!(edges, [(0, 2), (1, 3), (5, 4), (2, 5), (3, 5)]);
 }
 
 #[test]

@@ -1,20 +1,24 @@
 //! Reading logs of real runs, fitting scenarios to them, and the advice that follows.
 //!
 //! `cases` holds small logs written in each tool's layout. Those in `recorded` come from the tools
-//! themselves: GNU parallel 20221122, Snakemake 9.27 and pytest.
+//! themselves: GNU parallel 20221122, Slurm 22.05, Snakemake 9.27 and pytest.
 
+mod account;
 mod advice;
 mod fit;
 mod fit_workflows;
+mod public;
+mod remedies;
 mod tables;
 mod tools;
+mod untidy;
 
 use std::collections::BTreeMap;
 
 use gridsched::fit::Fit;
 use gridsched::trace::Activity;
-use gridsched_tests::load;
-use serde_json::Value;
+use gridsched_tests::{Output, load};
+use serde_json::{Value, json};
 
 /// The path of a file in this folder.
 fn path(name: &str) -> String {
@@ -23,6 +27,40 @@ fn path(name: &str) -> String {
 
 fn text(name: &str) -> String {
     std::fs::read_to_string(path(name)).unwrap()
+}
+
+/// What `gridsched advise --json` prints for these arguments, in the folder `cases/advice`.
+#[track_caller]
+fn advice_on(arguments: &str) -> Value {
+    in_cases(&format!("$GRIDSCHED advise {arguments} --json")).json()
+}
+
+fn in_cases(script: &str) -> Output {
+    Output::of_script(
+        env!("CARGO_BIN_EXE_gridsched-under-test"),
+        path("cases/advice").as_ref(),
+        script,
+    )
+}
+
+/// The same for a log that is given as text.
+#[track_caller]
+fn advice_on_text(log: &str) -> Value {
+    let question = serde_json::from_value(json!({"input": "log"})).unwrap();
+    json!(gridsched::advise::advise(&question, &by_name(&[("log", log)]), &|_, _| {}).unwrap())
+}
+
+#[track_caller]
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+#[track_caller]
+fn assert_says(advice: &Value, phrases: &[&str]) {
+    let said =
+        Vec::from_iter(advice["sentences"].as_array().unwrap().iter().flat_map(Value::as_str))
+            .join("\n");
+    phrases.iter().for_each(|phrase| assert!(said.contains(phrase), "no {phrase:?} in:\n{said}"));
 }
 
 /// Free workers that take one task of `log` at a time.

@@ -132,8 +132,8 @@ def fit(logs: File | Iterable[File], **options: Any) -> Result:
     return Result(data, [_scalars(run) for run in data["runs"]], sentences=sentences)
 
 
-def advise(subject: Scenario, **options: Any) -> Result:
-    """Says what to change, given a log or a scenario.
+def advise(subject: Scenario, *more_logs: File, **options: Any) -> Result:
+    """Says what to change, given a scenario, or the logs of one or more runs of a job.
 
     With `vary={"platform.clusters.0.nodes": "1..32"}` and a `deadline`, it also finds the least
     value that is on time.
@@ -143,9 +143,8 @@ def advise(subject: Scenario, **options: Any) -> Result:
     if len(axes) > 1:
         raise InputError("`advise` varies one key", help="use `sweep` for several")
     with tempfile.TemporaryDirectory() as scratch:
-        data = _read(
-            _native.advise(*_request(options, input=_as_file(subject, scratch), vary=vary))
-        )
+        given = {"input": _as_file(subject, scratch), "more_logs": more_logs, "vary": vary}
+        data = _read(_native.advise(*_request(options, **given)))
     rows = [_scalars(row) for row in data["alternatives"] + data["what_if"]]
     return Result(data, rows or data["tried"], sentences=data["sentences"])
 

@@ -88,7 +88,7 @@ impl Room {
 }
 
 /// Whether the process could take `bytes` more.
-fn fits(bytes: f64) -> bool {
+pub(crate) fn fits(bytes: f64) -> bool {
     if bytes < NEGLIGIBLE_BYTES {
         return true;
     }

@@ -72,3 +72,12 @@ pub fn chance_against(hit: f64, miss: f64, confidence: f64) -> String {
     let looks_enough = text == chance(confidence, 1.0 - confidence);
     if falls_short && looks_enough { format!("just under {}", as_asked(confidence)) } else { text }
 }
+
+/// Users' text for a terminal, with control characters written as escapes.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control() { shown.extend(letter.escape_debug()) } else { shown.push(letter) }
+    }
+    shown
+}

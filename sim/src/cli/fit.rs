@@ -1,13 +1,16 @@
 //! `gridsched fit`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, io};
-use crate::Estimate;
 use crate::base::formats::log;
+use crate::base::text::printable;
 use crate::base::trace::write_svg;
 use crate::fit::{Fit, Question, Run, fit};
-use crate::study::fit::statistics::{count, percent};
+use crate::study::fit::written::quoted;
+use crate::study::statistics::{count, percent};
+use crate::{Diagnostic, Estimate};
 
 /// Fit a scenario to the logs of real runs, and check it against them
 #[derive(clap::Args, Default, serde::Deserialize)]
@@ -57,20 +60,24 @@ pub(super) struct Reading {
     pub(super) unit: Option<String>,
 }
 
-/// A folder stands for the logs in it, unless it is one run's Snakemake benchmarks.
-fn expand(paths: &[PathBuf]) -> Vec<String> {
-    let is_benchmark = |path: &PathBuf| io::read(path).is_ok_and(|it| log::is_benchmark(it.text()));
+/// A folder stands for the logs in it, unless they are one run's reports or benchmarks.
+pub(super) fn expand(paths: &[PathBuf]) -> Vec<String> {
+    let is_part = |path: &PathBuf| io::read(path).is_ok_and(|it| log::belongs_to_folder(it.text()));
     let logs = paths.iter().flat_map(|path| match path.is_dir().then(|| io::files_in(path)) {
-        Some(Ok(files)) if !files.is_empty() && !files.iter().any(is_benchmark) => files,
+        Some(Ok(files)) if !files.is_empty() && !files.iter().any(is_part) => files,
         _ => vec![path.clone()],
     });
     logs.map(|path| path.display().to_string()).collect()
 }
 
 pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
-    let json = arguments.json;
+    let (json, out, svg) = (arguments.json, arguments.out.clone(), arguments.svg.clone());
     let fit = answer(arguments)?;
     io::warn(&fit.warnings);
+    let beside = out.iter().flat_map(|out| fit.files.keys().map(|name| out.with_file_name(name)));
+    for path in out.iter().cloned().chain(beside).chain(svg) {
+        io::note(format_args!("wrote {}", path.display()));
+    }
     if json { io::print_json(&fit) } else { io::print(text(&fit)) }
 }
 
@@ -93,6 +100,9 @@ pub fn answer(arguments: Arguments) -> Result<Fit, Failure> {
         let beside = fit.files.iter().map(|(name, text)| (path.with_file_name(name), text));
         let outputs: Vec<_> = beside.chain([(path.clone(), &fit.scenario)]).collect();
         io::check_outputs(outputs.iter().map(|(path, _)| path).chain(&arguments.svg))?;
+        outputs[..fit.files.len()]
+            .iter()
+            .try_for_each(|(tasks, text)| spare_stranger(tasks, text, path))?;
         for (path, text) in outputs {
             io::write(&path, |out| out.write_all(text.as_bytes()))?;
         }
@@ -102,6 +112,27 @@ pub fn answer(arguments: Arguments) -> Result<Fit, Failure> {
         io::write(path, |out| write_svg(&Vec::from_iter(traces.into_iter().flatten()), out))?;
     }
     Ok(fit)
+}
+
+/// The user named the scenario, and not the file of its tasks. So one that is there already is
+/// replaced only if it holds the same, or if an earlier fit wrote it for that scenario.
+fn spare_stranger(tasks: &Path, text: &str, scenario: &Path) -> Result<(), Failure> {
+    let name = tasks.file_name().unwrap_or_default().to_string_lossy();
+    let is_own = |old: String| {
+        old.starts_with("# Fitted to ") && old.contains(&format!("file = {}", quoted(&name)))
+    };
+    if !tasks.exists()
+        || fs::read_to_string(tasks).is_ok_and(|old| old == text)
+        || fs::read_to_string(scenario).is_ok_and(is_own)
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "the tasks of `{}` would overwrite `{}`, which no fit wrote for it",
+        scenario.display(),
+        tasks.display()
+    );
+    Err(Diagnostic::new(message).help("give --out another name, or move that file").into())
 }
 
 /// Shows how many simulations `work` has done.
@@ -119,7 +150,7 @@ fn text(fit: &Fit) -> String {
     let header = ["run", "tasks", "workers", "recorded (s)", "simulated (s)", "error", ""];
     let row = |run: &Run| {
         vec![
-            run.file.clone(),
+            printable(&run.file),
             run.tasks.to_string(),
             run.workers.to_string(),
             figure(run.recorded_s),

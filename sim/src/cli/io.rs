@@ -34,7 +34,7 @@ impl Files for Folder {
     }
 }
 
-/// Reads a file, standard input for `-`, or a folder of Snakemake's benchmarks as one text.
+/// Reads a file, standard input for `-`, or a folder of reports or benchmarks as one text.
 fn read_any(path: &Path) -> io::Result<Source> {
     // A sweep loads its scenario for every point, and standard input can be read only once.
     static STDIN: OnceLock<Result<String, String>> = OnceLock::new();
@@ -49,17 +49,20 @@ fn read_any(path: &Path) -> io::Result<Source> {
         for file in files_in(path)? {
             let within = file.strip_prefix(path).unwrap_or(&file).display().to_string();
             // A benchmark is small, and its folder may hold the job's results too.
-            let is_small = file.metadata()?.len() <= MAX_BENCHMARK_BYTES;
-            let text = if is_small { read_text(File::open(&file)?)? } else { String::new() };
-            if log::is_benchmark(&text) {
+            let is_report = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("xml"));
+            let is_read = is_report || file.metadata()?.len() <= MAX_BENCHMARK_BYTES;
+            let text = if is_read { read_text(File::open(&file)?)? } else { String::new() };
+            if log::belongs_to_folder(&text) {
                 note_input(&file);
             }
             bytes += text.len() as u64;
             check_size(bytes)?;
             files.push(Source::new(within, text));
         }
-        if !files.iter().any(|file| log::is_benchmark(file.text())) {
-            return Err(io::Error::other("it is a folder, with no Snakemake benchmarks in it"));
+        if !files.iter().any(|file| log::belongs_to_folder(file.text())) {
+            return Err(io::Error::other(
+                "it is a folder, with no JUnit reports or Snakemake benchmarks in it",
+            ));
         }
         return Ok(log::join(name.trim_end_matches('/'), &files));
     }

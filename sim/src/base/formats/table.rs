@@ -11,7 +11,7 @@ use crate::base::diagnostic::suggest;
 use crate::{Diagnostic, Source};
 
 /// How far down the header may be.
-const HEADER_ROWS: usize = 20;
+pub(crate) const HEADER_ROWS: usize = 20;
 /// With one column the last wins, which leaves commas in the cells.
 const SEPARATORS: [u8; 4] = *b"|,\t;";
 
@@ -142,6 +142,10 @@ impl<'s> Table<'s> {
         Ok(())
     }
 
+    pub(crate) fn source(&self) -> &'s Source {
+        self.source
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.rows.len()
     }
@@ -177,6 +181,11 @@ impl<'s> Table<'s> {
 
     pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = &str> {
         self.rows[row].1.clone().map(|cell| &self.cells[cell])
+    }
+
+    /// The line on which a row begins, as the source has it.
+    pub(crate) fn line(&self, row: usize) -> &'s str {
+        self.source.text()[self.rows[row].0..].lines().next().unwrap_or_default()
     }
 
     /// The cells of a column, from the top.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::base::sort::SharedSort;
 use crate::base::trace::{Activity, Trace};
-use crate::study::fit::statistics::percent;
+use crate::study::statistics::percent;
 
 /// A part of the time.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -4,13 +4,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::trial::Trial;
-use super::{Advice, Alternative, Question, Spread};
+use super::{Advice, Alternative, Question};
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds};
 use crate::base::sort::SharedSort;
 use crate::study::fit::MAX_SIZES;
-use crate::study::fit::replay::Progress;
-use crate::study::fit::statistics::{mean, percent, short, time};
+use crate::study::progress::Progress;
+use crate::study::statistics::{mean, percent, short, time};
 use crate::study::sweep::Axis;
 
 /// There are enough runs for this many to be late at the confidence asked for.
@@ -247,7 +247,7 @@ impl Goal {
         let node_hours =
             mean_s.zip(trial.nodes()).map(|(time, nodes)| time * nodes as f64 / 3600.0);
         let cost = node_hours.zip(self.price).map(|(hours, price)| hours * price);
-        let mut alternative = trial.alternative.clone().measured(&times, &[], Spread::OfTheMean);
+        let mut alternative = trial.alternative.clone().measured(&times, &[]);
         alternative.on_time = Some(on_time);
         let setting = alternative.setting.clone();
         Ok((

@@ -1,5 +1,9 @@
-//! What to change, given a log or a scenario: where the time goes, the best policy and setting, and
-//! the least of something that meets a deadline.
+//! What to change, given a log or a scenario.
+//!
+//! The answer on a log opens with an account of what it shows. A replay of the run is then checked
+//! against it, and each remedy that the log's tool has is tried in that replay. Only a replay that
+//! is trusted promises a gain. The answer on a scenario is its best policy. For either, a deadline
+//! asks for the least of something that meets it.
 //!
 //! ```
 //! use std::collections::BTreeMap;
@@ -11,31 +15,36 @@
 //! let mut question = Question::default();
 //! question.input = "run.csv".to_owned();
 //! let advice = advise(&question, &files, &|_done, _total| {})?;
+//! assert_eq!((advice.wall_s, advice.causes[0].kind), (Some(30.0), "order"));
 //! assert_eq!(advice.best.setting, "chunksize=1, longest first");
 //! # Ok::<(), gridsched::Diagnostic>(())
 //! ```
 
 mod breakdown;
 mod least;
+mod log;
 mod scenario;
-mod shards;
-mod tasks;
 mod trial;
-mod workflow;
 
 use std::io;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::breakdown::Share;
 pub use self::least::{Least, Tried};
+pub use self::log::RunSummary;
 use self::trial::Trial;
-use super::fit::replay::Progress;
-use super::fit::statistics::{mean, percent, time};
-use super::fit::{self, Fit, Model};
+pub use super::account::{Cause, TaskType, TimedTask};
+use super::fit::Fit;
+use super::progress::Progress;
+pub use super::replay::Replay;
+use super::run::reading::read;
+use super::statistics::{mean, percent, time};
+pub use crate::base::formats::log::Request;
 use crate::base::sort::SharedSort;
-use crate::base::trace::inert;
+use crate::base::trace::{Trace, inert};
 use crate::{Diagnostic, Estimate, Files, Source};
 
 /// How much a task's time is taken to vary from one run to the next, as a fraction of it.
@@ -50,6 +59,8 @@ const WORTHWHILE: f64 = 0.02;
 pub struct Question {
     /// The path of a log or of a scenario, or the name of a preset.
     pub input: String,
+    /// The paths of the logs of other runs of the same job, or of the benchmarks of a Snakemake log.
+    pub more_logs: Vec<String>,
     /// Changes to the scenario, each `dotted.key=value`.
     pub set: Vec<String>,
     /// `dotted.key=values`, as in a sweep. The key `workers` is the nodes of the first cluster.
@@ -60,13 +71,13 @@ pub struct Question {
     pub confidence: Option<String>,
     /// The price of a node for an hour.
     pub price: Option<f64>,
-    /// As for [`fit`](fit::Question::workers). For a JUnit report, the number of shards.
+    /// As for [`fit`](crate::fit::Question::workers). For a JUnit report, the number of shards.
     pub workers: Option<u32>,
-    /// As for [`fit`](fit::Question::dag).
+    /// As for [`fit`](crate::fit::Question::dag).
     pub dag: Option<String>,
-    /// As for [`fit`](fit::Question::column).
+    /// As for [`fit`](crate::fit::Question::column).
     pub column: Option<String>,
-    /// As for [`fit`](fit::Question::unit).
+    /// As for [`fit`](crate::fit::Question::unit).
     pub unit: Option<String>,
 }
 
@@ -81,6 +92,19 @@ pub struct Advice {
     pub sentences: Vec<String>,
     /// The one of them that says what to do.
     pub verdict: String,
+    /// From the first submission to the last end, less pauses between sittings and cached tasks.
+    /// It is null for a scenario, or if the log does not show it.
+    pub wall_s: Option<f64>,
+    /// What that time went to, largest first. For a log it is never empty.
+    pub causes: Vec<Cause>,
+    /// The types of task, by their share of the time.
+    pub types: Vec<TaskType>,
+    /// The ten longest tasks.
+    pub longest: Vec<TimedTask>,
+    /// How well the replay of a log agrees with it.
+    pub replay: Option<Replay>,
+    /// Each run in the logs. The answer is on the first.
+    pub runs: Vec<RunSummary>,
     /// The name of the metric that is compared; lower is better.
     pub metric: &'static str,
     /// The alternative to take. With `vary`, it is the one to take at the value found.
@@ -97,10 +121,12 @@ pub struct Advice {
     pub tried: Vec<Tried>,
     /// The tasks in the advised order, if the advice is an order or shards: a list for each shard.
     pub order: Vec<Vec<String>>,
-    /// The fit that the advice rests on, if it is on a log.
+    /// What `fit` gives for the log. Without a deadline or `set`, it is null above 100,000 tasks.
     pub fit: Option<Fit>,
     /// What was left out, or could not finish.
     pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub(crate) studied: Option<Arc<log::Studied>>,
 }
 
 /// One way to run the job.
@@ -115,14 +141,22 @@ pub struct Alternative {
     pub params: Map<String, Value>,
     /// The same for people, and for a log in its tool's terms.
     pub setting: String,
-    /// The metric over all runs.
+    /// The metric over all runs. For a log, it is the replay with the recorded times.
     #[serde(flatten)]
     pub estimate: Estimate,
-    /// The fraction that it saves of the first alternative's mean.
+    /// The fraction that it saves of the first alternative's mean; null where none can be promised.
     pub gain: Option<f64>,
     /// The least and the most gain to expect. For a scenario this is the 95% interval of the mean;
-    /// for a log it covers one more run, and the time that the replay does not explain.
+    /// for a log it covers other days, the replay's error, and what the log cannot show.
     pub gain_range: Option<[f64; 2]>,
+    /// The requests that it changes.
+    pub requests: Vec<Request>,
+    /// The core-hours that those free.
+    pub core_hours_saved: Option<f64>,
+    /// The text that makes the change, in the tool's own terms.
+    pub paste: Option<String>,
+    /// Where that text goes.
+    pub paste_note: Option<&'static str>,
     /// The share of its runs that meet the deadline, if there is one.
     pub on_time: Option<f64>,
 }
@@ -140,16 +174,17 @@ pub fn advise(
     let progress = &Progress::new(progress);
     let goal = least::Goal::new(question)?;
     let preset = || crate::presets().find(|preset| preset.name == question.input);
-    let source = fit::read(files, &question.input)
+    let source = read(files, &question.input)
         .or_else(|fault| preset().map(|it| Source::new(it.name, it.text)).ok_or(fault))?;
     let study = if scenario::is_scenario(source.text()) {
         scenario::study(question, source, files, progress)?
     } else {
-        study_log(question, files, progress)?
+        log::study(question, source, files, progress)?
     };
     let Study { mut advice, trials } = study;
     if let Some(goal) = goal {
         goal.pursue(&trials, progress, &mut advice)?;
+        log::qualify_deadline(question, &mut advice);
     }
     let mut seen = std::collections::BTreeSet::new();
     advice.warnings.retain(|warning| seen.insert(warning.clone()));
@@ -160,55 +195,6 @@ pub fn advise(
 struct Study {
     advice: Advice,
     trials: Vec<Trial>,
-}
-
-fn study_log(
-    question: &Question,
-    files: &dyn Files,
-    progress: &Progress,
-) -> Result<Study, Diagnostic> {
-    let mut asked = fit::Question {
-        logs: vec![question.input.clone()],
-        dag: question.dag.clone(),
-        workers: question.workers,
-        column: question.column.clone(),
-        unit: question.unit.clone(),
-        ..fit::Question::default()
-    };
-    // For tests, `workers` is what to plan for and not what there was.
-    if crate::base::formats::log::is_junit(fit::read(files, &question.input)?.text()) {
-        asked.workers.take_if(|workers| (1..=shards::MAX_SHARDS).contains(workers));
-    }
-    let (fit, model) = fit::fit_model(&asked, files, progress)?;
-    let mut study = match &model {
-        Model::Tasks(run, costs) => tasks::study(question, run, costs, progress)?,
-        Model::Workflow(run, costs) => workflow::study(question, run, costs, progress)?,
-    };
-    let (advice, run) = (&mut study.advice, &fit.runs[0]);
-    let recorded = run.recorded_s.filter(|_| question.set.is_empty());
-    if let Some((recorded_s, simulated_s)) = recorded.zip(run.simulated_s).filter(|it| it.1 > 0.0) {
-        let alternatives = advice.alternatives.iter_mut().skip(1).chain(&mut advice.what_if);
-        alternatives.for_each(|it| it.allow_for_error(recorded_s / simulated_s));
-        let chosen = advice.alternatives.iter().find(|it| it.setting == advice.best.setting);
-        advice.best.gain_range = chosen.and_then(|it| it.gain_range);
-    }
-    let opening = match (run.recorded_s, run.simulated_s.map(time)) {
-        (Some(recorded_s), Some(simulated)) => {
-            format!("The run took {}, and its replay takes {simulated}.", time(recorded_s))
-        }
-        (None, Some(_)) => "The log does not say how long the run took.".to_owned(),
-        (_, None) => "The replay of the run does not finish.".to_owned(),
-    };
-    advice.verdict = advice.recommend("with no change");
-    advice.sentences.insert(1, advice.verdict.clone());
-    advice.sentences.insert(0, opening);
-    advice.sentences.push(format!(
-        "This assumes that a task keeps its time, give or take {}, wherever and whenever it runs.",
-        percent(NOISE)
-    ));
-    advice.warnings.splice(0..0, fit.warnings.clone());
-    advice.fit = Some(fit);
-    Ok(study)
 }
 
 impl Advice {
@@ -224,6 +210,12 @@ impl Advice {
             version: 1,
             sentences: Vec::new(),
             verdict: String::new(),
+            wall_s: None,
+            causes: Vec::new(),
+            types: Vec::new(),
+            longest: Vec::new(),
+            replay: None,
+            runs: Vec::new(),
             metric,
             best,
             alternatives,
@@ -234,7 +226,18 @@ impl Advice {
             order: Vec::new(),
             fit: None,
             warnings: Vec::new(),
+            studied: None,
         }
+    }
+
+    /// What the log records, for a Gantt chart. There is none if it has no start times.
+    pub fn recorded_trace(&self) -> Option<Trace> {
+        self.studied.as_ref()?.record.run.trace()
+    }
+
+    /// The replay of the log, for a Gantt chart.
+    pub fn replayed_trace(&self) -> Option<Trace> {
+        self.studied.as_ref().and_then(|it| it.checked.trace(&it.record.run))
     }
 
     /// Writes the [`order`](Self::order) as CSV, with the columns `shard` and `task`.
@@ -281,16 +284,9 @@ impl Advice {
     }
 }
 
-/// What the range of a gain covers.
-#[derive(Clone, Copy)]
-enum Spread {
-    OfTheMean,
-    OfOneRun,
-}
-
 impl Alternative {
     /// Fills in the figures from its `values` and those of the `first` alternative, run by run.
-    fn measured(mut self, values: &[Option<f64>], first: &[Option<f64>], spread: Spread) -> Self {
+    fn measured(mut self, values: &[Option<f64>], first: &[Option<f64>]) -> Self {
         let finished = |values: &[Option<f64>]| values.iter().copied().collect::<Option<Vec<_>>>();
         let Some(values) = finished(values) else { return self };
         self.estimate = Estimate::new(&values);
@@ -298,26 +294,10 @@ impl Alternative {
         let Some(whole) = mean(first.iter().copied()).filter(|&it| it > 0.0) else { return self };
         let gains: Vec<_> =
             first.iter().zip(&values).map(|(first, own)| (first - own) / whole).collect();
-        let Estimate { mean: gain, ci95 } = Estimate::new(&gains);
-        let reach = match spread {
-            Spread::OfTheMean => ci95,
-            // The prediction interval of a normal sample.
-            Spread::OfOneRun => ci95.map(|ci95| ci95 * (gains.len() as f64 + 1.0).sqrt()),
-        };
+        let Estimate { mean: gain, ci95: reach } = Estimate::new(&gains);
         self.gain = gain;
         self.gain_range =
             gain.zip(reach).map(|(gain, reach)| [gain - reach, (gain + reach).min(1.0)]);
         self
-    }
-
-    /// Widens the range of the gain, given that the run took `ratio` times as long as its replay.
-    /// The difference may shrink with the rest of the time, stay as it is, or go away.
-    fn allow_for_error(&mut self, ratio: f64) {
-        let Some([low, high]) = self.gain_range.filter(|_| ratio > 0.0) else { return };
-        let readings = |gain: f64| [gain, gain / ratio, 1.0 - (1.0 - gain) / ratio];
-        self.gain_range = Some([
-            readings(low).into_iter().fold(1.0, f64::min),
-            readings(high).into_iter().fold(high, f64::max).min(1.0),
-        ]);
     }
 }

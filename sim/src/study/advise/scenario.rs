@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use super::tasks::chunk_sizes;
-use super::trial::{Subject, Trial};
-use super::{Advice, Alternative, Question, Spread, Study, breakdown};
+use super::trial::{Subject, Trial, chunk_sizes};
+use super::{Advice, Alternative, Question, Study, breakdown};
 use crate::base::sort::SharedSort;
-use crate::study::fit::replay::Progress;
+use crate::study::progress::Progress;
 use crate::study::sweep::Axis;
 use crate::{Diagnostic, Files, Scenario, Source};
 
@@ -53,6 +52,7 @@ pub(super) fn study(
     progress: &Progress,
 ) -> Result<Study, Diagnostic> {
     let for_logs = [
+        ("a second file", !question.more_logs.is_empty()),
         ("--workers", question.workers.is_some()),
         ("--dag", question.dag.is_some()),
         ("--column", question.column.is_some()),
@@ -75,7 +75,22 @@ pub(super) fn study(
             )?;
         }
     }
-    let subject = Arc::new(Subject::Scenario { source, files: beside.kept.into_inner() });
+    compare(
+        question,
+        &scenario,
+        Subject::Scenario { source, files: beside.kept.into_inner() },
+        progress,
+    )
+}
+
+/// Compares the policies of `scenario`, which is `subject` with the changes that are asked for.
+pub(super) fn compare(
+    question: &Question,
+    scenario: &Scenario,
+    subject: Subject,
+    progress: &Progress,
+) -> Result<Study, Diagnostic> {
+    let subject = Arc::new(subject);
     let trials_of = |scenario: &Scenario, overrides: &[String]| {
         let trials = scenario.policies.iter().enumerate().map(|(policy, choice)| Trial {
             alternative: Alternative {
@@ -90,7 +105,7 @@ pub(super) fn study(
         });
         trials.collect::<Vec<_>>()
     };
-    let mut trials = trials_of(&scenario, &question.set);
+    let mut trials = trials_of(scenario, &question.set);
     let metric = match scenario.kind() {
         "load-sharing" => "makespan_s",
         _ => scenario.kind.headline,
@@ -123,9 +138,8 @@ pub(super) fn study(
     for trial in &trials[1..] {
         all.push(trial.values(metric, 0..all[0].len(), progress)?);
     }
-    let measured = |(trial, values): (&Trial, &Vec<_>)| {
-        trial.alternative.clone().measured(values, &all[0], Spread::OfTheMean)
-    };
+    let measured =
+        |(trial, values): (&Trial, &Vec<_>)| trial.alternative.clone().measured(values, &all[0]);
     let mut advice = Advice::new(metric, trials.iter().zip(&all).map(measured).collect(), 1e-9);
     advice.warnings = once.warnings;
     if scenario.kind() == "load-sharing" || scenario.kind() == "workflow" {
@@ -143,7 +157,7 @@ pub(super) fn study(
     let best =
         trials.iter().position(|it| it.alternative.setting == advice.best.setting).unwrap_or(0);
     let is_close = |&(other, values): &(usize, &Vec<_>)| {
-        let against = Alternative::default().measured(&all[best], values, Spread::OfTheMean);
+        let against = Alternative::default().measured(&all[best], values);
         other != best && against.gain_range.is_some_and(|[low, _]| low <= 1e-9)
     };
     let close = all.iter().enumerate().filter(is_close).take(5);

@@ -8,8 +8,9 @@ use super::{Alternative, NOISE};
 use crate::base::document::Document;
 use crate::base::random::Streams;
 use crate::platform::PlatformSpec;
-use crate::study::fit::replay::{Progress, Replay};
 use crate::study::fit::tasks::times_table;
+use crate::study::fit::written::Written;
+use crate::study::progress::Progress;
 use crate::{Diagnostic, Scenario, Source};
 
 /// A scenario's text and the files that it names.
@@ -17,10 +18,35 @@ pub(super) enum Subject {
     /// Its runs differ as it says itself.
     Scenario { source: Source, files: BTreeMap<String, String> },
     /// A recorded workflow, whose runs differ by the noise that an override gives it.
-    Workflow(Replay),
-    /// Its runs differ by noise on the `times` of the tasks, which go out in `order`. With none,
-    /// each run shuffles them anew.
-    Tasks { replay: Replay, times: Arc<[f64]>, order: Option<Vec<usize>> },
+    Workflow(Written),
+    /// Its runs differ by noise on the `times` of the tasks, which go out in that order.
+    Tasks { written: Written, times: Vec<f64>, slowdown: Option<Slowdown> },
+}
+
+/// How tasks slow each other down, as runs of two sizes show it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Slowdown {
+    /// The workers of the run whose times are taken, and of the other.
+    pub(super) workers: [f64; 2],
+    /// How many times as long tasks took in the other.
+    pub(super) ratio: f64,
+}
+
+impl Slowdown {
+    /// How many times as long tasks take on so many workers. The line through the two runs goes
+    /// on above them, and not below.
+    pub(super) fn factor(&self, workers: f64) -> f64 {
+        let [own, other] = self.workers;
+        (1.0 + (self.ratio - 1.0) * (workers - own) / (other - own)).max(self.ratio.min(1.0))
+    }
+}
+
+/// 1, 2, 3, 4, 6, 8, 12 and so on, and last the size that gives each worker one chunk.
+pub(super) fn chunk_sizes(tasks: usize, workers: usize) -> Vec<usize> {
+    let share = tasks.div_ceil(workers.max(1));
+    let steps = (1..48).flat_map(|power| [1_u64 << power, 3 << (power - 1)]);
+    let sizes = [1].into_iter().chain(steps).take_while(|&size| size < share as u64);
+    sizes.map(|size| size as usize).chain([share.max(1)]).collect()
 }
 
 #[derive(Clone)]
@@ -37,13 +63,6 @@ pub(super) struct Trial {
 pub(super) fn noisy(times: &[f64], run: usize) -> Vec<f64> {
     let mut random = Streams { seed: 1, run: run as u32 }.stream("task time", 0);
     times.iter().map(|time| time * libm::exp(NOISE * (random.normal() - NOISE / 2.0))).collect()
-}
-
-pub(super) fn shuffled(tasks: usize, run: usize) -> Vec<usize> {
-    let mut random = Streams { seed: 1, run: run as u32 }.stream("task order", 0);
-    let mut order: Vec<_> = (0..tasks).collect();
-    (1..tasks).for_each(|at| order.swap(at, random.below(at as u64 + 1) as usize));
-    order
 }
 
 fn simulate(scenario: &Scenario, policy: usize, run: usize, metric: &str) -> Option<f64> {
@@ -64,8 +83,8 @@ impl Trial {
     pub(super) fn load(&self) -> Result<Scenario, Diagnostic> {
         match &*self.subject {
             Subject::Scenario { source, files } => Scenario::load(source, &self.overrides, files),
-            Subject::Workflow(replay) | Subject::Tasks { replay, .. } => {
-                replay.load(&self.overrides)
+            Subject::Workflow(written) | Subject::Tasks { written, .. } => {
+                written.load(&self.overrides)
             }
         }
     }
@@ -78,15 +97,14 @@ impl Trial {
         progress: &Progress,
     ) -> Result<Vec<Option<f64>>, Diagnostic> {
         let runs = Vec::from_iter(runs);
-        let Subject::Tasks { replay, times, order } = &*self.subject else {
+        let Subject::Tasks { written, times, slowdown } = &*self.subject else {
             let scenario = self.load()?;
             return progress.each(&runs, |&run| Ok(simulate(&scenario, self.policy, run, metric)));
         };
+        let factor = slowdown.and_then(|it| Some(it.factor(self.nodes()? as f64))).unwrap_or(1.0);
         progress.each(&runs, |&run| {
-            let times = noisy(times, run);
-            let order = order.clone().unwrap_or_else(|| shuffled(times.len(), run));
-            let data = times_table(order.iter().map(|&task| times[task])).into();
-            let scenario = Replay { data, ..replay.clone() }.load(&self.overrides)?;
+            let data = times_table(noisy(times, run).into_iter().map(|time| factor * time)).into();
+            let scenario = Written { data, ..written.clone() }.load(&self.overrides)?;
             Ok(simulate(&scenario, self.policy, run, metric))
         })
     }
@@ -100,8 +118,8 @@ impl Trial {
         };
         match &*self.subject {
             Subject::Scenario { source, files } => count(source, files),
-            Subject::Workflow(replay) | Subject::Tasks { replay, .. } => {
-                count(&replay.source(), replay)
+            Subject::Workflow(written) | Subject::Tasks { written, .. } => {
+                count(&written.source(), written)
             }
         }
     }

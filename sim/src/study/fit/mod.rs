@@ -14,15 +14,11 @@
 //! # Ok::<(), gridsched::Diagnostic>(())
 //! ```
 
-mod dispatch;
-mod graph;
+mod dot;
 mod regression;
-pub(crate) mod replay;
-mod speeds;
-pub(crate) mod statistics;
 pub(crate) mod tasks;
-mod timeline;
 pub(crate) mod workflow;
+pub(crate) mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -30,16 +26,18 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use self::replay::{Progress, Replay};
-use self::statistics::quantile;
 use self::tasks::TaskRun;
-use self::timeline::Timeline;
 use self::workflow::WorkflowRun;
-use crate::base::formats::log::{Format, Log, ReadOptions};
+use self::written::Written;
+use super::progress::Progress;
+use super::run::reading::{Reading, Record, read};
+use super::statistics::{count, median, short};
+use crate::base::formats::log::{Format, ReadOptions};
 use crate::base::trace::Trace;
-use crate::platform::MAX_CORES;
-use crate::{Diagnostic, Files, Source};
+use crate::{Diagnostic, Files};
 
+/// Tasks that take this many times as long in one run as in another have changed.
+pub(crate) const SLOWER: f64 = 1.1;
 /// The most values that a search for the least size tries.
 pub(crate) const MAX_SIZES: u64 = 10_000;
 
@@ -137,20 +135,20 @@ pub struct Run {
     /// Its workers, or for a workflow its cores.
     pub workers: u64,
     #[serde(skip)]
-    pub(crate) replay: Replay,
+    pub(crate) written: Written,
     #[serde(skip)]
-    timeline: Option<Arc<Timeline>>,
+    record: Arc<Record>,
 }
 
 impl Run {
     /// What the log records, for a Gantt chart. There is none if it has no start times.
     pub fn recorded_trace(&self) -> Option<Trace> {
-        self.timeline.as_deref().map(Timeline::trace)
+        self.record.run.trace()
     }
 
     /// The simulation of the run, for a Gantt chart.
     pub fn simulated_trace(&self) -> Option<Trace> {
-        let mut trace = self.replay.load(&[]).ok()?.trace(0)?;
+        let mut trace = self.written.load(&[]).ok()?.trace(0)?;
         trace.label = "simulated".to_owned();
         Some(trace)
     }
@@ -166,80 +164,135 @@ pub fn fit(
     files: &dyn Files,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Fit, Diagnostic> {
-    Ok(fit_model(question, files, &Progress::new(progress))?.0)
-}
-
-/// The first run, with all that advice on it needs.
-pub(crate) enum Model {
-    Tasks(Box<TaskRun>, tasks::Costs),
-    Workflow(Box<WorkflowRun>, workflow::Costs),
-}
-
-pub(crate) fn fit_model(
-    question: &Question,
-    files: &dyn Files,
-    progress: &Progress,
-) -> Result<(Fit, Model), Diagnostic> {
     if question.logs.is_empty() {
         return Err(Diagnostic::new("there is no log to fit to").help("name at least one"));
     }
-    if question.workers.is_some_and(|workers| !(1..=MAX_CORES).contains(&workers.into())) {
-        let help = format!("give a value from 1 to {MAX_CORES}");
-        return Err(Diagnostic::new("--workers is out of range").help(help));
-    }
-    let mut fit = Fit {
-        version: 1,
-        kind: "",
-        runs: Vec::new(),
-        parameters: Map::new(),
-        findings: Vec::new(),
-        undetermined: Vec::new(),
-        check_error: None,
-        leave_one_out_error: None,
-        warnings: Vec::new(),
-        scenario: String::new(),
-        files: BTreeMap::new(),
-        sizes: Sizes::default(),
-    };
     let options = ReadOptions { column: question.column.clone(), unit: question.unit.clone() };
-    let mut logs = Vec::new();
-    for path in question.logs.iter().chain(&question.check) {
-        let source = read(files, path)?;
-        let log = Log::read(&source, &options)?;
-        log.require_entries()?;
-        logs.push((log, source));
-    }
-    let is_recorded_graph = |(log, _): &(Log, Source)| log.format == Format::WfCommons;
-    if let Some((other, _)) =
-        logs.iter().find(|it| is_recorded_graph(it) != is_recorded_graph(&logs[0]))
-    {
-        let message = format!("{} and {} are not runs of one kind", logs[0].0.name, other.name);
-        return Err(Diagnostic::new(message).help("fit WfFormat files apart from other logs"));
-    }
-    let model = if question.dag.is_some() || logs.iter().any(|(log, _)| graph::is_workflow(log)) {
-        let dag = question.dag.as_deref().map(|path| read(files, path)).transpose()?;
-        let mut runs = Vec::new();
-        for (log, source) in logs {
-            runs.push(WorkflowRun::new(log, source, dag.as_ref(), question, &mut fit.warnings)?);
-        }
-        let costs = workflow::fit(&runs, question, progress, &mut fit)?;
-        Model::Workflow(Box::new(runs.swap_remove(0)), costs)
-    } else {
-        let run = |(log, _)| TaskRun::new(log, question, &mut fit.warnings);
-        let mut runs = logs.into_iter().map(run).collect::<Result<Vec<_>, _>>()?;
-        let costs = tasks::fit(&runs, question, progress, &mut fit)?;
-        Model::Tasks(Box::new(runs.swap_remove(0)), costs)
+    let reading = Reading { options, dag: question.dag.as_deref(), workers: question.workers };
+    let first_runs = |paths: &[String]| {
+        let records = reading.records(paths.iter().map(|path| read(files, path)), files)?;
+        Ok::<_, Diagnostic>(Vec::from_iter(
+            records.into_iter().flat_map(|runs| runs.into_iter().next()).map(Arc::new),
+        ))
     };
-    let checked = fit.runs.iter().filter(|run| !run.fitted);
-    fit.check_error = median_size(checked.filter_map(|run| run.error));
-    let Replay { text, data_name, data, .. } = fit.runs[0].replay.clone();
-    fit.scenario = text;
-    fit.files.insert(data_name, data.to_string());
-    Ok((fit, model))
+    let (fitted, checked) = (first_runs(&question.logs)?, first_runs(&question.check)?);
+    let logs = Logs {
+        all: &[&fitted[..], &checked].concat(),
+        fitted: fitted.len(),
+        name: question.name.as_deref(),
+    };
+    Ok(logs.fit(&Progress::new(progress))?.0)
 }
 
-pub(crate) fn read(files: &dyn Files, path: &str) -> Result<Source, Diagnostic> {
-    files.read(path).map_err(|cause| Diagnostic::new(format!("cannot read `{path}`: {cause}")))
+/// The runs of a fit.
+pub(crate) struct Logs<'r> {
+    pub(crate) all: &'r [Arc<Record>],
+    /// How many of them are fitted to. The rest are only predicted.
+    pub(crate) fitted: usize,
+    /// What the names of the scenario's files start with.
+    pub(crate) name: Option<&'r str>,
+}
+
+/// The first run, from which other scenarios can be written.
+pub(crate) enum Fitted {
+    Tasks(TaskRun, tasks::Costs),
+    Workflow(WorkflowRun, workflow::Costs),
+}
+
+impl Logs<'_> {
+    pub(crate) fn fit(&self, progress: &Progress) -> Result<(Fit, Fitted), Diagnostic> {
+        let first = &self.all[0].run.log;
+        for log in self.all.iter().map(|record| &record.run.log) {
+            if log.entries.is_empty() {
+                let message =
+                    format!("{}: all of its tasks are cached, so it records no run", log.name);
+                return Err(
+                    Diagnostic::new(message).help("give the log of the run that computed them")
+                );
+            }
+            if (log.format == Format::WfCommons) != (first.format == Format::WfCommons) {
+                let message = format!("{} and {} are not runs of one kind", first.name, log.name);
+                return Err(
+                    Diagnostic::new(message).help("fit WfFormat files apart from other logs")
+                );
+            }
+        }
+        let mut fit = Fit {
+            version: 1,
+            kind: "",
+            runs: Vec::new(),
+            parameters: Map::new(),
+            findings: Vec::new(),
+            undetermined: Vec::new(),
+            check_error: None,
+            leave_one_out_error: None,
+            warnings: self.all.iter().flat_map(|record| record.run.log.notes()).collect(),
+            scenario: String::new(),
+            files: BTreeMap::new(),
+            sizes: Sizes::default(),
+        };
+        // A checked run of the same tasks is predicted from their times in the first run.
+        let slowdown = |(place, record): (usize, &Arc<Record>)| {
+            (place > 0 && first.format != Format::WfCommons)
+                .then(|| record.slowdown_from(&self.all[0]))
+                .flatten()
+        };
+        let slowdowns: Vec<_> = self.all.iter().enumerate().map(slowdown).collect();
+        let scale = |place: usize| {
+            slowdowns[place].filter(|_| place >= self.fitted).map_or(1.0, f64::recip)
+        };
+        let records =
+            self.all.iter().enumerate().map(|(place, record)| (Arc::clone(record), scale(place)));
+        let fitted = if self.all.iter().any(|record| record.workers.is_none()) {
+            let run = |(record, scale)| WorkflowRun::new(record, scale, self, &mut fit.warnings);
+            let mut runs = records.map(run).collect::<Result<Vec<_>, _>>()?;
+            let costs = workflow::fit(&runs, self, progress, &mut fit)?;
+            Fitted::Workflow(runs.swap_remove(0), costs)
+        } else {
+            let run = |(record, scale)| TaskRun::new(record, scale, &mut fit.warnings);
+            let mut runs = records.map(run).collect::<Result<Vec<_>, _>>()?;
+            let costs = tasks::fit(&runs, self, progress, &mut fit)?;
+            Fitted::Tasks(runs.swap_remove(0), costs)
+        };
+        self.describe_slowdowns(&slowdowns, &mut fit);
+        let checked = fit.runs.iter().filter(|run| !run.fitted);
+        fit.check_error = median_size(checked.filter_map(|run| run.error));
+        let Written { text, data_name, data, .. } = fit.runs[0].written.clone();
+        fit.scenario = text;
+        fit.files.insert(data_name, data.to_string());
+        Ok((fit, fitted))
+    }
+
+    /// Says whether the same tasks took longer where more of them ran at once.
+    fn describe_slowdowns(&self, slowdowns: &[Option<f64>], fit: &mut Fit) {
+        let mut is_known = false;
+        for (record, slowdown) in self.all.iter().zip(slowdowns) {
+            let Some((slowdown, (own, first))) =
+                slowdown.zip(record.peak().zip(self.all[0].peak()))
+            else {
+                continue;
+            };
+            is_known |= own != first;
+            let has_changed = slowdown.max(slowdown.recip()) > SLOWER;
+            let (own_workers, name) = (count(own, "worker"), &record.run.log.name);
+            fit.findings.extend(match (has_changed, own == first) {
+                (false, true) => None,
+                (false, false) => Some(format!("The same tasks take as long on {own_workers} as on {first}.")),
+                (true, false) if (slowdown > 1.0) == (own > first) => Some(format!(
+                    "Tasks slow each other down: on {own_workers} they take {} times as long as on {first}. \
+                     The scenario lacks that, and holds only for {first}.",
+                    short(slowdown)
+                )),
+                (true, _) => Some(format!("In {name} the same tasks take {} times as long.", short(slowdown))),
+            });
+        }
+        let reason = "Whether tasks slow each other down: each is taken to keep its time on any number of workers.";
+        fit.undetermined.extend((!is_known).then(|| reason.to_owned()));
+    }
+
+    fn data_name(&self, extension: &str) -> String {
+        format!("{}.tasks.{extension}", self.name.unwrap_or("fit"))
+    }
 }
 
 fn relative_error(simulated_s: Option<f64>, recorded_s: Option<f64>) -> Option<f64> {
@@ -247,39 +300,39 @@ fn relative_error(simulated_s: Option<f64>, recorded_s: Option<f64>) -> Option<f
 }
 
 fn median_size(errors: impl Iterator<Item = f64>) -> Option<f64> {
-    quantile(errors.map(f64::abs), 0.5)
+    median(errors.map(f64::abs))
 }
 
-impl Question {
-    fn data_name(&self, extension: &str) -> String {
-        format!("{}.tasks.{extension}", self.name.as_deref().unwrap_or("fit"))
-    }
+/// How long a run took from its first start, which is what a scenario replays.
+fn recorded_s(record: &Record) -> Option<f64> {
+    let first_start_s = record.run.jobs.iter().map(|job| job.start_s).fold(f64::INFINITY, f64::min);
+    record.run.wall_s.map(|wall_s| crate::base::numbers::rounded(wall_s - first_start_s))
 }
 
 impl Fit {
-    /// Simulates `replays`, one for each log of `question`, and lists them as its runs.
+    /// Simulates the scenario of each of `logs`, which comes with its tasks and its workers or cores.
     fn add_runs(
         &mut self,
-        question: &Question,
-        replays: Vec<(Replay, Recorded)>,
+        logs: &Logs,
+        scenarios: Vec<(Written, usize, u64)>,
         progress: &Progress,
     ) -> Result<(), Diagnostic> {
-        let simulated = progress.each(&replays, |(replay, _)| replay.makespan_s())?;
-        let paths = question.logs.iter().chain(&question.check);
-        for ((file, (replay, recorded)), (simulated_s, warnings)) in
-            paths.zip(replays).zip(simulated)
+        let simulated = progress.each(&scenarios, |(written, ..)| written.makespan_s())?;
+        for ((record, (written, tasks, workers)), (simulated_s, warnings)) in
+            logs.all.iter().zip(scenarios).zip(simulated)
         {
+            let (file, recorded_s) = (record.run.log.name.clone(), recorded_s(record));
             self.warnings.extend(warnings.iter().map(|it| format!("{file}, simulated: {it}")));
             self.runs.push(Run {
-                file: file.clone(),
-                fitted: self.runs.len() < question.logs.len(),
-                recorded_s: recorded.makespan_s,
+                file,
+                fitted: self.runs.len() < logs.fitted,
+                recorded_s,
                 simulated_s,
-                error: relative_error(simulated_s, recorded.makespan_s),
-                tasks: recorded.tasks,
-                workers: recorded.workers,
-                replay,
-                timeline: recorded.timeline,
+                error: relative_error(simulated_s, recorded_s),
+                tasks,
+                workers,
+                written,
+                record: Arc::clone(record),
             });
         }
         Ok(())
@@ -288,13 +341,4 @@ impl Fit {
     fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.parameters.insert(name.to_owned(), value.into());
     }
-}
-
-/// What a log says of its run as a whole.
-#[derive(Clone)]
-pub(crate) struct Recorded {
-    pub(crate) makespan_s: Option<f64>,
-    pub(crate) tasks: usize,
-    pub(crate) workers: u64,
-    timeline: Option<Arc<Timeline>>,
 }

@@ -1,21 +1,24 @@
 //! Logs of workflows, and what their engine costs.
 //!
-//! The engine starts ready tasks first come, first served. Each task pays a delay, a submission
-//! that is made one at a time, and the transfer of its files through one shared storage.
+//! A log with start times shows the delay of a task, and that is taken as it is. A WfFormat run has
+//! only its makespan, to which three costs are fitted: a delay, a submission that is made one at a
+//! time, and the transfer of files through one shared storage.
 
 use std::sync::Arc;
 
 use super::regression::{self, COSTS, Point, Posterior, RAY_FACTORS, Ray, Surface};
-use super::replay::{Progress, Replay, quoted};
-use super::statistics::{count, short, time};
-use super::timeline::{self, Timeline, peak};
-use super::{Fit, Question, Recorded, Sizes, graph, median_size, tasks};
-use crate::base::formats::log::{Format, Log, Outcome};
+use super::written::{Written, quoted};
+use super::{Fit, Logs, Sizes, dot, median_size, recorded_s};
 use crate::base::formats::units::Seconds;
-use crate::base::sort::SharedSort;
 use crate::platform::MAX_CORES;
+use crate::study::progress::Progress;
+use crate::study::replay::Model;
+use crate::study::run::reading::Record;
+use crate::study::statistics::{count, mean, most, short, time};
 use crate::{Diagnostic, Source, Workflow};
 
+/// More hosts than this count as one.
+const MOST_HOSTS: usize = 1024;
 /// How often the costs are scaled together, if the factor is far from those that were simulated.
 const MAX_SCALINGS: usize = 4;
 
@@ -35,20 +38,22 @@ impl From<Point> for Costs {
 
 /// Equal machines.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Pool {
-    pub(crate) nodes: u32,
+struct Pool {
+    nodes: u32,
     cores: u32,
     memory: Option<f64>,
 }
 
 /// One run of a workflow.
+#[derive(Clone)]
 pub(crate) struct WorkflowRun {
-    name: String,
-    /// The engine that ran it, if that is known.
-    pub(crate) engine: Option<String>,
-    pub(crate) recorded: Recorded,
-    pub(crate) pools: Vec<Pool>,
-    pub(crate) are_machines_known: bool,
+    record: Arc<Record>,
+    pools: Vec<Pool>,
+    are_machines_known: bool,
+    /// The most tasks at once.
+    cap: Option<u32>,
+    /// The usual time from when a task could start until it did, if the log shows that.
+    delay_s: Option<f64>,
     /// All that its tasks read and write.
     bytes: f64,
     data_name: String,
@@ -57,77 +62,56 @@ pub(crate) struct WorkflowRun {
 }
 
 impl WorkflowRun {
+    /// Its tasks take `scale` times as long as they did.
     pub(super) fn new(
-        mut log: Log,
-        source: Source,
-        dag: Option<&Source>,
-        question: &Question,
+        record: Arc<Record>,
+        scale: f64,
+        logs: &Logs,
         warnings: &mut Vec<String>,
     ) -> Result<Self, Diagnostic> {
-        let is_dated = timeline::keep_dated(&mut log);
-        let (source, extension) = match (log.format, dag) {
-            (Format::WfCommons, Some(_)) => {
-                let message = format!("{} has dependencies of its own", log.name);
-                return Err(Diagnostic::new(message).help("remove --dag"));
-            }
-            (Format::WfCommons, None) => (source, "json"),
-            (_, Some(dag)) => (Source::new(source.name(), graph::from_dag(&mut log, dag)?), "dot"),
-            (_, None) => {
-                let order = |it: &_| timeline::start_s(it);
-                log.entries.order_by(|a, b| order(a).total_cmp(&order(b)));
-                tasks::remark_on_submissions(&mut log);
-                if log.entries.iter().any(|entry| entry.outcome != Outcome::Succeeded) {
-                    log.remark("attempts that did not succeed count with the time that they ran");
-                }
-                (Source::new(source.name(), graph::from_log(&mut log)), "dot")
+        let (log, (model, mut times_s)) = (&record.run.log, Model::of_workflow(&record));
+        times_s.iter_mut().for_each(|time_s| *time_s *= scale);
+        let (source, workflow, extension) = match record.source.as_ref().zip(log.workflow.as_ref())
+        {
+            Some((source, workflow)) => (source.clone(), workflow.clone(), "json"),
+            None => {
+                let source = Source::new(&log.name, dot::write(&record.run, &model, &times_s));
+                let workflow = Workflow::read(&source)?;
+                (source, workflow, "dot")
             }
         };
-        let workflow = log.workflow.take().map_or_else(|| Workflow::read(&source), Ok)?;
-        let widest = workflow.needs.iter().map(|needs| needs.cores).max().unwrap_or(1);
-        let one_machine =
-            |cores: u32| vec![Pool { nodes: 1, cores: cores.max(widest), memory: None }];
-        let pools = match question.workers {
-            Some(cores) => Some(one_machine(cores)),
-            None if is_dated && log.format != Format::WfCommons => {
-                log.remark(
-                    "its machines count as one, with the most cores that were in use at once",
-                );
-                let cores = peak(log.entries.iter(), |entry| entry.cores.unwrap_or(1).into());
-                Some(one_machine(cores))
-            }
-            None => recorded_pools(&workflow, widest, &mut log),
-        };
-        let are_machines_known = pools.is_some();
-        let all_cores: u64 = workflow.needs.iter().map(|needs| u64::from(needs.cores)).sum();
-        let pools = pools.unwrap_or_else(|| one_machine(all_cores.min(MAX_CORES) as u32));
-        warnings.extend(log.notes());
-        let engine = match log.format {
-            Format::Nextflow => Some("Nextflow".to_owned()),
-            Format::Snakemake => Some("Snakemake".to_owned()),
-            Format::Sacct => Some("Slurm".to_owned()),
-            _ => workflow.recorded.as_ref().and_then(|it| it.engine.clone()),
-        };
-        let (name, stated_s) = (log.name.clone(), log.makespan_s);
-        let timeline = is_dated.then(|| Arc::new(Timeline::new(log)));
+        let listed = log.workflow.as_ref().filter(|_| record.stated.is_none());
+        let listed = listed.and_then(|workflow| recorded_pools(workflow, &log.name, warnings));
         Ok(Self {
-            name,
-            engine,
-            recorded: Recorded {
-                makespan_s: stated_s.or(timeline.as_deref().map(Timeline::makespan_s)),
-                tasks: workflow.ids.len(),
-                workers: pools.iter().map(|it| u64::from(it.nodes) * u64::from(it.cores)).sum(),
-                timeline,
-            },
-            pools,
-            are_machines_known,
+            are_machines_known: listed.is_some()
+                || record.stated.is_some()
+                || record.waits.is_some(),
+            pools: listed.unwrap_or_else(|| pools(&model)),
+            cap: model.cap,
+            delay_s: record.waits.as_ref().map(|_| model.latency_s),
             bytes: workflow.read_bytes.iter().chain(&workflow.written_bytes).sum(),
-            data_name: question.data_name(extension),
+            data_name: logs.data_name(extension),
             data: source.text().into(),
             parsed: Arc::new(workflow),
+            record,
         })
     }
 
-    pub(crate) fn replay(&self, costs: &Costs) -> Replay {
+    /// The same run with the tasks of another `model`.
+    pub(crate) fn with_tasks(&self, model: &Model, times_s: &[f64]) -> Result<Self, Diagnostic> {
+        let source = Source::new(&self.data_name, dot::write(&self.record.run, model, times_s));
+        Ok(Self {
+            parsed: Arc::new(Workflow::read(&source)?),
+            data: source.text().into(),
+            ..self.clone()
+        })
+    }
+
+    fn cores(&self) -> u64 {
+        self.pools.iter().map(|it| u64::from(it.nodes) * u64::from(it.cores)).sum()
+    }
+
+    pub(crate) fn written(&self, costs: &Costs) -> Written {
         let pool = |Pool { nodes, cores, memory }: &Pool| {
             let memory =
                 memory.map_or(String::new(), |it| format!(", memory = \"{}GB\"", it / 1e9));
@@ -145,7 +129,7 @@ impl WorkflowRun {
             "# Fitted to {name}.
 version = 1
 kind = \"workflow\"
-policies = [\"fcfs\"] # ready tasks start in the order in which they became ready
+policies = [\"{policy}\"] # ready tasks start in the order in which they became ready{passing}
 
 [platform]
 clusters = [{pools}]
@@ -157,14 +141,20 @@ file = {file}
 [engine]
 task_delay = \"{delay}\" # for each task, while it holds its cores
 submit_time = \"{submit}\" # for each task, one at a time
-{storage}",
-            name = quoted(&self.name),
+{cap}{storage}",
+            name = quoted(&self.record.run.log.name),
+            cap = self
+                .cap
+                .map(|cap| format!("max_jobs = {cap} # no more ran at once\n"))
+                .unwrap_or_default(),
+            policy = if self.delay_s.is_some() { "first-fit" } else { "fcfs" },
+            passing = if self.delay_s.is_some() { ", if they fit" } else { "" },
             pools = Vec::from_iter(self.pools.iter().map(pool)).join(", "),
             file = quoted(&self.data_name),
             delay = time(costs.task_delay_s),
             submit = time(costs.submit_time_s),
         );
-        Replay {
+        Written {
             text,
             data_name: self.data_name.clone(),
             data: Arc::clone(&self.data),
@@ -174,7 +164,7 @@ submit_time = \"{submit}\" # for each task, one at a time
 
     /// A lone machine grows by cores. Of several, there come more like the first.
     fn sizes(&self) -> Sizes {
-        let tasks = self.recorded.tasks as u64;
+        let tasks = self.record.run.jobs.len() as u64;
         let widest = self.parsed.needs.iter().map(|needs| needs.cores.into()).max().unwrap_or(1);
         match self.pools[..] {
             [Pool { nodes: 1, memory: None, .. }] => {
@@ -187,19 +177,52 @@ submit_time = \"{submit}\" # for each task, one at a time
 
     /// The simulated makespan over the recorded one.
     fn ratio(&self, costs: Point) -> Result<f64, Diagnostic> {
-        let (simulated_s, warnings) = self.replay(&costs.into()).makespan_s()?;
-        simulated_s.zip(self.recorded.makespan_s).map(|(a, b)| a / b).ok_or_else(|| {
-            Diagnostic::new(format!("{} cannot be replayed: {}", self.name, warnings.join("; ")))
+        let (simulated_s, warnings) = self.written(&costs.into()).makespan_s()?;
+        simulated_s.zip(recorded_s(&self.record)).map(|(a, b)| a / b).ok_or_else(|| {
+            Diagnostic::new(format!(
+                "{} cannot be replayed: {}",
+                self.record.run.log.name,
+                warnings.join("; ")
+            ))
         })
     }
 }
 
-pub(crate) fn bandwidth(byte_time_s: f64) -> String {
+fn bandwidth(byte_time_s: f64) -> String {
     format!("{} MB/s", short(1e-6 / byte_time_s))
 }
 
+/// The hosts of a model. One with no limit gets enough cores for all that can run at once.
+fn pools(model: &Model) -> Vec<Pool> {
+    let cores = || model.tasks.iter().map(|task| f64::from(task.cores));
+    let enough = model.cap.map_or(cores().sum(), |cap| f64::from(cap) * most(cores()));
+    let mut hosts: Vec<_> = model
+        .hosts
+        .iter()
+        .filter(|it| it.cores > 0.0)
+        .map(|it| (it.cores, it.memory_bytes))
+        .collect();
+    if hosts.len() > MOST_HOSTS {
+        hosts = vec![hosts.iter().fold((0.0, 0.0), |sum, host| (sum.0 + host.0, sum.1 + host.1))];
+    }
+    hosts.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    let pool = |same: &[(f64, f64)]| Pool {
+        nodes: same.len() as u32,
+        cores: (if same[0].0.is_finite() { same[0].0 } else { enough }).min(MAX_CORES as f64)
+            as u32,
+        // Up to whole megabytes, so that what fitted still does.
+        memory: Some((same[0].1 / 1e6).floor() * 1e6 + 1e6).filter(|bytes| bytes.is_finite()),
+    };
+    hosts.chunk_by(|a, b| a == b).map(pool).collect()
+}
+
 /// The machines that a WfFormat file lists, if it gives their cores.
-fn recorded_pools(workflow: &Workflow, widest: u32, log: &mut Log) -> Option<Vec<Pool>> {
+fn recorded_pools(
+    workflow: &Workflow,
+    name: &str,
+    warnings: &mut Vec<String>,
+) -> Option<Vec<Pool>> {
+    let widest = workflow.needs.iter().map(|needs| needs.cores).max().unwrap_or(1);
     let machines = &workflow.recorded.as_ref()?.machines;
     let largest = workflow.needs.iter().map(|needs| needs.memory).fold(0.0, f64::max);
     let mut pools: Vec<Pool> = Vec::new();
@@ -214,7 +237,9 @@ fn recorded_pools(workflow: &Workflow, widest: u32, log: &mut Log) -> Option<Vec
     }
     let first = pools.iter_mut().max_by_key(|pool| pool.cores)?;
     if first.cores < widest || first.memory.is_some_and(|memory| memory < largest) {
-        log.remark("a task needs more than its largest machine has, so that machine is enlarged");
+        warnings.push(format!(
+            "{name}: a task needs more than its largest machine has, so that machine is enlarged"
+        ));
         (first.cores, first.memory) =
             (first.cores.max(widest), first.memory.map(|it| it.max(largest).ceil()));
     }
@@ -244,8 +269,9 @@ fn estimate(
 ) -> Result<Option<(Posterior, Vec<f64>)>, Diagnostic> {
     // Each cost in turn is made so large that it dominates, whatever slack the schedule has.
     let sum = |part: fn(&WorkflowRun) -> f64| runs.iter().map(|run| part(run)).sum::<f64>();
-    let total_s = sum(|run| run.recorded.makespan_s.unwrap_or(0.0));
-    let amounts = [runs.len() as f64, sum(|run| run.recorded.tasks as f64), sum(|run| run.bytes)];
+    let total_s = sum(|run| recorded_s(&run.record).unwrap_or(0.0));
+    let amounts =
+        [runs.len() as f64, sum(|run| run.record.run.jobs.len() as f64), sum(|run| run.bytes)];
     let large = amounts.map(|amount| if amount > 0.0 { total_s / amount } else { 0.0 });
     let alone = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; COSTS]];
     let probes = ratios(runs, &alone.map(|point| times(point, large)), progress)?;
@@ -288,25 +314,35 @@ fn estimate(
 
 pub(super) fn fit(
     runs: &[WorkflowRun],
-    question: &Question,
+    logs: &Logs,
     progress: &Progress,
     fit: &mut Fit,
 ) -> Result<Costs, Diagnostic> {
-    let fitted = runs[..question.logs.len()].iter();
+    let fitted = || runs[..logs.fitted].iter();
+    let measured_s = mean(fitted().filter_map(|run| run.delay_s)).map(short);
     let (timed, untimed): (Vec<_>, Vec<_>) =
-        fitted.partition(|run| run.recorded.makespan_s.is_some_and(|it| it > 0.0));
-    let found = estimate(&timed, progress)?;
-    let costs = found.as_ref().map_or_else(Costs::default, |found| found.0.mean.into());
+        fitted().partition(|run| recorded_s(&run.record).is_some_and(|it| it > 0.0));
+    let found = if measured_s.is_some() { None } else { estimate(&timed, progress)? };
+    let measured = Costs { task_delay_s: measured_s.unwrap_or(0.0), ..Costs::default() };
+    let costs = found.as_ref().map_or(measured, |found| found.0.mean.into());
     fit.kind = "workflow";
     fit.sizes = runs[0].sizes();
-    let replays = runs.iter().map(|run| (run.replay(&costs), run.recorded.clone()));
-    fit.add_runs(question, replays.collect(), progress)?;
+    let scenario =
+        |run: &WorkflowRun| (run.written(&costs), run.record.run.jobs.len(), run.cores());
+    fit.add_runs(logs, runs.iter().map(scenario).collect(), progress)?;
 
     let first = &runs[0];
-    fit.set("workers", first.recorded.workers);
-    let (tasks, cores) =
-        (count(first.recorded.tasks, "task"), count(first.recorded.workers, "core"));
+    fit.set("workers", first.cores());
+    let (tasks, cores) = (count(first.record.run.jobs.len(), "task"), count(first.cores(), "core"));
     fit.findings.push(format!("{tasks} ran on {cores}."));
+    if let Some(waits) = &first.record.waits {
+        let inferred = "Which task depends on which, as the log does not say: inferred from its times and tags.";
+        let is_inferred =
+            first.record.run.log.dependencies.is_none() && !waits.links.links.is_empty();
+        fit.undetermined.extend(is_inferred.then(|| inferred.to_owned()));
+        let peak = "How large the hosts are: taken as the most that was in use at once.";
+        fit.undetermined.extend((!waits.capacity.is_stated).then(|| peak.to_owned()));
+    }
     if !first.are_machines_known {
         let reason = "How many cores there were: taken as enough for all tasks. Give --workers.";
         fit.undetermined.push(reason.to_owned());
@@ -315,9 +351,17 @@ pub(super) fn fit(
         Some((posterior, errors)) => {
             describe(&posterior, timed.len(), fit);
             fit.leave_one_out_error = median_size(errors.into_iter()).filter(|_| timed.len() > 1);
-            let unused =
-                untimed.iter().map(|it| format!("{}: it has no makespan to fit to", it.name));
+            let unused = untimed
+                .iter()
+                .map(|it| format!("{}: it has no makespan to fit to", it.record.run.log.name));
             fit.warnings.extend(unused);
+        }
+        None if measured_s.is_some() => {
+            fit.set("task_delay_s", costs.task_delay_s);
+            fit.findings.push(format!(
+                "A task starts {} after there is room for it.",
+                time(costs.task_delay_s)
+            ));
         }
         None if timed.is_empty() => {
             let reason = "The engine's costs, as no log says how long its run took: taken as 0.";

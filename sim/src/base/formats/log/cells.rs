@@ -11,6 +11,7 @@ use crate::base::formats::units::{Seconds, time_unit};
 /// The seconds in a unit, as a fraction.
 pub(super) type Unit = (f64, f64);
 pub(super) const SECONDS: Unit = (1.0, 1.0);
+pub(super) const MILLISECONDS: Unit = (1.0, 1e3);
 
 /// A number this large is a Unix time, not a time since the start of the run.
 pub(super) const LEAST_UNIX_TIME: f64 = 5e8;
@@ -100,6 +101,35 @@ pub(super) fn is_date(cell: &str) -> bool {
     date(cell, None).is_some() || DATE_LAYOUTS.iter().any(|it| date(cell, Some(it)).is_some())
 }
 
+/// A spreadsheet's date, in days since 1900, as a Unix time. Only whole seconds are taken, which
+/// a time in seconds of that size would hardly ever be.
+fn serial_date(cell: &str) -> Option<f64> {
+    const UNIX_EPOCH_DAYS: f64 = 25_569.0;
+    let days = cell.parse::<f64>().ok().filter(|days| (36_526.0..73_051.0).contains(days))?;
+    let seconds = (days - UNIX_EPOCH_DAYS) * 86_400.0;
+    ((seconds - seconds.round()).abs() < 0.01).then(|| seconds.round())
+}
+
+/// Whether a column holds dates with no offset from UTC.
+pub(super) fn is_local_time(table: &Table, column: usize) -> bool {
+    let has_offset = |cell: &str| {
+        cell.ends_with(['Z', 'C']) || cell.get(12..).is_some_and(|time| time.contains(['+', '-']))
+    };
+    table
+        .cells(column)
+        .find(|cell| !is_missing(cell))
+        .is_some_and(|it| is_date(it) && !has_offset(it))
+}
+
+/// Forgets the times around 1970 in a column of later dates, and counts them. A clock that was never
+/// set gives those.
+pub(super) fn forget_unset(times: &mut [Option<f64>]) -> usize {
+    if !times.iter().flatten().any(|&time| time >= LEAST_UNIX_TIME) {
+        return 0;
+    }
+    times.iter_mut().filter_map(|time| time.take_if(|time| time.abs() <= 86_400.0)).count()
+}
+
 /// A column of instants, in seconds: dates, Unix times in any unit, or times from some origin in
 /// `unit`.
 pub(super) fn instants(
@@ -125,6 +155,11 @@ pub(super) fn instants(
     let first = table.cells(column).find(|cell| !is_blank(cell)).unwrap_or_default();
     if !is_date(first) {
         let cell = table.with_points(column);
+        if let Ok(times) = read(&|row, _| serial_date(&cell(row).ok()?))
+            && table.cells(column).any(|cell| cell.len() > "45000.0000".len())
+        {
+            return Ok(times);
+        }
         let number = |row, _: &str| {
             let cell = cell(row).ok()?;
             match cell.parse::<f64>() {

@@ -1,10 +1,11 @@
-//! Which tool wrote a table, and which of its columns holds what.
+//! Which column of a table holds what.
 
 use super::cells::{self, LEAST_UNIX_TIME, Unit, is_date, is_missing};
-use super::{Format, ReadOptions};
+use super::tools::Tool;
+use super::{ReadOptions, WHAT_IS_READ};
 use crate::Diagnostic;
 use crate::base::diagnostic::suggest;
-use crate::base::formats::table::{Table, same_heading};
+use crate::base::formats::table::Table;
 use crate::base::formats::units::time_unit;
 
 /// Headings of run times, as [`Heading::name`] spells them.
@@ -54,14 +55,23 @@ const ENDS: &[&str] = &[
     "completed",
     "completiontime",
 ];
-const SUBMITS: &[&str] =
-    &["submit", "submittime", "submitted", "submittedat", "queuedat", "arrival", "arrivaltime"];
+const SUBMITS: &[&str] = &[
+    "submit",
+    "submittime",
+    "submitted",
+    "submittedat",
+    "queuedat",
+    "queueddttm",
+    "arrival",
+    "arrivaltime",
+];
 const TASKS: &[&str] = &["task", "taskid", "jobid", "job", "name", "test", "id", "item", "command"];
 const TYPES: &[&str] = &["type", "tasktype", "process", "rule", "rulename", "jobname", "category"];
 const WORKERS: &[&str] =
     &["worker", "workerid", "host", "hostname", "node", "nodelist", "machine", "thread", "pid"];
 const CORES: &[&str] = &["cores", "cpus", "alloccpus", "ncpus", "reqcpus", "threads"];
-const MEMORY: &[&str] = &["memory", "reqmem", "mem", "peakrss", "maxrss"];
+const MEMORY: &[&str] = &["memory", "reqmem", "mem"];
+const USED_MEMORY: &[&str] = &["peakrss", "maxrss"];
 
 /// A heading, split from the unit of time that ends it: `Time (s)`, `latency_ms`, `elapsedMs`.
 pub(super) struct Heading {
@@ -110,32 +120,13 @@ impl Heading {
     }
 }
 
-/// The tool whose log has these headings.
-pub(super) fn format_of<'h>(headings: impl Iterator<Item = &'h str>) -> Format {
-    let headings: Vec<_> = headings.collect();
-    let has = |name: &&str| headings.iter().any(|heading| same_heading(heading, name));
-    let count = |names: &[&str]| names.iter().filter(|name| has(name)).count();
-    // `job_id` and `elapsed` could head anyone's table, so it takes Slurm's exact spelling,
-    // or most of its usual columns.
-    let slurm = ["JobID", "JobIDRaw", "JobName", "ElapsedRaw", "AllocCPUS", "NCPUS", "NodeList"];
-    let is_slurm = |heading: &&str| slurm.iter().any(|name| heading.eq_ignore_ascii_case(name));
-    if count(&["Seq", "JobRuntime"]) == 2 {
-        Format::Parallel
-    } else if count(&["s", "h:m:s"]) == 2 {
-        Format::Snakemake
-    } else if has(&"seconds") {
-        Format::Table
-    } else if count(&["native_id", "%cpu", "peak_rss", "rchar", "hash", "realtime"]) >= 2
-        || count(&["task_id", "realtime"]) == 2
-        || count(&["process", "realtime"]) == 2
-    {
-        Format::Nextflow
-    } else if headings.iter().any(is_slurm) && count(&["Elapsed", "ElapsedRaw", "State"]) > 0
-        || count(&["JobID", "JobName", "Elapsed", "State", "ExitCode"]) >= 4
-    {
-        Format::Sacct
-    } else {
-        Format::Table
+/// A table's headings, for finding a column by any of its names.
+pub(super) struct Headings(Vec<Heading>);
+
+impl Headings {
+    /// The column of the first of `names` that heads one, as [`Heading::name`] spells them.
+    pub(super) fn named(&self, names: &[&str]) -> Option<usize> {
+        names.iter().find_map(|name| self.0.iter().position(|it| it.name == *name))
     }
 }
 
@@ -149,24 +140,24 @@ pub(super) struct Columns {
     pub(super) task: Option<usize>,
     pub(super) kind: Option<usize>,
     pub(super) worker: Option<usize>,
+    pub(super) user: Option<usize>,
+    pub(super) run: Option<usize>,
     pub(super) sequence: Option<usize>,
     pub(super) cores: Option<usize>,
     pub(super) memory: Option<usize>,
+    pub(super) used_memory: Option<usize>,
 }
 
 impl Columns {
     pub(super) fn find(
         table: &Table,
-        format: Format,
+        tool: &dyn Tool,
         options: &ReadOptions,
     ) -> Result<Self, Diagnostic> {
-        let headings: Vec<_> = table.headings().map(Heading::new).collect();
-        let named = |names: &[&str]| {
-            names.iter().find_map(|name| headings.iter().position(|it| it.name == *name))
-        };
+        let headings = Headings(table.headings().map(Heading::new).collect());
         // `finished` may head dates, or yes and no.
         let instant = |names: &[&str]| {
-            let mut found = names.iter().filter_map(|name| Some((name, named(&[name])?)));
+            let mut found = names.iter().filter_map(|name| Some((name, headings.named(&[name])?)));
             let holds_instants = |&(name, column): &(&&str, usize)| {
                 !["finished", "completed", "complete"].contains(name)
                     || first_cell(table, column).is_some_and(is_instant)
@@ -178,46 +169,34 @@ impl Columns {
             submit: instant(SUBMITS),
             start: instant(STARTS),
             end: instant(ENDS),
-            task: match format {
-                Format::Nextflow => named(&["name", "tag", "taskid"]),
-                Format::Sacct => named(&["jobid", "jobidraw"]),
-                Format::Snakemake => None,
-                _ => named(TASKS),
-            },
-            kind: named(TYPES),
-            worker: named(WORKERS),
-            sequence: match format {
-                Format::Parallel => named(&["seq"]),
-                Format::Nextflow => named(&["taskid"]),
-                _ => named(&["chunk"]),
-            },
-            cores: named(CORES),
-            memory: named(MEMORY),
+            task: headings.named(TASKS),
+            kind: headings.named(TYPES),
+            worker: headings.named(WORKERS),
+            user: headings.named(&["user", "username", "uid"]),
+            run: headings.named(&["runid"]),
+            sequence: headings.named(&["chunk"]),
+            cores: headings.named(CORES),
+            memory: headings.named(MEMORY),
+            used_memory: headings.named(USED_MEMORY),
         };
-        let has_span = columns.start.is_some() && columns.end.is_some();
-        columns.time = match (&options.column, format) {
-            (Some(name), _) => Some(chosen(table, name)?),
-            (_, Format::Parallel) => table.find("JobRuntime"),
-            (_, Format::Snakemake) => table.find("s"),
-            (_, Format::Sacct) => named(&["elapsedraw", "elapsed"]),
-            (_, Format::Nextflow) => {
-                named(&["realtime"]).or(named(&["duration"]).filter(|_| !has_span))
-            }
-            _ => table
-                .find("seconds")
-                .map_or_else(|| guess(table, &headings, has_span), |it| Ok(Some(it)))?,
-        };
-        if columns.time.is_none() && !has_span {
-            let help = match format {
-                Format::Sacct => {
-                    "run `sacct -P --format=JobID,JobName,Submit,Start,Elapsed,State,NodeList,AllocCPUS`"
-                }
-                Format::Nextflow => "add `realtime` to `trace.fields`",
-                _ => &format!("call one `seconds`, or {CHOOSE}"),
+        tool.choose_columns(table, &headings, &mut columns);
+        if let Some(name) = &options.column {
+            columns.time = Some(chosen(table, name)?);
+        } else if columns.time.is_none() && tool.unit().is_none() {
+            columns.time = guess(table, &headings.0, columns.has_span())?;
+        }
+        if columns.time.is_none() && !columns.has_span() {
+            let help = match tool.unit() {
+                Some(_) => format!("log it with {}", tool.fuller_log()),
+                None => format!("call one `seconds`, or {CHOOSE}. Else {WHAT_IS_READ}"),
             };
             return Err(table.header_error("no column is known to hold run times").help(help));
         }
         Ok(columns)
+    }
+
+    pub(super) fn has_span(&self) -> bool {
+        self.start.is_some() && self.end.is_some()
     }
 }
 
@@ -257,6 +236,7 @@ fn guess(table: &Table, headings: &[Heading], has_span: bool) -> Result<Option<u
             // Beside a `duration`, a `time` tells when.
             Some(_) if heading.name == "time" && heading.unit.is_none() => 2,
             Some(_) if heading.rank() == 2 => 3,
+            Some(cell) if heading.unit.is_none() && is_instant(cell) => 0,
             Some(cell) if is_duration(cell) => {
                 u8::from(heading.rank() == 1 || is_bare || cell.ends_with(char::is_alphabetic))
             }

@@ -4,10 +4,11 @@ use csv::StringRecord;
 use serde_json::{Map, Value};
 
 use super::cells::{is_date, is_missing};
-use super::columns::{Heading, format_of, is_duration};
+use super::columns::{Heading, is_duration};
+use super::tools::{format_of, slurm};
 use super::{Format, ReadOptions};
 use crate::base::formats::json;
-use crate::base::formats::table::{Table, same_heading};
+use crate::base::formats::table::{HEADER_ROWS, Table, same_heading};
 use crate::{Diagnostic, Source};
 
 pub(super) fn table<'s>(
@@ -23,6 +24,10 @@ pub(super) fn table<'s>(
     if let Some(table) = ruled(source, text).or_else(|| one_line(source, text)) {
         return Ok(table);
     }
+    if let Some(table) = unquoted(source) {
+        return table.check_shape().map(|()| table);
+    }
+    slurm::require_header(source, text)?;
     let wanted = options.column.as_deref().unwrap_or("seconds");
     let is_value = |cell: &str| is_duration(cell) || is_date(cell);
     let is_named = |row: &StringRecord, _: Option<&StringRecord>| {
@@ -50,8 +55,6 @@ pub(super) fn table<'s>(
         .or_else(|| Table::unchecked(source, heads_values))
         .or_else(|| spaced(source, text));
     match found {
-        // A command may hold tabs, and is the last cell of its row.
-        Some(table) if format_of(table.headings()) == Format::Parallel => Ok(table),
         Some(table) => table.check_shape().map(|()| table),
         None => Table::read_bare(source),
     }
@@ -59,6 +62,45 @@ pub(super) fn table<'s>(
 
 fn byte_of(source: &Source, part: &str) -> usize {
     part.as_ptr().addr() - source.text().as_ptr().addr()
+}
+
+/// A tool's log as the tool writes it, where a quote is a letter like any other. A surplus separator
+/// belongs to a cell of free text, and so does a line that ends in the middle of a row.
+fn unquoted(source: &Source) -> Option<Table<'_>> {
+    let text = source.text().trim_start_matches('\u{feff}');
+    let mut lines = text.lines();
+    let (header, separator, free_text) = lines.by_ref().take(HEADER_ROWS).find_map(|line| {
+        ['\t', '|'].into_iter().find_map(|separator| {
+            let (own, free_text) = format_of(line.split(separator)).tool().unquoted()?;
+            (own == separator && !line.contains('\r')).then_some((line, separator, free_text))
+        })
+    })?;
+    let mut table = Table::new(source, byte_of(source, header), header.split(separator));
+    let width = table.headings().count();
+    let free = free_text.iter().find_map(|heading| table.find(heading));
+    let is_multiline = free.is_some_and(|free| ["script", "env"].contains(&&*table.title(free)));
+    let mut cells = Vec::new();
+    while let Some(line) = lines.next() {
+        cells.clear();
+        cells.extend(line.split(separator));
+        if is_multiline && cells.len() <= free? {
+            continue;
+        }
+        while let Some(more) = (is_multiline && cells.len() < width).then(|| lines.next()).flatten()
+        {
+            cells.extend(more.split(separator).skip(1));
+        }
+        if let Some(free) = free.filter(|_| cells.len() > width) {
+            let last = free + cells.len() - width;
+            if !is_multiline {
+                let end = byte_of(source, cells[last]) + cells[last].len();
+                cells[free] = &source.text()[byte_of(source, cells[free])..end];
+            }
+            cells.drain(free + 1..=last);
+        }
+        table.push(byte_of(source, line), cells.iter().copied());
+    }
+    Some(table)
 }
 
 /// Columns that a line of dashes marks out below their headings, as `sacct` prints them.

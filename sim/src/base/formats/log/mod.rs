@@ -1,23 +1,32 @@
 //! Logs of real runs, from any tool or table, as one kind of record. The content tells the format.
 
 mod cells;
+mod change;
 mod columns;
+mod daylight;
 mod folder;
-mod junit;
 mod layout;
 mod outcome;
 mod rows;
-mod swf;
-mod wfformat;
+mod tools;
 
 use std::collections::HashMap;
 
-pub(crate) use self::folder::{is_benchmark, join};
-pub(crate) use self::junit::{is_junit, read_as_workflow};
-pub(crate) use self::swf::is_swf;
+pub use self::change::Request;
+pub(crate) use self::change::{Change, Lever};
+pub(crate) use self::folder::{belongs_to_folder, join};
+pub(crate) use self::tools::junit::{Runner, is_junit, read_as_workflow};
+pub(crate) use self::tools::snakemake::{add_usage, is_benchmark};
+pub(crate) use self::tools::swf::is_swf;
+use self::tools::{Details, junit, snakemake, swf, wfformat};
+pub(crate) use self::tools::{Format, WHAT_IS_READ};
 use crate::base::document::Document;
 use crate::base::sort::SharedSort;
+use crate::base::{memory, text};
 use crate::{Diagnostic, Source, Workflow};
+
+/// The memory that reading takes for each line, beside its cells.
+const LINE_BYTES: usize = 340;
 
 /// Settles what a table's headings do not.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -44,35 +53,6 @@ impl ReadOptions {
     }
 }
 
-/// What wrote a log.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Format {
-    #[default]
-    Table,
-    Parallel,
-    Nextflow,
-    Sacct,
-    Snakemake,
-    Junit,
-    Swf,
-    WfCommons,
-}
-
-impl Format {
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Table => "a table",
-            Self::Parallel => "a GNU parallel job log",
-            Self::Nextflow => "a Nextflow trace",
-            Self::Sacct => "sacct output",
-            Self::Snakemake => "Snakemake benchmarks",
-            Self::Junit => "a JUnit report",
-            Self::Swf => "an SWF workload",
-            Self::WfCommons => "a WfFormat run",
-        }
-    }
-}
-
 /// How an attempt ended, from best to worst.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
@@ -86,6 +66,18 @@ pub(crate) enum Outcome {
     Lost,
 }
 
+/// What more a log says of how an attempt ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mark {
+    /// An earlier run computed its result.
+    Cached,
+    Skipped,
+    /// It was still running when the log was taken.
+    Unfinished,
+    TimedOut,
+    OutOfMemory,
+}
+
 /// One attempt at a task.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Entry {
@@ -95,14 +87,44 @@ pub(crate) struct Entry {
     pub(crate) kind: Option<u32>,
     /// Its place among [`Log::workers`].
     pub(crate) worker: Option<u32>,
+    /// Its place among [`Log::users`].
+    pub(crate) user: Option<u32>,
+    /// Its place among [`Log::runs`].
+    pub(crate) run: Option<u32>,
+    /// How often the tool had been started again before it, as a repeated header shows.
+    pub(crate) restarts: u32,
     /// Its place in the order of the input, if the log numbers tasks or the chunks that hold them.
     pub(crate) sequence: Option<u64>,
+    /// Which attempt at its task it is, if the log counts them.
+    pub(crate) attempt: Option<u16>,
     pub(crate) submit_s: Option<f64>,
     pub(crate) start_s: Option<f64>,
     pub(crate) seconds: f64,
+    /// How long it held its cores, if the log gives that apart from `seconds`.
+    pub(crate) held_s: Option<f64>,
+    /// What it asked for, like `memory_bytes` and `limit_s`.
     pub(crate) cores: Option<u32>,
     pub(crate) memory_bytes: Option<f64>,
+    pub(crate) limit_s: Option<f32>,
+    /// Its CPU time over its run time.
+    pub(crate) used_cores: Option<f64>,
+    /// Its peak of memory.
+    pub(crate) used_bytes: Option<f64>,
     pub(crate) outcome: Outcome,
+    pub(crate) mark: Option<Mark>,
+}
+
+impl Entry {
+    /// From its start until it gave up its cores.
+    pub(crate) fn hold_s(&self) -> f64 {
+        self.held_s.unwrap_or(self.seconds)
+    }
+
+    /// Whether it ended badly. A skip is no failure, and nor is a task that is still running.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.outcome != Outcome::Succeeded
+            && !matches!(self.mark, Some(Mark::Skipped | Mark::Unfinished))
+    }
 }
 
 /// Names, numbered in the order of their first use.
@@ -135,16 +157,56 @@ pub(crate) struct Log {
     pub(crate) entries: Vec<Entry>,
     pub(crate) types: Names,
     pub(crate) workers: Names,
+    pub(crate) users: Names,
+    /// The ids of the runs, if the file holds several.
+    pub(crate) runs: Names,
     /// How long the whole run took, if the log says so itself.
     pub(crate) makespan_s: Option<f64>,
-    /// The dependencies and files, if the log states them.
+    /// The dependencies and files of a WfFormat run.
     pub(crate) workflow: Option<Workflow>,
+    /// Each task that another waited for, and that other, by their `sequence`; if the log states them.
+    pub(crate) dependencies: Option<Vec<(u64, u64)>>,
+    /// By type: the time of a test suite that lies outside its tests.
+    pub(crate) setup_s: Vec<f64>,
+    /// The cores that the tool says it had, like `memory_bytes`.
+    pub(crate) cores: Option<u32>,
+    pub(crate) memory_bytes: Option<f64>,
+    /// Whether the log itself shows a cap on how many tasks run at once.
+    pub(crate) is_capped: bool,
+    /// How many tasks had not started when the log was taken.
+    pub(crate) pending: u64,
+    /// How many tasks the numbering shows to have no row.
+    pub(crate) missing: u64,
+    /// Whether `gridsched.map` wrote it.
+    pub(crate) is_adaptive: bool,
+    /// What only its tool's own file reads.
+    details: Details,
     /// What was taken and assumed, without the log's name.
     remarks: Vec<String>,
     /// Each reason for leaving rows out, and how many it applied to.
     left_out: Vec<(String, usize)>,
     /// A cell that should say how its run ended, and does not.
     pub(crate) unclear_outcome: Option<Diagnostic>,
+    /// Why its numbers may be no run times at all.
+    pub(crate) doubt: Option<Diagnostic>,
+}
+
+/// Refuses at once a file whose lines would not fit in memory at `line_bytes` each.
+pub(crate) fn check_room(source: &Source, line_bytes: usize) -> Result<(), Diagnostic> {
+    let text = source.text().as_bytes();
+    let lines = text.iter().filter(|&&byte| byte == b'\n').count();
+    // Cells are kept once more, each with its place, in buffers that grow by doubling.
+    let bytes = lines as f64 * line_bytes as f64 + 4.0 * text.len() as f64;
+    if memory::fits(bytes) {
+        return Ok(());
+    }
+    let message = format!(
+        "the {lines} lines of {} need about {:.1} GB of memory, which is more than gridsched may \
+         take here",
+        source.name(),
+        bytes / 1e9
+    );
+    Err(Diagnostic::new(message).help("give a part of the file, or run it with more memory"))
 }
 
 impl Log {
@@ -155,20 +217,33 @@ impl Log {
             folder::read(source, options, &mut log)?;
         } else if text.starts_with('<') {
             junit::read(source, &mut log)?;
+        } else if junit::is_durations(text) {
+            junit::read_durations(source, text, &mut log)?;
         } else if text.starts_with('{') && !layout::is_json_lines(text) {
             wfformat::read(source, &mut log)?;
+        } else if snakemake::is_run_log(text) {
+            snakemake::read_run_log(text, &mut log);
         } else if is_swf(text) {
+            check_room(source, LINE_BYTES)?;
             swf::read(source, &mut log)?;
         } else {
+            check_room(source, LINE_BYTES)?;
             rows::read(source, options, &mut log)?;
         }
-        if matches!(log.format, Format::Junit | Format::Swf | Format::WfCommons)
-            && *options != ReadOptions::default()
-        {
+        let has_no_columns = matches!(
+            log.format,
+            Format::Junit | Format::SnakemakeLog | Format::Swf | Format::WfCommons
+        );
+        if has_no_columns && *options != ReadOptions::default() {
             log.remark("its format fixes the column and the unit, so those given are not used");
         }
         log.start_at_zero();
         Ok(log)
+    }
+
+    /// The name of a type, which tasks that have none share.
+    pub(crate) fn type_name(&self, kind: usize) -> &str {
+        self.types.list.get(kind).map_or("tasks", String::as_str)
     }
 
     fn start_at_zero(&mut self) {
@@ -213,7 +288,7 @@ impl Log {
         let reasons = reasons.collect::<Vec<_>>().join(", ");
         let left_out = left_out.map(|rows| format!("left out {rows}: {reasons}"));
         let notes = self.remarks.iter().chain(&left_out);
-        notes.map(|note| format!("{}: {note}", self.name)).collect()
+        notes.map(|note| text::printable(&format!("{}: {note}", self.name))).collect()
     }
 
     /// The run times of the tasks that succeeded, in the order of the input. The others' times

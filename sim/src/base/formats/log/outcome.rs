@@ -2,7 +2,7 @@
 
 use super::cells::is_missing;
 use super::columns::Heading;
-use super::{Log, Outcome};
+use super::{Log, Mark, Outcome};
 use crate::base::formats::table::Table;
 
 /// What a column's cells mean.
@@ -65,20 +65,34 @@ fn meaning(table: &Table, column: usize, heading: &str) -> Option<(Meaning, bool
 }
 
 fn word(cell: &str) -> Option<Outcome> {
+    ending(cell).map(|(outcome, _)| outcome)
+}
+
+/// What a word in lower case says of an attempt.
+fn ending(cell: &str) -> Option<(Outcome, Option<Mark>)> {
     // Slurm writes `CANCELLED by 1001`, and cuts a long state short with a plus.
     let cell = cell.split(" by ").next().unwrap_or(cell);
     let letters: String = cell.chars().filter(|c| c.is_alphabetic()).collect();
     Some(match letters.as_str() {
         "finished" | "completed" | "complete" | "done" | "ok" | "success" | "succeeded"
-        | "successful" | "passed" | "pass" | "cached" | "cd" => Outcome::Succeeded,
-        "failed" | "fail" | "failure" | "error" | "errored" | "erred" | "crashed" | "oom"
-        | "outofmemory" | "outofme" | "oomkilled" => Outcome::Failed,
-        "unfinished" | "censored" | "running" | "timeout" | "timedout" | "cancelled"
-        | "canceled" | "killed" | "aborted" | "deadline" | "pending" | "suspended"
-        | "submitted" | "new" | "queued" | "skipped" | "completing" | "resizing" | "revoked" => {
-            Outcome::Stopped
+        | "successful" | "passed" | "pass" | "cd" => (Outcome::Succeeded, None),
+        "cached" => (Outcome::Succeeded, Some(Mark::Cached)),
+        "failed" | "fail" | "failure" | "error" | "errored" | "erred" | "crashed" => {
+            (Outcome::Failed, None)
         }
-        "lost" | "nodefail" | "bootfail" | "preempted" | "requeued" | "evicted" => Outcome::Lost,
+        "oom" | "outofmemory" | "outofme" | "oomkilled" => {
+            (Outcome::Failed, Some(Mark::OutOfMemory))
+        }
+        "timeout" | "timedout" => (Outcome::Stopped, Some(Mark::TimedOut)),
+        "skipped" => (Outcome::Stopped, Some(Mark::Skipped)),
+        "unfinished" | "censored" | "running" | "pending" | "suspended" | "submitted" | "new"
+        | "queued" | "completing" | "resizing" => (Outcome::Stopped, Some(Mark::Unfinished)),
+        "cancelled" | "canceled" | "killed" | "aborted" | "deadline" | "revoked" => {
+            (Outcome::Stopped, None)
+        }
+        "lost" | "nodefail" | "bootfail" | "preempted" | "requeued" | "evicted" => {
+            (Outcome::Lost, None)
+        }
         _ => return None,
     })
 }
@@ -112,8 +126,13 @@ fn read_cell(cell: &str, meaning: Meaning) -> Option<Outcome> {
 }
 
 /// The outcome of each of `rows`: the worst that any column gives. `taken` columns hold other things.
-pub(super) fn read(table: &Table, rows: &[usize], taken: &[usize], log: &mut Log) -> Vec<Outcome> {
-    let mut outcomes = vec![Outcome::Succeeded; rows.len()];
+pub(super) fn read(
+    table: &Table,
+    rows: &[usize],
+    taken: &[usize],
+    log: &mut Log,
+) -> Vec<(Outcome, Option<Mark>)> {
+    let mut outcomes = vec![(Outcome::Succeeded, None); rows.len()];
     for (column, heading) in table.headings().enumerate().filter(|it| !taken.contains(&it.0)) {
         let Some((meaning, is_sure)) = meaning(table, column, heading) else { continue };
         let is_measure = |cell: &str| cell.parse().is_ok_and(|number: f64| number.fract() != 0.0);
@@ -121,15 +140,17 @@ pub(super) fn read(table: &Table, rows: &[usize], taken: &[usize], log: &mut Log
             continue;
         }
         // Most cells repeat the one above.
-        let mut last = ("", read_cell("", meaning));
-        let read = |&row: &usize| {
+        let mut last = ("", read_cell("", meaning), None);
+        let read = |(&row, (_, mark)): (&usize, &mut (_, Option<Mark>))| {
             let cell = table.cell(row, column);
             if cell != last.0 {
-                last = (cell, read_cell(cell, meaning));
+                let mark = ending(&cell.to_lowercase()).and_then(|(_, mark)| mark);
+                last = (cell, read_cell(cell, meaning), mark);
             }
+            *mark = last.2.max(*mark);
             last.1
         };
-        let read: Vec<_> = rows.iter().map(read).collect();
+        let read: Vec<_> = rows.iter().zip(&mut outcomes).map(read).collect();
         if let Some(unclear) = read.iter().position(Option::is_none) {
             let (row, cell) = (rows[unclear], table.cell(rows[unclear], column));
             let message = format!("`{cell}` under `{heading}` does not say if the run finished");
@@ -154,7 +175,7 @@ pub(super) fn read(table: &Table, rows: &[usize], taken: &[usize], log: &mut Log
         // An unknown word beside `done` is no success, and one beside only `failed` is.
         let names_success = read.contains(&Some(Outcome::Succeeded));
         let unclear = if names_success { Outcome::Stopped } else { Outcome::Succeeded };
-        for (outcome, read) in outcomes.iter_mut().zip(read) {
+        for ((outcome, _), read) in outcomes.iter_mut().zip(read) {
             *outcome = read.unwrap_or(unclear).max(*outcome);
         }
     }

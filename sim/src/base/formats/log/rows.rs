@@ -1,13 +1,13 @@
-//! Logs that are tables: GNU parallel's, Nextflow's, Slurm's, Snakemake's, and anyone's own.
+//! Logs that are tables, whichever tool wrote them.
 
-use super::cells::{self, SECONDS, Unit, is_missing};
-use super::columns::{Columns, Heading, format_of};
-use super::{Entry, Format, Log, ReadOptions, layout, outcome};
+use super::cells::{self, MILLISECONDS, SECONDS, Unit, is_missing};
+use super::columns::{Columns, Heading};
+use super::tools::{Tool, format_of};
+use super::{Entry, Log, Mark, ReadOptions, daylight, layout, outcome};
 use crate::base::formats::table::{Table, same_heading};
 use crate::base::formats::units::time_unit;
 use crate::{Diagnostic, Source};
 
-const MILLISECONDS: Unit = (1.0, 1e3);
 const UNITS: [(&str, Unit); 7] = [
     ("seconds", SECONDS),
     ("milliseconds", MILLISECONDS),
@@ -17,29 +17,46 @@ const UNITS: [(&str, Unit); 7] = [
     ("hours", (3600.0, 1.0)),
     ("days", (86_400.0, 1.0)),
 ];
-/// Labels of the rows that spreadsheets have below their data.
-const SUMMARIES: [&str; 16] = [
-    "total",
-    "totals",
-    "sum",
-    "subtotal",
-    "grand total",
-    "average",
-    "avg",
-    "mean",
-    "median",
-    "min",
-    "max",
-    "minimum",
-    "maximum",
-    "count",
-    "stdev",
-    "std",
-];
 
 const ASSUMED: &str = "taken as seconds (if not, give --unit or `workload.unit`)";
 
 type Instants = Vec<Option<f64>>;
+
+/// The rows of a table that stand for tasks, in the order of the file.
+pub(super) struct Rows<'t> {
+    pub(super) table: &'t Table<'t>,
+    pub(super) columns: &'t Columns,
+    pub(super) kept: Vec<usize>,
+    /// By row of the table.
+    ends: Instants,
+}
+
+impl<'t> Rows<'t> {
+    /// A cell, which is empty in a column that the table lacks.
+    pub(super) fn cell(&self, row: usize, column: Option<usize>) -> &'t str {
+        column.map_or("", |column| self.table.cell(row, column))
+    }
+
+    pub(super) fn end_s(&self, row: usize) -> Option<f64> {
+        at(&self.ends, row)
+    }
+
+    /// Leaves rows out, in order. The reason follows their number, as in "3 with no run time".
+    pub(super) fn drop_if(
+        &mut self,
+        log: &mut Log,
+        reason: &str,
+        mut is_unwanted: impl FnMut(usize) -> bool,
+    ) {
+        let before = self.kept.len();
+        self.kept.retain(|&row| !is_unwanted(row));
+        log.leave_out(before - self.kept.len(), reason);
+    }
+}
+
+fn at(instants: &Instants, row: usize) -> Option<f64> {
+    instants.get(row).copied().flatten()
+}
 
 pub(super) fn read(
     source: &Source,
@@ -51,104 +68,167 @@ pub(super) fn read(
         return Ok(());
     }
     log.format = format_of(table.headings());
-    let columns = Columns::find(&table, log.format, options)?;
-    let stated_unit = stated_unit(&table, &columns, log.format, options)?;
+    let tool = log.format.tool();
+    let columns = Columns::find(&table, tool, options)?;
+    let stated_unit = stated_unit(&table, &columns, tool, options)?;
     let mut instants = |column: Option<usize>, is_needed: bool| {
         let Some(column) = column else { return Ok(Instants::new()) };
-        let unit = Heading::new(&table.title(column)).unit.or(stated_unit);
-        cells::instants(&table, column, unit.unwrap_or(SECONDS)).or_else(|fault| {
-            if is_needed {
-                return Err(fault);
-            }
-            log.remark(format!("{}, so that column is not used", fault.message));
-            Ok(Instants::new())
-        })
+        let title = table.title(column);
+        let unit = Heading::new(&title).unit.or(stated_unit);
+        let mut times =
+            cells::instants(&table, column, unit.unwrap_or(SECONDS)).or_else(|fault| {
+                if is_needed {
+                    return Err(fault);
+                }
+                log.remark(format!("{}, so that column is not used", fault.message));
+                Ok(Instants::new())
+            })?;
+        if let unset @ 1.. = cells::forget_unset(&mut times) {
+            log.remark(format!(
+                "`{title}` is in 1970 in {unset} of the rows, and is not used there"
+            ));
+        }
+        Ok::<_, Diagnostic>(times)
     };
-    let starts = instants(columns.start, columns.time.is_none())?;
-    let ends = instants(columns.end, columns.time.is_none())?;
-    let submits = instants(columns.submit, false)?;
-    let at = |instants: &Instants, row: usize| instants.get(row).copied().flatten();
-    let span = |row| Some(cells::between(at(&starts, row)?, at(&ends, row)?));
+    let mut starts = instants(columns.start, columns.time.is_none())?;
+    let mut ends = instants(columns.end, columns.time.is_none())?;
+    let mut submits = instants(columns.submit, false)?;
 
-    let mut rows = task_rows(&table, &columns, log);
-    let all = rows.len();
-    let times: Vec<f64> = match columns.time {
-        Some(column) => {
-            rows.retain(|&row| !is_missing(table.cell(row, column)));
-            let unit = stated_unit.or_else(|| unit_from_spans(&table, column, &rows, span));
-            describe(&table, column, unit, &rows, log);
-            let cell = table.with_points(column);
-            let time = |&row: &usize| {
-                // Python writes `1 day, 2:03:04`.
-                let raw = table.cell(row, column);
-                let cell = if raw.contains(", ") { raw.into() } else { cell(row)? };
-                cells::duration(&cell, unit.unwrap_or(SECONDS)).map_err(|cause| {
-                    table.error(row, format!("`{}`: {cause}", table.title(column))).split_help()
-                })
-            };
-            rows.iter().map(time).collect::<Result<_, _>>()?
+    let mut rows =
+        Rows { table: &table, columns: &columns, kept: (0..table.len()).collect(), ends: vec![] };
+    let mut headers = Vec::new();
+    rows.drop_if(log, "repeating the header", |row| {
+        let is_header = table.row(row).zip(table.headings()).all(|(cell, heading)| cell == heading);
+        headers.extend(is_header.then_some(row));
+        is_header
+    });
+    rows.drop_if(log, "with a comment", |row| {
+        ["#", "```"].iter().any(|mark| table.cell(row, 0).starts_with(mark))
+            && table.row(row).skip(1).all(str::is_empty)
+    });
+    tool.drop_rows(&mut rows, log);
+    let span = |row| Some(cells::between(at(&starts, row)?, at(&ends, row)?));
+    rows.drop_if(log, "with no run time", |row| match columns.time {
+        Some(column) => is_missing(table.cell(row, column)),
+        None => span(row).is_none(),
+    });
+    let logged = columns.time.map(|column| {
+        let unit = stated_unit.or_else(|| unit_from_spans(&table, column, &rows.kept, span));
+        if options.column.is_none() && options.unit.is_none() {
+            log.doubt = doubt(&rows, column);
         }
-        None => {
-            rows.retain(|&row| span(row).is_some());
-            let [start, end] = [columns.start, columns.end].map(|it| table.title(it.unwrap_or(0)));
-            let is_bare =
-                |cell: &str| cell.parse().is_ok_and(|it: f64| it < cells::LEAST_UNIX_TIME);
-            let is_unstated = stated_unit.or(Heading::new(&start).unit).is_none();
-            let is_assumed = is_unstated && table.cells(columns.start.unwrap_or(0)).any(is_bare);
-            let unit = if is_assumed { format!(", {ASSUMED}") } else { String::new() };
-            log.remark(format!("run times are from `{start}` to `{end}`{unit}"));
-            let time = |&row: &usize| {
-                span(row).filter(|&seconds| seconds >= 0.0).ok_or_else(|| {
-                    let help = "give full dates, with their offset from UTC if the clocks changed";
-                    table.error(row, format!("`{end}` is before `{start}`")).help(help)
-                })
-            };
-            rows.iter().map(time).collect::<Result<_, _>>()?
-        }
-    };
-    log.leave_out(all - rows.len(), "with no run time");
+        describe(&table, column, unit, &rows.kept, log);
+        logged_times(&rows, column, unit.unwrap_or(SECONDS))
+    });
+    let logged = logged.transpose()?;
+    if columns.start.or(columns.submit).is_some_and(|it| cells::is_local_time(&table, it)) {
+        let times = [&mut submits, &mut starts, &mut ends];
+        daylight::undo_changes(times, &rows.kept, logged.as_deref(), log);
+    }
+    rows.ends = ends;
+    let times = logged.map_or_else(|| spans(&rows, &starts, stated_unit, log), Ok)?;
 
     let taken: Vec<_> = [columns.time, columns.end].into_iter().flatten().collect();
-    let outcomes = outcome::read(&table, &rows, &taken, log);
-    let nextflow = |heading| table.find(heading).filter(|_| log.format == Format::Nextflow);
-    let (since_submit, status) = (nextflow("duration"), nextflow("status"));
-    let bare_bytes = if log.format == Format::Snakemake { 1_048_576.0 } else { 1.0 };
-    let wildcards = table.find("wildcards").filter(|_| log.format == Format::Snakemake);
-    log.entries.reserve(rows.len());
-    for ((row, seconds), outcome) in rows.into_iter().zip(times).zip(outcomes) {
-        let cell = |column: Option<usize>| column.map_or("", |column| table.cell(row, column));
-        let end_s = at(&ends, row).or_else(|| {
-            Some(at(&submits, row)? + cells::duration(cell(since_submit), MILLISECONDS).ok()?)
-        });
+    let outcomes = outcome::read(&table, &rows.kept, &taken, log);
+    log.entries.reserve(times.len());
+    for ((&row, seconds), (outcome, mark)) in rows.kept.iter().zip(times).zip(outcomes) {
+        let cell = |column| rows.cell(row, column);
         // A cached task keeps the dates of the earlier run that computed it.
-        let is_dated = !cell(status).eq_ignore_ascii_case("cached");
-        let task = cell(columns.task.or(wildcards));
-        let kind = match (columns.kind, log.format) {
-            (None, Format::Nextflow) => task.split(" (").next().unwrap_or(task),
-            _ => cell(columns.kind),
-        };
+        let dated = |time: Option<f64>| time.filter(|_| mark != Some(Mark::Cached));
         let cores = cell(columns.cores).parse().ok().filter(|&cores| cores > 0);
+        let memory =
+            |column| cells::memory(cell(column), 1.0, cores.unwrap_or(1)).filter(|&it| it > 0.0);
         log.entries.push(Entry {
-            task: task.to_owned(),
-            kind: log.types.number(kind),
+            task: cell(columns.task).to_owned(),
+            kind: log.types.number(cell(columns.kind)),
             worker: log.workers.number(cell(columns.worker)),
+            user: log.users.number(cell(columns.user)),
+            run: log.runs.number(cell(columns.run)),
+            restarts: headers.partition_point(|&header| header < row) as u32,
             sequence: cell(columns.sequence).parse().ok(),
-            submit_s: at(&submits, row).filter(|_| is_dated),
-            start_s: at(&starts, row).or(end_s.map(|end| end - seconds)).filter(|_| is_dated),
+            submit_s: dated(at(&submits, row)),
+            start_s: dated(at(&starts, row).or(rows.end_s(row).map(|end| end - seconds))),
             seconds,
             cores,
-            memory_bytes: cells::memory(cell(columns.memory), bare_bytes, cores.unwrap_or(1)),
+            memory_bytes: memory(columns.memory),
+            used_bytes: memory(columns.used_memory),
             outcome,
+            mark,
+            ..Entry::default()
         });
     }
+    tool.complete(&rows, log);
     Ok(())
+}
+
+fn logged_times(rows: &Rows, column: usize, unit: Unit) -> Result<Vec<f64>, Diagnostic> {
+    let (table, cell) = (rows.table, rows.table.with_points(column));
+    let time = |&row: &usize| {
+        // Python writes `1 day, 2:03:04`.
+        let raw = table.cell(row, column);
+        let cell = if raw.contains(", ") { raw.into() } else { cell(row)? };
+        cells::duration(&cell, unit).map_err(|cause| {
+            table.error(row, format!("`{}`: {cause}", table.title(column))).split_help()
+        })
+    };
+    rows.kept.iter().map(time).collect()
+}
+
+/// The run times from each start to its end.
+fn spans(
+    rows: &Rows,
+    starts: &Instants,
+    stated_unit: Option<Unit>,
+    log: &mut Log,
+) -> Result<Vec<f64>, Diagnostic> {
+    let Rows { table, columns, .. } = rows;
+    let [start, end] = [columns.start, columns.end].map(|it| table.title(it.unwrap_or(0)));
+    let is_bare = |cell: &str| cell.parse().is_ok_and(|it: f64| it < cells::LEAST_UNIX_TIME);
+    let is_unstated = stated_unit.or(Heading::new(&start).unit).is_none();
+    let is_assumed = is_unstated && table.cells(columns.start.unwrap_or(0)).any(is_bare);
+    let unit = if is_assumed { format!(", {ASSUMED}") } else { String::new() };
+    log.remark(format!("run times are from `{start}` to `{end}`{unit}"));
+    let time = |&row: &usize| {
+        let span = at(starts, row).zip(rows.end_s(row)).map(|it| cells::between(it.0, it.1));
+        span.filter(|&seconds| seconds >= 0.0).ok_or_else(|| {
+            let help = "give full dates, with their offset from UTC if the clocks changed";
+            table.error(row, format!("`{end}` is before `{start}`")).help(help)
+        })
+    };
+    rows.kept.iter().map(time).collect()
+}
+
+/// Why a column that was taken for want of another may hold no run times.
+fn doubt(rows: &Rows, column: usize) -> Option<Diagnostic> {
+    let heading = rows.table.headings().nth(column)?;
+    let cells = || rows.kept.iter().map(|&row| rows.table.cell(row, column));
+    if Heading::new(heading).rank() > 0 || cells().any(|it| it.contains(char::is_alphabetic)) {
+        return None;
+    }
+    let ids: Vec<u64> = cells().map_while(|cell| cell.parse().ok()).collect();
+    let (least, most) = (ids.iter().min().unwrap_or(&0), ids.iter().max().unwrap_or(&0));
+    // Ids count up in steps of one, or are large and close together.
+    let are_ids = ids.len() == rows.kept.len()
+        && ids.windows(2).all(|pair| pair[0] != pair[1])
+        && (ids.len() > 3 && ids.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == 1)
+            || ids.len() > 1 && *least >= 10_000 && most - least < least / 10);
+    let is_note = rows.table.headings().count() > 1 && rows.kept.len() < 3;
+    let why = match heading {
+        _ if are_ids => "these numbers look like ids, and not like run times".to_owned(),
+        "" if is_note => "nothing says that these numbers are run times".to_owned(),
+        "" => return None,
+        _ => format!("nothing says that the numbers under `{heading}` are run times"),
+    };
+    let help =
+        format!("if they are, head them `seconds` or give --unit. Else {}", super::WHAT_IS_READ);
+    Some(rows.table.error(*rows.kept.first()?, why).help(help))
 }
 
 /// The unit that the user, the heading or the tool gives to bare numbers.
 fn stated_unit(
     table: &Table,
     columns: &Columns,
-    format: Format,
+    tool: &dyn Tool,
     options: &ReadOptions,
 ) -> Result<Option<Unit>, Diagnostic> {
     if let Some(name) = &options.unit {
@@ -161,11 +241,7 @@ fn stated_unit(
     // JMeter's results have `timeStamp` and `elapsed`, both in milliseconds.
     let is_jmeter =
         ["timeStamp", "elapsed", "responseCode"].iter().all(|it| table.find(it).is_some());
-    Ok(heading.or(match format {
-        Format::Nextflow => Some(MILLISECONDS),
-        Format::Table => is_jmeter.then_some(MILLISECONDS),
-        _ => Some(SECONDS),
-    }))
+    Ok(heading.or(tool.unit()).or(is_jmeter.then_some(MILLISECONDS)))
 }
 
 /// The unit in which a column's numbers add up to the times from start to end.
@@ -204,61 +280,5 @@ fn describe(table: &Table, column: usize, unit: Option<Unit>, rows: &[usize], lo
     } else {
         "in the units written there".to_owned()
     };
-    let is_queued = log.format == Format::Nextflow && same_heading(&title, "duration");
-    let caveat = if is_queued { "; they include the wait in the queue" } else { "" };
-    log.remark(format!(
-        "read as {}; run times are from `{title}`, {unit}{caveat}",
-        log.format.title()
-    ));
-}
-
-/// The rows that stand for tasks.
-fn task_rows(table: &Table, columns: &Columns, log: &mut Log) -> Vec<usize> {
-    let mut rows: Vec<_> = (0..table.len()).collect();
-    let mut drop_if = |log: &mut Log, reason, is_unwanted: &dyn Fn(usize) -> bool| {
-        let before = rows.len();
-        rows.retain(|&row| !is_unwanted(row));
-        log.leave_out(before - rows.len(), reason);
-    };
-    let is_header =
-        |row| table.row(row).zip(table.headings()).all(|(cell, heading)| cell == heading);
-    drop_if(log, "repeating the header", &is_header);
-    let is_comment = |row| {
-        ["#", "```"].iter().any(|mark| table.cell(row, 0).starts_with(mark))
-            && table.row(row).skip(1).all(str::is_empty)
-    };
-    drop_if(log, "with a comment", &is_comment);
-    if log.format == Format::Sacct {
-        let cell = |row, column: Option<usize>| column.map_or("", |it| table.cell(row, it));
-        // Where a long id is cut short before its dot, a step still shows by its name or by
-        // having no partition.
-        let partition = table.find("Partition");
-        let is_step = |row| match cell(row, columns.task) {
-            id if id.is_empty() || id.ends_with('+') && !id.contains('.') => {
-                ["batch", "extern"].contains(&cell(row, columns.kind))
-                    || partition.is_some() && cell(row, partition).is_empty()
-            }
-            id => id.contains('.'),
-        };
-        drop_if(log, "for steps within a job", &is_step);
-        let is_waiting = |row| {
-            cell(row, table.find("State")) == "PENDING"
-                || ["None", "Unknown"].contains(&cell(row, columns.start))
-                || cell(row, columns.worker).starts_with("None assigned")
-        };
-        drop_if(log, "for jobs that never started", &is_waiting);
-    }
-    if log.format == Format::Table {
-        let summary = |row: usize| {
-            let label = table.row(row).find(|cell| !cell.is_empty())?;
-            let is_label = |it: &&str| label.trim_end_matches(':').eq_ignore_ascii_case(it);
-            SUMMARIES.iter().any(is_label).then_some(label)
-        };
-        while let Some(label) = rows.last().and_then(|&row| summary(row)).filter(|_| rows.len() > 1)
-        {
-            log.leave_out(1, &format!("at the end that looks like a summary (`{label}`)"));
-            rows.pop();
-        }
-    }
-    rows
+    log.remark(format!("read as {}; run times are from `{title}`, {unit}", log.format.title()));
 }

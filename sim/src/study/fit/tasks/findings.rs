@@ -3,8 +3,9 @@
 use serde_json::Map;
 
 use super::{Chunking, Costs, TaskRun};
+use crate::base::formats::log::Outcome;
 use crate::study::fit::Fit;
-use crate::study::fit::statistics::{count, percent, time};
+use crate::study::statistics::{count, percent, quoted, time};
 
 /// The most hosts that a sentence names.
 const MOST_NAMED: usize = 8;
@@ -13,15 +14,12 @@ pub(super) fn describe(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
     describe_workers(&fitted[0], fit);
     describe_dispatch(fitted, costs, fit);
     describe_failures(fitted, costs, fit);
-    fit.undetermined.push(
-        "Whether tasks slow each other down: each is taken to keep its time on any number of workers."
-            .to_owned(),
-    );
 }
 
 fn describe_workers(run: &TaskRun, fit: &mut Fit) {
-    fit.set("workers", run.recorded.workers);
-    let chunks = match run.chunking {
+    let (found, log) = (run.workers(), &run.record.run.log);
+    fit.set("workers", found.count());
+    let chunks = match run.record.run.chunking {
         Chunking::Fixed(size) => {
             fit.set("chunk", size);
             format!("{size} at a time")
@@ -30,23 +28,27 @@ fn describe_workers(run: &TaskRun, fit: &mut Fit) {
             "in chunks of varying size, which `finish-time` stands in for".to_owned()
         }
     };
-    let (tasks, workers) = (count(run.tasks.len(), "task"), count(run.recorded.workers, "worker"));
+    let (tasks, workers) = (count(run.times_s.len(), "task"), count(found.count(), "worker"));
     fit.findings.push(format!("{tasks} went to {workers}, {chunks}."));
-    if !run.are_workers_known {
+    if !found.are_known {
         fit.undetermined
             .push("How many workers there were: taken as 1. Give --workers.".to_owned());
     }
-    let Some(speeds) = &run.speeds else {
-        if run.hosts > 1 {
+    let hosts = || (0..found.slots.len()).filter(|&host| found.slots[host] > 0);
+    let Some(speeds) = &found.speeds else {
+        if hosts().count() > 1 {
             let reason =
                 "The workers' speeds, as each ran too few tasks of a type: taken as equal.";
             fit.undetermined.push(reason.to_owned());
         }
         return;
     };
-    fit.set("speeds", Map::from_iter(speeds.iter().map(|it| (it.0.clone(), it.1.into()))));
+    let name = |host: usize| log.workers.list.get(host).map_or("worker", String::as_str);
+    let speeds: Vec<_> = hosts().map(|host| (name(host), speeds[host])).collect();
+    fit.set("speeds", Map::from_iter(speeds.iter().map(|it| (it.0.to_owned(), it.1.into()))));
     let unequal = speeds.iter().filter(|(_, speed)| *speed != 1.0);
-    let mut named: Vec<_> = unequal.map(|(name, speed)| format!("`{name}` {speed}")).collect();
+    let mut named: Vec<_> =
+        unequal.map(|(name, speed)| format!("{} {speed}", quoted(name))).collect();
     if named.len() > MOST_NAMED {
         let more = format!("and {} more", named.len() - MOST_NAMED);
         named.splice(MOST_NAMED.., [more]);
@@ -59,11 +61,11 @@ fn describe_workers(run: &TaskRun, fit: &mut Fit) {
 }
 
 fn describe_dispatch(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
-    let overheads = || fitted.iter().map(|run| run.overhead);
+    let overheads = || fitted.iter().map(|run| run.workers().overhead);
     if overheads().all(|it| it.evidence == 0) {
-        let why = match fitted[0].recorded.timeline {
-            Some(_) => "no task followed another",
-            None => "there are no start times",
+        let why = match fitted[0].record.run.is_dated {
+            true => "no task followed another",
+            false => "there are no start times",
         };
         fit.undetermined.push(format!("The cost of a dispatch, as {why}: taken as 0."));
         return;
@@ -89,12 +91,22 @@ fn describe_dispatch(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
 
 fn describe_failures(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
     let sum = |part: fn(&TaskRun) -> usize| fitted.iter().map(part).sum::<usize>();
-    let (attempts, unsuccessful) = (sum(|it| it.attempts), sum(|it| it.unsuccessful));
+    let attempts = sum(|it| it.record.run.log.entries.len());
+    // An attempt that was lost counts against its machine.
+    let unsuccessful = sum(|it| {
+        it.record
+            .run
+            .log
+            .entries
+            .iter()
+            .filter(|it| it.has_failed() && it.outcome != Outcome::Lost)
+            .count()
+    });
     let rate = unsuccessful as f64 / attempts as f64;
     fit.set("failure_rate", rate);
     if unsuccessful > 0 {
         fit.findings.push(format!(
-            "{unsuccessful} of {attempts} attempts ({}) did not succeed. The replay keeps the time \
+            "{unsuccessful} of {attempts} attempts ({}) did not succeed. The scenario keeps the time \
              that they took.",
             percent(rate)
         ));
@@ -102,7 +114,7 @@ fn describe_failures(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
         fit.undetermined.push(reason.to_owned());
     }
     let Some((mtbf_s, mttr_s)) = costs.failures_s else {
-        let busy = time(fitted.iter().map(|run| run.busy_s).sum());
+        let busy = time(fitted.iter().map(|run| run.busy_s()).sum());
         fit.undetermined.push(format!("How often machines fail: none did in {busy} of work."));
         return;
     };
@@ -110,11 +122,11 @@ fn describe_failures(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
     fit.set("mttr_s", mttr_s);
     fit.findings.push(format!(
         "Machines lost {}: one for every {} of work. They were back after {}.",
-        count(sum(|it| it.outages_s.len()), "attempt"),
+        count(sum(|it| it.workers().outages_s.len()), "attempt"),
         time(mtbf_s),
         time(mttr_s)
     ));
-    if fitted.iter().flat_map(|run| &run.outages_s).all(Option::is_none) {
+    if fitted.iter().flat_map(|run| &run.workers().outages_s).all(Option::is_none) {
         let reason = "How long a repair takes, as no failed machine came back: taken as instant.";
         fit.undetermined.push(reason.to_owned());
     }
