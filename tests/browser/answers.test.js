@@ -1,34 +1,14 @@
 // The page answers in words, with the command line's numbers.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { cli, gridsched, scratch, startSite } from "./harness.js";
+import { cells, commandOf, flat, json, shown } from "./reading.js";
 
 const site = await startSite();
 after(site.stop);
-
-/** Sentences as the page shows them. */
-const shown = (sentences) => sentences.join(" ").replaceAll("`", "");
-const flat = (text) => text.replaceAll(/\s+/g, " ");
-const json = (words, folder) => JSON.parse(cli([...words, "--json"], folder));
-
-/** The words of the command that a part of the page offers, after `gridsched`. */
-async function commandOf(part) {
-  const words = (await part.locator("pre.command").last().innerText()).match(/'[^']*'|\S+/g);
-  return words.slice(1).map((word) => word.replaceAll("'", ""));
-}
-
-/** The texts of a table's cells, by row. */
-function cells(user, name) {
-  const rows = user.page.getByRole("group", { name, exact: true }).locator("tbody tr");
-  return rows.evaluateAll((all) => all.map((row) => [...row.cells].map((it) => it.innerText)));
-}
-
-function assertRounds(text, value) {
-  assert.ok(Math.abs(parseFloat(text) / value - 1) < 1e-3, `${text} is not ${value}`);
-}
 
 test("every kind of result opens with the sentences that the command opens with", async (t) => {
   const user = await site.visit(t);
@@ -41,69 +21,6 @@ test("every kind of result opens with the sentences that the command opens with"
     const winner = /`(.*?)`/.exec(opening[0])[1];
     assert.ok((await user.page.locator(".gantt b").allInnerTexts()).includes(winner), name);
   }
-});
-
-test("the sample log is replayed, advised on, and sized for a deadline", async (t) => {
-  const [user, folder] = [await site.visit(t), "sim/presets"];
-  const card = user.page.locator("#log");
-  await user.click("Try a sample log");
-  await card.locator(".answer").waitFor();
-
-  const [run] = json(["fit", "sample.joblog"], folder).runs;
-  const [, , recorded, simulated, error] = await card.locator(".facts dd").allInnerTexts();
-  assertRounds(recorded, run.recorded_s);
-  assertRounds(simulated, run.simulated_s);
-  assert.ok(Math.abs(parseFloat(error.replace("−", "-")) - 100 * run.error) <= 0.05, error);
-  assert.deepEqual(await card.locator(".gantt b").allInnerTexts(), ["recorded", "simulated"]);
-
-  const advice = json(await commandOf(card), folder);
-  assert.equal(await card.locator(".answer").innerText(), shown([advice.verdict]));
-  const means = [...advice.alternatives, ...advice.what_if].map(({ mean }) => mean);
-  const rows = await cells(user, "Settings");
-  assert.equal(rows.length, means.length);
-  rows.forEach((row, at) => assertRounds(row[1], means[at]));
-  const order = join(scratch(t), "order.csv");
-  cli(["advise", "sample.joblog", "--out", order], folder);
-  assert.deepEqual(await user.download("Save the order as CSV"), readFileSync(order));
-
-  const ask = async (deadline, answer) => {
-    await card.getByLabel("Deadline").fill(deadline);
-    await user.click("Find the least");
-    await card.getByText(answer).waitFor();
-  };
-  await ask("soon", "soon is not a time");
-  await ask("1ms", "No number of workers is enough.");
-  await ask("8s", "The fewest workers");
-  const { least } = json(await commandOf(card), folder);
-  assert.equal(
-    await card.locator(".answer").last().innerText(),
-    `The fewest workers: ${least.value}.`,
-  );
-
-  await user.page.evaluate(() => scrollTo(0, 600));
-  await user.pick("deadline");
-  assert.ok(await card.isHidden());
-  assert.equal(await user.page.evaluate(() => scrollY), 0);
-
-  await user.back();
-  await user.page.getByRole("tab", { name: "Files" }).click();
-  await user.click("Remove sample.joblog");
-  assert.ok(await card.isHidden());
-});
-
-test("a log without start times shows its replay, on the workers that the user names", async (t) => {
-  const [user, folder] = [await site.visit(t), "tests/logs/cases"];
-  const card = user.page.locator("#log");
-  await user.open([join(folder, "junit.xml")]);
-  await card.getByText("This log has no start times").waitFor();
-  await card.getByLabel("Workers").fill("3");
-  await user.click("Replay");
-  await card.getByText("--workers 3").waitFor();
-  await user.reload();
-  await card.getByText("--workers 3").waitFor();
-  const { verdict } = json(await commandOf(card), folder);
-  assert.equal(await card.locator(".answer").innerText(), shown([verdict]));
-  assert.deepEqual(await card.locator(".gantt b").allInnerTexts(), ["simulated"]);
 });
 
 test("Papers lists each claim with the command's verdict and numbers", async (t) => {

@@ -186,13 +186,14 @@ test("a log becomes a project that keeps it, or else the scenario's run times", 
   const folder = writeAll(scratch(t), { "run.csv": log });
   cli(["fit", "run.csv", "--out", "run.toml"], folder);
   const files = unzipSync(await user.exported("Scenario and files as ZIP"));
-  assert.deepEqual(Object.keys(files).sort(), readdirSync(folder).sort());
-  for (const [name, bytes] of Object.entries(files)) {
-    assert.deepEqual(Buffer.from(bytes), readFileSync(join(folder, name)));
+  const written = readdirSync(folder);
+  assert.deepEqual(Object.keys(files).sort(), [...written, "gridsched-advice.json"].sort());
+  for (const name of written) {
+    assert.deepEqual(Buffer.from(files[name]), readFileSync(join(folder, name)));
   }
   await user.pick("workflow");
   await user.open({ "run.zip": zip(files) });
-  await user.page.getByText("run.csv, as recorded and as simulated").waitFor();
+  await user.page.getByText("gridsched advise run.csv").waitFor();
 });
 
 test("results are saved under a name of their own, with every policy's metrics", async (t) => {

@@ -153,6 +153,13 @@ class User {
     await this.arrive(() => this.click(name));
   }
 
+  /** A project with a log keeps its scenario out of the way until it is asked for. */
+  async unfold() {
+    if (await this.page.locator("#unfold").isVisible()) {
+      await this.arrive(() => this.click("Show the scenario"));
+    }
+  }
+
   /** Replaces the scenario's text, and does not wait for its result. */
   async type(text) {
     await this.page.getByRole("tab", { name: "TOML" }).click();
@@ -199,6 +206,7 @@ class User {
   }
 
   async results() {
+    await this.unfold();
     return String(await this.exported("Results as JSON"));
   }
 

@@ -18,7 +18,7 @@ pub use coordinator::Coordinator;
 pub use dispatcher::Dispatcher;
 pub use edit::{edit_scenario, path_at};
 pub use js::{Progress, ReadFile};
-pub use log::{Replay, advise};
+pub use log::Study;
 pub use open::{files_in_use, names_in_use, open_files, portable};
 pub use scenario::Scenario;
 pub use scheduler::ChunkScheduler;

@@ -6,6 +6,8 @@ import { toFragment } from "./keep/link.js";
 import { fileStem, scenarioArgument } from "./keep/project.js";
 import { notifyError } from "./notice.js";
 import { askOnce } from "./sim/session.js";
+import { logFiles, questionOf } from "./views/log.js";
+import { copyable } from "./views/parts.js";
 
 /** @import { Preset } from "../pkg/gridsched.js" */
 /** @import { Project } from "./keep/project.js" */
@@ -24,9 +26,8 @@ export function showDialog(heading, ...content) {
  * A button that is busy until its work is done.
  * @param {string} text
  * @param {() => unknown} work
- * @param {string} after What it says then.
  */
-function action(text, work, after = text) {
+function action(text, work) {
   const element = button(text, async () => {
     if (element.ariaBusy) return;
     [element.ariaBusy, element.textContent] = ["true", `${text}…`];
@@ -36,17 +37,9 @@ function action(text, work, after = text) {
       dialog.close();
       notifyError(error);
     }
-    [element.ariaBusy, element.textContent] = [null, after];
+    [element.ariaBusy, element.textContent] = [null, text];
   });
   return element;
-}
-
-/** @param {HTMLElement} shown @param {string} text */
-function copyable(shown, text) {
-  // Browsers offer the clipboard to secure origins alone.
-  const copy =
-    isSecureContext && action("Copy", () => navigator.clipboard.writeText(text), "Copied");
-  return html("div", { class: "row" }, shown, copy);
 }
 
 /** @param {Preset[]} presets @param {(preset: Preset) => void} onPick */
@@ -115,9 +108,17 @@ export function showExports(project, presets, latest) {
       )
     : html("p", { class: "muted" }, "There are none until this scenario has run.");
   const scenario = project.files.length ? "Scenario and files as ZIP" : "Scenario as TOML";
+  const saveReport = async () => {
+    const question = { ...questionOf(project), ...project.goal };
+    download(`${stem}-report.html`, await askOnce("htmlReport", question, logFiles(project)));
+  };
+  const report = project.logs?.length ? [action("Report on the log as HTML", saveReport)] : [];
   showDialog(
     "Export",
-    row(action(scenario, () => saveScenario(project))),
+    row(
+      ...report,
+      action(scenario, () => saveScenario(project)),
+    ),
     html("h3", {}, "Results"),
     results,
     html("h3", {}, "The same numbers in a terminal"),

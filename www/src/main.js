@@ -29,7 +29,9 @@ class Workbench {
   /** @type {Diagnostic | undefined} */
   #fault;
   #tabs = new Tabs(byId("scenario"));
-  #log = new LogView(byId("log"), (reading) => this.#change({ reading }));
+  #log = new LogView(byId("log"), (changes) => this.#change(changes));
+  /** The projects with a log whose scenario the user has asked for, by id. @type {Set<unknown>} */
+  #unfolded = new Set();
   #runner;
   #presets;
   #projects;
@@ -65,6 +67,12 @@ class Workbench {
     byId("share").onclick = () => showLink(this.#project).catch(notifyError);
     byId("export").onclick = () => showExports(this.#project, presets, this.#runner.result);
     byId("sample-log").onclick = () => this.#openSample().catch(notifyError);
+    byId("unfold").onclick = () => {
+      this.#unfolded.add(this.#project.id);
+      this.#show();
+      byId("run").focus();
+      byId("scenario-heading").scrollIntoView();
+    };
     acceptFiles((files) => this.#import(files).catch(notifyError));
 
     const kinds = await downloadJson("kinds.json");
@@ -125,7 +133,12 @@ class Workbench {
     this.#showText();
     showFiles(this.#project, (file) => this.#removeFile(file));
     this.#log.show(this.#project);
-    this.#runner.request(this.#project, delayMs);
+    const hasLog = Boolean(this.#project.logs?.length);
+    const isFolded = hasLog && !this.#unfolded.has(this.#project.id);
+    document.body.classList.toggle("with-log", hasLog);
+    document.body.classList.toggle("log-only", isFolded);
+    if (isFolded) this.#runner.rest();
+    else this.#runner.request(this.#project, delayMs);
   }
 
   #showText() {

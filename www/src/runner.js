@@ -86,10 +86,17 @@ export class Runner {
     this.#timer = setTimeout(() => this.#start(), Math.max(delayMs, grace));
   }
 
-  #cancel() {
+  /** No scenario is on show, so none is run. */
+  rest() {
+    this.#wanted = undefined;
+    this.#showFault(undefined);
+    this.#cancel("");
+  }
+
+  #cancel(status = "Cancelled.") {
     clearTimeout(this.#timer);
     this.#active?.session.close();
-    this.#finish("Cancelled.", true);
+    this.#finish(status, true);
   }
 
   async #start() {

@@ -17,13 +17,15 @@ export function wellFormed(value) {
   const areTexts = (list) => Array.isArray(list) && list.every((text) => typeof text === "string");
   /** @param {unknown} file */
   const isFile = (file) => areTexts(file) && file.length === 2;
-  const { name, text, files, logs, reading } = value ?? {};
+  const { name, text, files, logs, reading, goal } = value ?? {};
   if (!areTexts([name, text]) || !Array.isArray(files) || !files.every(isFile)) return undefined;
   if (!areTexts(logs) || !logs.length) return { name, text, files };
   const options = Object.entries(READING_TYPES)
     .filter(([key, type]) => typeof reading?.[key] === type)
     .map(([key]) => [key, reading[key]]);
-  return { name, text, files, logs, reading: Object.fromEntries(options) };
+  const { deadline, confidence, vary } = goal ?? {};
+  const asked = areTexts([deadline, confidence, vary]) && { goal: { deadline, confidence, vary } };
+  return { name, text, files, logs, reading: Object.fromEntries(options), ...asked };
 }
 
 /**

@@ -244,7 +244,7 @@ function example(project, id = newId()) {
 
 /** Whether it differs from what was saved. A new name is saved apart. @param {Held} held */
 function hasEdits({ project, saved }) {
-  const parts = /** @type {const} */ (["text", "files", "logs", "reading"]);
+  const parts = /** @type {const} */ (["text", "files", "logs", "reading", "goal"]);
   return parts.some((part) => project[part] !== saved?.[part]);
 }
 

@@ -22,7 +22,10 @@ export const answers = {
   claims: wasm.claims,
 
   /** @param {object} question The options of `gridsched advise`. @param {Project["files"]} files */
-  advise: (question, files) => wasm.advise(question, reader(files)),
+  advise: (question, files) => new wasm.Study(question, reader(files)).advice(),
+
+  /** What `--html` writes. @param {object} question @param {Project["files"]} files */
+  htmlReport: (question, files) => new wasm.Study(question, reader(files)).html(),
 
   /**
    * @param {Solver} solver

@@ -14,6 +14,8 @@ const PROGRESS_EVERY_MS = 50;
 
 /** @type {wasm.Scenario} */
 let scenario;
+/** @type {wasm.Study} */
+let study;
 /** @type {Map<number, wasm.Trace>} */
 const traces = new Map();
 
@@ -91,16 +93,19 @@ export const calls = {
   solverInputs: () => scenario.solverInputs(),
 
   /**
-   * Fits logs, in place of `load`. The traces of the recorded and the simulated run then stand for
-   * those of two policies; `drawn` lists the ones that exist.
-   * @param {object} question The options of `gridsched fit`.
+   * Advises on logs, in place of `load`. The traces of the recorded and the replayed run then stand
+   * for those of two policies; `drawn` lists the ones that exist.
+   * @param {object} question The options of `gridsched advise`.
    * @param {Project["files"]} files
    */
-  replay(question, files) {
-    const replay = new wasm.Replay(question, reader(files));
-    [replay.recorded(), replay.simulated()].forEach((trace, at) => trace && traces.set(at, trace));
-    return { fit: replay.fit(), sizes: replay.sizes(), drawn: [...traces.keys()] };
+  study(question, files) {
+    study = new wasm.Study(question, reader(files));
+    [study.recorded(), study.replayed()].forEach((trace, at) => trace && traces.set(at, trace));
+    const [advice, types, sizes] = [study.advice(), study.typesTable(), study.sizes()];
+    return { advice, types, sizes, drawn: [...traces.keys()] };
   },
+
+  orderCsv: () => study.orderCsv(),
 
   /** @param {wasm.TraceFormat} format */
   writeTraces: (format) => scenario.writeTraces(format),

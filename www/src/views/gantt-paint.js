@@ -112,7 +112,8 @@ function nameBars(pen, { bars, labels, left, rows, scale }, inks) {
   if (!labels.size) return;
   const isLight = INKS.map(channels).map(([r, g, b]) => 0.3 * r + 0.6 * g + 0.1 * b > 110);
   for (let bar = 0, at = 0; at < bars.length; bar++, at += SHADED_BAR) {
-    const label = labels.get(bars[at + 4]);
+    // Nextflow puts the names of its workflows before that of each task.
+    const label = labels.get(bars[at + 4])?.replace(/^([A-Z]\w*:)+(?=[A-Z])/, "");
     if (!label) continue;
     const { top, height } = rows[bars[at]];
     const text = clipped(pen, label, (bars[at + 3] - bars[at + 2]) / scale - 5);

@@ -1,179 +1,172 @@
-// A real run beside its replay, the error between them, and the advice.
+// Why a logged run was slow: the answer, the text to paste, the types, the run itself and the rest.
 
-import { button, facts, fill, html, legendEntry, withCode } from "../dom.js";
-import { duration, number, title } from "../format.js";
+import { button, download, fill, html, withCode } from "../dom.js";
+import { inPageTerms } from "../flags.js";
 import { warning } from "../notice.js";
 import { Stopped } from "../sim/engine.js";
 import { takeEngine } from "../sim/session.js";
-import { AdviceView } from "./advice.js";
-import { Gantt } from "./gantt.js";
-import { plainTable, prose, waiting } from "./parts.js";
-import { Viewport } from "./viewport.js";
+import { DeadlineView } from "./log-deadline.js";
+import { RunView } from "./log-run.js";
+import { runsTable, settingsTable, typesTable } from "./log-tables.js";
+import { command, copyable, headline, prose, waiting } from "./parts.js";
 
-/** @import { Fit, Reading, Run } from "../../pkg/gridsched.js" */
+/** @import { Advice, Reading } from "../../pkg/gridsched.js" */
+/** @import { Child } from "../dom.js" */
 /** @import { Project } from "../keep/project.js" */
 /** @import { Engine } from "../sim/engine.js" */
 
-/** @param {number | null} seconds */
-const time = (seconds) => (seconds === null ? "unknown" : duration(seconds));
-
-/** @param {Run} run */
-function errorOf({ error }) {
-  return error === null
-    ? "unknown"
-    : `${error < 0 ? "−" : "+"}${Math.abs(100 * error).toFixed(1)}%`;
+/** The options of `gridsched advise` for a project's logs. @param {Project} project */
+export function questionOf({ logs = [], reading }) {
+  return { input: logs[0], more_logs: logs.slice(1), ...reading };
 }
 
-/** @param {Run[]} runs The first is the fitted one. */
-function errors([first, ...checked]) {
-  const heads = ["Tasks", "Workers", "Recorded", "Simulated", "Error"];
-  /** @param {Run} run */
-  const cells = (run) => [
-    ...[run.tasks, run.workers].map((count) => number(count)),
-    ...[run.recorded_s, run.simulated_s].map(time),
-    errorOf(run),
-  ];
-  const rows = checked.map((run) => ({ cells: [run.file, ...cells(run)] }));
-  return [
-    facts(cells(first).map((cell, at) => [heads[at], cell])),
-    rows.length > 0 && plainTable("Checked runs", ["Predicted, not fitted", ...heads], rows),
-  ];
+/** The files that those options name. @param {Project} project */
+export function logFiles({ logs = [], reading, files }) {
+  return files.filter(([name]) => logs.includes(name) || name === reading?.dag);
 }
 
-/** @param {Fit} fit */
-function limits({ runs, undetermined }) {
-  const unchecked = "The error on other runs: open two logs at once, and the second is predicted.";
-  const items = [...undetermined, ...(runs.length > 1 ? [] : [unchecked])];
+/** @param {Child[]} children */
+const part = (...children) => html("div", { class: "stack" }, ...children);
+
+/** @param {Advice} advice */
+function answer({ verdict, sentences, best }) {
+  // What follows the verdict qualifies it, and what comes before is the account.
+  const at = sentences.indexOf(verdict);
+  const items = sentences
+    .slice(0, at)
+    .map((text) => html("li", {}, ...withCode(inPageTerms(text))));
+  const paste = html("pre", { class: "paste", tabindex: 0 }, best.paste);
+  return part(
+    headline(inPageTerms(verdict)),
+    prose(sentences.slice(at + 1).map(inPageTerms)),
+    html("ul", { class: "prose" }, ...items),
+    best.paste
+      ? part(
+          html("h3", {}, ...withCode(best.paste_note ?? "To paste")),
+          copyable(paste, best.paste),
+        )
+      : undefined,
+  );
+}
+
+/**
+ * What a log may not say itself.
+ * @param {Reading} reading
+ * @param {(reading: Reading) => void} onChange
+ */
+function readingForm(reading, onChange) {
+  const workers = html("input", { type: "number", min: 1, max: 1e6, value: reading.workers });
+  const column = html("input", { value: reading.column, placeholder: "of run times" });
+  const unit = html("input", { value: reading.unit, placeholder: "s, ms, min" });
+  /** @param {SubmitEvent} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const given = {
+      dag: reading.dag,
+      workers: workers.valueAsNumber,
+      column: column.value.trim(),
+      unit: unit.value.trim(),
+    };
+    onChange(Object.fromEntries(Object.entries(given).filter(([, value]) => value)));
+  };
   return html(
-    "details",
-    {},
-    html("summary", {}, "What the log cannot determine"),
-    html("ul", {}, ...items.map((text) => html("li", {}, ...withCode(text)))),
+    "form",
+    { class: "ask", onsubmit },
+    html("h3", {}, "What the log may not say"),
+    html("label", {}, "Workers", workers),
+    html("label", {}, "Column", column),
+    html("label", {}, "Unit", unit),
+    html("button", {}, "Replay"),
   );
 }
 
 export class LogView {
-  #advice = new AdviceView();
-  #replay = html("div", { class: "stack" });
-  #viewport = new Viewport();
-  /** @type {Gantt[]} */
-  #gantts = [];
+  #run = new RunView((error) => this.#fail(error));
+  #deadline;
   /** It holds the traces. @type {Engine | undefined} */
   #engine;
   /** All that the view on show was made from. @type {unknown[]} */
   #inputs = [];
+  /** @type {Project | undefined} */
+  #project;
   #parent;
-  #onReading;
+  #onChange;
 
-  /** @param {HTMLElement} parent @param {(reading: Reading) => void} onReading */
-  constructor(parent, onReading) {
+  /** @param {HTMLElement} parent @param {(changes: Partial<Project>) => void} onChange */
+  constructor(parent, onChange) {
     this.#parent = parent;
-    this.#onReading = onReading;
-    const draw = () => this.#gantts.forEach((gantt) => gantt.draw());
-    this.#viewport.addEventListener("change", draw);
-    new ResizeObserver(draw).observe(this.#replay);
-    addEventListener("themechange", draw);
-    fill(parent, this.#advice.opening, this.#replay, this.#advice.details);
+    this.#onChange = onChange;
+    this.#deadline = new DeadlineView((goal) => onChange({ goal }));
   }
 
   /** Edits of the fitted scenario change nothing here. @param {Project} project */
-  show({ logs = [], reading = {}, files }) {
-    const used = files.filter(([name]) => logs.includes(name) || name === reading.dag);
-    const inputs = [JSON.stringify([logs, reading]), ...used.flat()];
-    if (inputs.length === this.#inputs.length && inputs.every((it, at) => it === this.#inputs[at]))
-      return;
+  show(project) {
+    const { logs = [], reading = {} } = (this.#project = project);
+    const inputs = [JSON.stringify([logs, reading]), ...logFiles(project).flat()];
+    const isSame =
+      inputs.length === this.#inputs.length && inputs.every((it, at) => it === this.#inputs[at]);
+    this.#deadline.show(project.goal);
+    if (isSame) return;
     this.#inputs = inputs;
     this.#parent.hidden = !logs.length;
-    this.#stop();
-    if (logs.length) this.#fit(logs, reading, used);
-  }
-
-  #stop() {
     this.#engine?.stop();
-    this.#advice.clear();
-    this.#gantts = [];
-    fill(this.#replay);
+    this.#run.clear();
+    this.#deadline.clear();
+    fill(this.#parent);
+    if (logs.length) this.#advise(project);
   }
 
-  /** @param {string[]} logs @param {Reading} reading @param {Project["files"]} files */
-  async #fit(logs, reading, files) {
-    const [log, ...check] = logs;
+  /** @param {Project} project */
+  async #advise(project) {
+    const [question, files] = [questionOf(project), logFiles(project)];
+    const { input, more_logs, ...options } = question;
     const engine = (this.#engine = takeEngine());
-    fill(this.#replay, waiting(`Replaying ${log}…`));
+    fill(this.#parent, waiting(`Replaying ${input}…`));
     try {
-      const question = { logs: [log], check, ...reading };
-      const { fit, sizes, drawn } = await engine.call("replay", question, files);
-      const charts = await this.#charts(engine, drawn);
-      /** @param {number} workers */
-      const refit = (workers) => this.#onReading({ ...reading, workers });
-      fill(
-        this.#replay,
-        html("h3", {}, `${log}, as recorded and as simulated`),
-        ...errors(fit.runs),
-        !drawn.includes(0) && undated(fit.runs[0].workers, refit),
-        ...charts,
-        prose(fit.findings),
-        ...fit.warnings.map((text) => html("p", { class: "help" }, ...withCode(text))),
-        limits(fit),
+      const { advice, types, sizes, drawn } = await engine.call("study", question, files);
+      const traces = await Promise.all(
+        drawn.map(async (policy) => ({
+          session: engine,
+          policy,
+          trace: await engine.call("trace", policy),
+        })),
       );
-      this.#advice.show({ input: log, ...reading }, files, sizes, fit.warnings);
-      await Promise.all(this.#gantts.map((gantt) => gantt.draw()));
+      const what = advice.order.length > 1 ? "shards" : "order";
+      const save = async () => download(`${what}.csv`, await engine.call("orderCsv"));
+      const notes = advice.warnings.map((text) => html("li", {}, ...withCode(inPageTerms(text))));
+      fill(
+        this.#parent,
+        answer(advice),
+        typesTable(types),
+        runsTable(advice.runs),
+        this.#run.element,
+        part(
+          ...settingsTable(advice),
+          advice.order.length > 0 && html("div", {}, button(`Save the ${what} as CSV`, save)),
+        ),
+        this.#deadline.element,
+        part(
+          this.#readingForm(),
+          notes.length > 0 && html("ul", { class: "help" }, ...notes),
+          command(["advise", input, ...more_logs], options),
+        ),
+      );
+      if (sizes) this.#deadline.offer(question, files, sizes);
+      await this.#run.show(traces, advice.replay);
     } catch (error) {
       this.#fail(error);
     }
+  }
+
+  #readingForm() {
+    return readingForm(this.#project?.reading ?? {}, (reading) => this.#onChange({ reading }));
   }
 
   /** @param {unknown} error */
   #fail(error) {
     if (error instanceof Stopped) return;
     this.#inputs = [];
-    fill(this.#replay, warning(error instanceof Error ? error.message : String(error)));
+    const message = error instanceof Error ? error.message : String(error);
+    fill(this.#parent, warning(message), this.#readingForm());
   }
-
-  /** @param {Engine} session @param {number[]} drawn */
-  async #charts(session, drawn) {
-    const traces = await Promise.all(drawn.map((policy) => session.call("trace", policy)));
-    const view = this.#viewport;
-    view.fit(traces);
-    view.reset();
-    this.#gantts = traces.map((trace, at) => {
-      /** @type {Gantt} */
-      const gantt = new Gantt(
-        { session, policy: drawn[at], trace },
-        view,
-        (span) => gantt.mark(span),
-        (error) => this.#fail(error),
-      );
-      return gantt;
-    });
-    const activities = [...new Set(traces.flatMap((trace) => trace.activities))];
-    const keys = activities.map((name) => legendEntry(`var(--${name})`, title(name)));
-    const bar = html(
-      "div",
-      { class: "row wrap" },
-      html("div", { class: "legend" }, ...keys),
-      button("+", () => view.zoomTime(0.5), { "aria-label": "Zoom in on the replay" }),
-      button("−", () => view.zoomTime(2), { "aria-label": "Zoom out of the replay" }),
-      button("Fit", () => view.reset(), { "aria-label": "Fit the replay" }),
-    );
-    return [bar, ...this.#gantts.map(({ element }) => element)];
-  }
-}
-
-/**
- * Without start times, a log may not show how many workers it had, so the user can say.
- * @param {number} workers
- * @param {(workers: number) => unknown} onChange
- */
-function undated(workers, onChange) {
-  const box = html("input", { type: "number", min: 1, max: 1e6, required: true, value: workers });
-  /** @param {SubmitEvent} event */
-  const onsubmit = (event) => (event.preventDefault(), onChange(box.valueAsNumber));
-  return html(
-    "form",
-    { class: "ask", onsubmit },
-    html("p", { class: "muted" }, "This log has no start times, so only its replay is drawn."),
-    html("label", {}, "Workers", box),
-    html("button", {}, "Replay"),
-  );
 }

@@ -1,7 +1,8 @@
 // Pieces that the views of answers share.
 
-import { html, withCode } from "../dom.js";
+import { button, html, withCode } from "../dom.js";
 import { shellWord } from "../keep/project.js";
+import { notifyError } from "../notice.js";
 import { Scroller } from "./scroller.js";
 
 /** The sentence that a view opens with. @param {string} text */
@@ -14,6 +15,15 @@ export function prose(sentences) {
   return sentences.length > 0 && html("p", { class: "prose" }, ...withCode(sentences.join(" ")));
 }
 
+/** @param {HTMLElement} shown @param {string} text */
+export function copyable(shown, text) {
+  const copy = button("Copy", () =>
+    navigator.clipboard.writeText(text).then(() => (copy.textContent = "Copied"), notifyError),
+  );
+  // Browsers offer the clipboard to secure origins alone.
+  return html("div", { class: "row copyable" }, shown, isSecureContext && copy);
+}
+
 /** What stands in for an answer that is being computed. @param {string} text */
 export function waiting(text) {
   return html("p", { class: "row muted" }, html("progress", { "aria-label": text }), text);
@@ -23,7 +33,7 @@ export function waiting(text) {
  * A table of texts that scrolls sideways.
  * @param {string} label
  * @param {string[]} heads
- * @param {{ chosen?: boolean, cells: string[] }[]} rows
+ * @param {{ chosen?: boolean, cells: import("../dom.js").Child[] }[]} rows
  */
 export function plainTable(label, heads, rows) {
   const head = html("tr", {}, ...heads.map((text) => html("th", { scope: "col" }, text)));

@@ -28,7 +28,7 @@ export class Timeline {
   #chips = html("div", { class: "row wrap", role: "group", "aria-label": "Policies to draw" });
   #legend = html("div", { class: "legend" });
   #stack = html("div", { class: "stack" });
-  #selection = html("div", { id: "selection", "aria-live": "polite" });
+  #selection = html("div", { id: "selection", class: "selection", "aria-live": "polite" });
   #graph = html("section", { class: "stack", "aria-label": "Workflow graph", hidden: true });
   /** @type {GraphView | undefined} */
   #graphView;

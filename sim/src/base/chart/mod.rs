@@ -1,15 +1,12 @@
 //! Curves that a run or a report carries, for any front end to draw.
 
 mod compare;
-#[cfg(feature = "cli")]
 mod scale;
-#[cfg(feature = "cli")]
 mod svg;
 
 pub(crate) use compare::{Cell, compare};
 use serde::{Deserialize, Serialize};
 
-#[cfg(feature = "cli")]
 pub(crate) use self::svg::write_svg;
 
 /// Series that share two axes.

@@ -15,6 +15,7 @@ use crate::advise::{Advice, Question, advise};
 #[command(after_help = "Examples:
   gridsched advise trace.txt
   gridsched advise trace.txt --paste > faster.config
+  gridsched advise trace.txt --html report.html
   gridsched advise monday.log tuesday.log
   gridsched advise junit.xml --workers 4 --out shards.csv
   gridsched advise job.log --vary workers=4..64 --deadline 10min --price 0.05
@@ -47,6 +48,9 @@ pub struct Arguments {
     /// Write the advised order of the tasks, or their shards, as CSV
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write the answer, with charts of the run, as one HTML file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print only the text that makes the advised change
     #[arg(long, conflicts_with = "json")]
     paste: bool,
@@ -69,10 +73,20 @@ pub(super) fn execute(arguments: Arguments) -> Result<(), Failure> {
     }
 }
 
-/// The advice, once the file that is asked for has been written.
+/// The advice, once the files that are asked for have been written.
 pub fn answer(arguments: Arguments) -> Result<Advice, Failure> {
     let Arguments {
-        input, more_logs, set, vary, deadline, confidence, price, reading, out, ..
+        input,
+        more_logs,
+        set,
+        vary,
+        deadline,
+        confidence,
+        price,
+        reading,
+        out,
+        html,
+        ..
     } = arguments;
     let Reading { workers, dag, column, unit } = reading;
     let mut more_logs = expand(&[vec![input.into()], more_logs].concat());
@@ -94,7 +108,7 @@ pub fn answer(arguments: Arguments) -> Result<Advice, Failure> {
         // This suggests the nearest preset.
         io::read_scenario(question.input.as_ref())?;
     }
-    io::check_outputs(&out)?;
+    io::check_outputs(out.iter().chain(&html))?;
     let mut advice =
         with_progress(|progress| advise(&question, &io::Folder(PathBuf::new()), progress))?;
     match &out {
@@ -105,6 +119,9 @@ pub fn answer(arguments: Arguments) -> Result<Advice, Failure> {
             io::write(path, |out| advice.write_order(out))?;
         }
         None => {}
+    }
+    if let Some(path) = &html {
+        io::write(path, |out| advice.write_html(out))?;
     }
     Ok(advice)
 }

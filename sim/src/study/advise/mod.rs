@@ -23,6 +23,7 @@
 mod breakdown;
 mod least;
 mod log;
+mod report;
 mod scenario;
 mod trial;
 
@@ -102,6 +103,7 @@ pub struct Advice {
     /// The ten longest tasks.
     pub longest: Vec<TimedTask>,
     /// How well the replay of a log agrees with it.
+    #[cfg_attr(feature = "typescript", tsify(type = "ReplayCheck | null"))]
     pub replay: Option<Replay>,
     /// Each run in the logs. The answer is on the first.
     pub runs: Vec<RunSummary>,
@@ -232,12 +234,17 @@ impl Advice {
 
     /// What the log records, for a Gantt chart. There is none if it has no start times.
     pub fn recorded_trace(&self) -> Option<Trace> {
-        self.studied.as_ref()?.record.run.trace()
+        self.studied.as_ref()?.record.run.trace(&self.kinds())
     }
 
     /// The replay of the log, for a Gantt chart.
     pub fn replayed_trace(&self) -> Option<Trace> {
-        self.studied.as_ref().and_then(|it| it.checked.trace(&it.record.run))
+        self.studied.as_ref().and_then(|it| it.checked.trace(&it.record.run, &self.kinds()))
+    }
+
+    /// The types in the order of their share of the time, which is that of their colours.
+    fn kinds(&self) -> Vec<u32> {
+        self.types.iter().map(|it| it.kind).collect()
     }
 
     /// Writes the [`order`](Self::order) as CSV, with the columns `shard` and `task`.

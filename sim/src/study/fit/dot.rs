@@ -1,5 +1,6 @@
 //! The tasks of a replay as a DOT graph, for a scenario's `workflow.file`.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use crate::study::replay::Model;
@@ -9,11 +10,18 @@ use crate::study::run::Run;
 pub(super) fn write(run: &Run, model: &Model, times_s: &[f64]) -> String {
     let first_start_s = run.jobs.iter().map(|job| job.start_s).fold(f64::INFINITY, f64::min);
     let (mut text, states_cores) = ("digraph {\n".to_owned(), run.has_requests());
+    let (mut ids, mut taken) = (Vec::new(), HashSet::new());
     for (number, (task, seconds)) in model.tasks.iter().zip(times_s).enumerate() {
         let job = run.jobs.get(number);
         let name = job.map_or("join".to_owned(), |_| run.job_name(number));
         let label = name.replace(['"', '\\'], "'").replace(char::is_control, " ");
-        _ = write!(text, "t{number} [label=\"{label}\", size={}", to_nanoseconds(*seconds));
+        // Charts and traces show the id, so it is the task's name wherever that is unique.
+        let mut id = label.clone();
+        while !taken.insert(id.clone()) {
+            _ = write!(id, " #{number}");
+        }
+        _ = write!(text, "\"{id}\" [label=\"{label}\", size={}", to_nanoseconds(*seconds));
+        ids.push(id);
         if states_cores && task.cores > 0 {
             _ = write!(text, ", cores={}", task.cores);
         }
@@ -26,12 +34,10 @@ pub(super) fn write(run: &Run, model: &Model, times_s: &[f64]) -> String {
         }
         text += "]\n";
     }
-    for parent in 0..model.tasks.len() as u32 {
-        model
-            .graph
-            .children(parent)
-            .iter()
-            .for_each(|child| _ = writeln!(text, "t{parent} -> t{child} [size=0]"));
+    for (parent, from) in (0..).zip(&ids) {
+        for &child in model.graph.children(parent) {
+            _ = writeln!(text, "\"{from}\" -> \"{}\" [size=0]", ids[child as usize]);
+        }
     }
     text + "}\n"
 }

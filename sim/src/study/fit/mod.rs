@@ -143,7 +143,7 @@ pub struct Run {
 impl Run {
     /// What the log records, for a Gantt chart. There is none if it has no start times.
     pub fn recorded_trace(&self) -> Option<Trace> {
-        self.record.run.trace()
+        self.record.run.trace(&[])
     }
 
     /// The simulation of the run, for a Gantt chart.

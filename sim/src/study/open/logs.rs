@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::paths::{Attached, within};
+use super::project::Manifest;
 use super::role::{Role, recognise};
 use super::{Project, Reading, edit, stem};
 use crate::base::formats::log::{self, Format, is_benchmark};
@@ -10,8 +11,6 @@ use crate::base::sort::SharedSort;
 use crate::fit::{Question, fit};
 use crate::{Diagnostic, Files, Source};
 
-/// Each try is a whole fit.
-const MOST_TRIED: usize = 5;
 const BENCHMARKS: Role = Role::Log(Format::Snakemake);
 pub(super) const WORKFLOW_RUN: Role = Role::Log(Format::WfCommons);
 
@@ -77,26 +76,57 @@ pub(super) fn replay(files: &[(Source, Role)]) -> Result<Project, Diagnostic> {
         files: others.into_iter().chain(fitted.files).collect(),
         logs: logs.iter().map(|(file, _)| file.name().to_owned()).collect(),
         reading: dag.map(|dag| Reading { dag: Some(dag), ..Reading::default() }),
+        goal: None,
     })
 }
 
-/// Gives `project` those of `files` that its scenario was fitted to, as an exported replay has them.
-pub(super) fn adopt(project: &mut Project, files: &[Source]) {
-    let known = files.iter().filter_map(|file| Some((file.clone(), recognise(file).ok()?)));
-    let mut known: Vec<_> = known.collect();
-    // Any of them may be the one that was fitted, and the rest were predicted.
-    for _ in 0..known.len().min(MOST_TRIED) {
-        if let Ok(Project { files, logs, reading, .. }) = replay(&known) {
-            let (given, made): (Vec<_>, Vec<_>) =
-                files.into_iter().partition(|it| known.iter().any(|(file, _)| file.name() == it.0));
-            if !made.is_empty() && made.iter().all(|file| project.files.contains(file)) {
-                project.files.extend(given);
-                (project.logs, project.reading) = (logs, reading);
-                return;
-            }
+/// Gives `project` the logs among `files` that it was exported or fitted with, and the questions
+/// about them. It gets none if any is missing.
+///
+/// # Errors
+/// A manifest that is damaged, or of a later version.
+pub(super) fn adopt(project: &mut Project, files: &[Source]) -> Result<(), Diagnostic> {
+    let manifest = match files.iter().find(|file| file.name() == Manifest::FILE) {
+        Some(file) => Some(read_manifest(file)?),
+        None => fitted_to(project, files),
+    };
+    let Some(Manifest { logs, reading, goal, .. }) = manifest else { return Ok(()) };
+    let mut adopting = Project { logs, reading, goal, ..project.clone() };
+    for name in adopting.of_logs().collect::<Vec<_>>() {
+        let Some(file) = files.iter().find(|file| file.name() == name) else { return Ok(()) };
+        if adopting.files.iter().all(|(other, _)| *other != name) {
+            adopting.files.push(super::entry(file));
         }
-        known.rotate_left(1);
     }
+    *project = adopting;
+    Ok(())
+}
+
+fn read_manifest(file: &Source) -> Result<Manifest, Diagnostic> {
+    match serde_json::from_str::<Manifest>(file.text()) {
+        Ok(manifest) if manifest.version <= Manifest::VERSION => Ok(manifest),
+        _ => {
+            Err(Diagnostic::new(format!("{} is damaged, or needs a newer gridsched", file.name()))
+                .help("leave it out to open the rest"))
+        }
+    }
+}
+
+/// `fit` names its log in the scenario's first line. The other logs among `files` go with that one.
+fn fitted_to(project: &Project, files: &[Source]) -> Option<Manifest> {
+    let quoted = project.text.lines().next()?.strip_prefix("# Fitted to ")?.strip_suffix('.')?;
+    let first = serde_json::from_str::<String>(quoted).ok()?;
+    let is_spare = |file: &&Source| project.files.iter().all(|(name, _)| name != file.name());
+    let spare = files.iter().filter(is_spare).filter(|file| file.name() != first);
+    let known: Vec<_> = spare.filter_map(|it| Some((it.name(), recognise(it).ok()?))).collect();
+    let others = known.iter().filter(|(_, role)| matches!(role, Role::Log(_)));
+    let dag = known.iter().find(|(_, role)| *role == Role::Workflow);
+    Some(Manifest {
+        version: Manifest::VERSION,
+        logs: [first].into_iter().chain(others.map(|&(name, _)| name.to_owned())).collect(),
+        reading: dag.map(|&(name, _)| Reading { dag: Some(name.to_owned()), ..Reading::default() }),
+        goal: None,
+    })
 }
 
 /// The replay of the benchmarks on show with `dag`, if they have none and it fits them.

@@ -16,7 +16,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::paths::files_in_use;
 use self::paths::{Attached, base_name, contradict, relative, within};
-pub use self::project::{Project, Reading};
+use self::project::Manifest;
+pub use self::project::{Goal, Project, Reading};
 use self::role::{as_edited, is_scenario};
 use crate::base::document;
 use crate::{Diagnostic, Source};
@@ -106,15 +107,14 @@ fn open_scenarios(
             paths.iter().filter_map(|path| logs::join_folder(path, &all)).collect();
         all.extend(folders.iter().chain(&earlier).cloned());
         let mut project = opened.keep_in_use(stem(scenario.name()), text, &all);
-        if scenarios.len() == 1 && !project.files.is_empty() {
-            let is_spare = |file: &&Source| project.files.iter().all(|it| it.0 != file.name());
-            let spare: Vec<_> = all[..others.len()].iter().filter(is_spare).cloned().collect();
-            logs::adopt(&mut project, &spare);
+        if scenarios.len() == 1 {
+            logs::adopt(&mut project, &all[..others.len()])?;
         }
         let kept: BTreeSet<_> = project.files.iter().map(|(name, _)| name.as_str()).collect();
         for (is_used, file) in is_used.iter_mut().zip(&all) {
             let is_joined = folders.iter().any(|it| within(it.name(), file.name()).is_some());
             *is_used |= is_joined || kept.contains(file.name());
+            *is_used |= file.name() == Manifest::FILE && !project.logs.is_empty();
         }
         let borrowed = earlier.iter().filter(|file| kept.contains(file.name()));
         opened.notes.extend(borrowed.map(|it| format!("{} is from {}.", it.name(), present.name)));

@@ -26,6 +26,33 @@ pub struct Project {
     /// What the logs do not say themselves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
+    /// The deadline that the user has asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
+}
+
+/// The options of `gridsched advise` for a deadline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Goal {
+    deadline: String,
+    confidence: String,
+    vary: String,
+}
+
+/// What an exported project asks about its logs, which its scenario has no place for.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Manifest {
+    pub(super) version: u32,
+    pub(super) logs: Vec<String>,
+    pub(super) reading: Option<Reading>,
+    pub(super) goal: Option<Goal>,
+}
+
+impl Manifest {
+    pub(super) const FILE: &str = "gridsched-advice.json";
+    pub(super) const VERSION: u32 = 1;
 }
 
 /// The options of `gridsched fit` for reading a log.
@@ -55,7 +82,7 @@ impl Project {
         names
     }
 
-    fn of_logs(&self) -> impl Iterator<Item = String> {
+    pub(super) fn of_logs(&self) -> impl Iterator<Item = String> {
         let dag = self.reading.iter().filter_map(|reading| reading.dag.clone());
         self.logs.iter().cloned().chain(dag)
     }
@@ -91,6 +118,13 @@ impl Project {
                 return Err(Diagnostic::new(format!("two files would be saved as {path}"))
                     .help("give one of them another name"));
             }
+        }
+        if !self.logs.is_empty() {
+            let logs = self.logs.iter().map(|name| inside(name)).collect();
+            let reading =
+                self.reading.map(|it| Reading { dag: it.dag.as_deref().map(inside), ..it });
+            let manifest = Manifest { version: Manifest::VERSION, logs, reading, goal: self.goal };
+            files.insert(Manifest::FILE.to_owned(), format!("{:#}\n", json!(manifest)));
         }
         Ok(Self { name: self.name, text, files: files.into_iter().collect(), ..Self::default() })
     }

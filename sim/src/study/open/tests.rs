@@ -185,6 +185,21 @@ fn an_exported_replay_opens_with_its_logs_but_takes_no_other() {
 }
 
 #[test]
+fn an_exported_replay_of_bare_run_times_keeps_its_settings() {
+    let times = [("t.csv", "seconds\n3\n4\n")];
+    let mut replay = open_as(&project(ONE_WORKER), &times, Some(Use::Replay)).projects.remove(0);
+    replay.reading = Some(Reading { workers: Some(4), ..Reading::default() });
+    replay.goal =
+        serde_json::from_str(r#"{"deadline": "5s", "confidence": "90%", "vary": "workers=1..4"}"#)
+            .ok();
+    let Project { text, files, .. } = replay.clone().portable().unwrap();
+    let mut files = Vec::from_iter(files.iter().map(|(name, text)| (&**name, &**text)));
+    files.push(("t.toml", &text));
+    let Project { logs, reading, goal, .. } = opened(&project(""), &files);
+    assert_eq!((logs, reading, goal.is_some()), (replay.logs, replay.reading, true));
+}
+
+#[test]
 fn run_times_for_a_graph_without_any_are_seconds() {
     let graph = opened(&project(ONE_WORKER), &[("chain.dot", "digraph { a -> b }")]);
     // Both go to the fastest node, of speed 2.

@@ -114,7 +114,7 @@ impl Checked {
         Self { replay, sentences, schedule: model.schedule(&times_s), speeds: Vec::new(), times_s }
     }
 
-    pub(crate) fn trace(&self, run: &Run) -> Option<Trace> {
+    pub(crate) fn trace(&self, run: &Run, kinds: &[u32]) -> Option<Trace> {
         let Schedule { starts_s, hosts, .. } = &self.schedule;
         let are_named = hosts.iter().any(|&host| host > 0) && run.is_dated;
         let job = |(number, job): (usize, &Job)| {
@@ -130,7 +130,7 @@ impl Checked {
             }
         };
         let jobs: Vec<_> = run.jobs.iter().enumerate().map(job).collect();
-        self.replay.makespan_s.map(|_| run.draw("replayed", &jobs, are_named))
+        self.replay.makespan_s.map(|_| run.draw("replayed", &jobs, are_named, kinds))
     }
 }
 

@@ -17,6 +17,7 @@ mod dag;
 mod dispatch;
 pub(crate) mod drawing;
 mod inference;
+mod levels;
 pub(crate) mod links;
 pub(crate) mod peak;
 pub(crate) mod reading;
