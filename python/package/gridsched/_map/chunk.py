@@ -1,6 +1,7 @@
 """What a worker does with a chunk, and what every kind of worker offers the map."""
 
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
@@ -38,6 +39,17 @@ class Outcome:
     """Whether some values could not be pickled, and have a `Failure` in their place."""
     is_unreadable: bool = False
     """Whether the worker could not unpickle the items, and it is not known which is at fault."""
+
+
+@dataclass
+class Scoped:
+    """A function whose calls need a context that is too slow to enter for each of them.
+
+    Our own workers enter it once for each chunk.
+    """
+
+    function: Callable[..., Any]
+    scope: Callable[[], AbstractContextManager[object]]
 
 
 def run_chunk(function: Callable[..., Any], items: list[Any], terms: Terms) -> Outcome:

@@ -15,6 +15,7 @@ from joblib import parallel_config
 from joblib._parallel_backends import FallbackToBackend
 from joblib.parallel import LokyBackend, ParallelBackendBase, SequentialBackend, ThreadingBackend
 
+from .chunk import Scoped
 from .failure import Failure
 from .job import Settings
 from .local.stock import kept_stock
@@ -62,7 +63,10 @@ class _Run(Backend):
 
     def start_call(self) -> None:
         stock = kept_stock(self._size, self.inner_max_num_threads)
-        team = Team(partial(_call, *self.get_nested_backend()), stock, self._size, None, False)
+        # A `Parallel` inside a task gets threads, as under joblib's own backend.
+        backend, n_jobs = self.get_nested_backend()
+        function = Scoped(_call, partial(parallel_config, backend=backend, n_jobs=n_jobs))
+        team = Team(function, stock, self._size, None, False)
         self._stream = Stream(team, Settings(is_starred=True), None, stops_at_failure=False)
         self._batches = _Batches(self._stream)
 
@@ -152,9 +156,5 @@ class _Batches:
                         self._changed.notify_all()
 
 
-def _call(
-    backend: Any, n_jobs: int | None, function: Callable[..., Any], args: Any, kwargs: Any
-) -> Any:
-    """A `Parallel` inside a task gets threads, as under joblib's own backend."""
-    with parallel_config(backend=backend, n_jobs=n_jobs):
-        return function(*args, **kwargs)
+def _call(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    return function(*args, **kwargs)

@@ -9,7 +9,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-from ..chunk import Broken, Event, Joined, Kept, Left, Outcome, Terms
+from ..chunk import Broken, Event, Joined, Kept, Left, Outcome, Scoped, Terms
 from ..failure import Failure
 from ..pickling import Definitions
 from .arrays import Arrays, File
@@ -37,7 +37,7 @@ class Team:
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., Any] | Scoped,
         stock: Stock,
         size: int,
         timeout_s: float | None,

@@ -16,7 +16,7 @@ from types import FunctionType, ModuleType, NoneType
 from typing import Any, NamedTuple
 
 from ..._native import run_tasks
-from ..chunk import Outcome, Terms
+from ..chunk import Outcome, Scoped, Terms
 from ..failure import Failure
 from ..pickling import Definitions
 from .arrays import reduce_result
@@ -119,6 +119,7 @@ class _Worker:
         for name in self._table.script_globals.keys() - self._lasting:
             del self._table.script_globals[name]
         self._function: Callable[..., Any] | None = None
+        self._scope: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
         self._fault: Failure | None = None
         self._loading_s = 0.0
 
@@ -127,7 +128,9 @@ class _Worker:
         start, table = perf_counter(), self._table
         try:
             if self._function is None:
-                self._function = table.learn(pickled, self._initialized)
+                self._function = function = table.learn(pickled, self._initialized)
+                if isinstance(function, Scoped):
+                    self._function, self._scope = function.function, function.scope
             else:
                 table.learn(pickled, table.script_globals)
         except BaseException as error:
@@ -145,7 +148,8 @@ class _Worker:
             if self._fault is None and self._claims.allows_any(slot, serial):
                 outcome.is_unreadable = True
                 items, outcome.is_unreadable = self._table.load(pickled), False
-                self._run(outcome, items, terms, (slot, serial), is_stepwise)
+                with self._scope():
+                    self._run(outcome, items, terms, (slot, serial), is_stepwise)
         except BaseException as error:
             outcome.failure = Failure.caught(error)
         self._allowance -= len(outcome.values) + (outcome.failure is not None)
