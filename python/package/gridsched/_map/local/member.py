@@ -12,6 +12,9 @@ from .process import Process
 from .worker import Report
 
 _SLOTS = frozenset(range(SLOTS))
+# A worker keeps at least this much work. A shorter delay may be only the system's sharing of the
+# cores, and moving tasks for it costs more than it saves.
+_TIME_SLICE_S = 0.003
 
 
 @dataclass(slots=True)
@@ -60,11 +63,13 @@ class Member:
             self.process.channel.put(("forget",))
 
     def recall(self, within_s: float) -> list[Kept]:
-        claims, now, spare, kept = self.process.claims, perf_counter(), 0, []
-        if (running := claims.running()) and running.claimed > 1:
-            # A task that has already run for long says more about the next than the mean does.
-            task_s = max(running.before_s / (running.claimed - 1), running.current_s, 1e-9)
-            spare = int(min(within_s / task_s, 1e18))
+        claims, now, kept = self.process.claims, perf_counter(), []
+        # A task that has already run for long says more about the next than the mean does.
+        if running := claims.running():
+            task_s = max(running.before_s / max(running.claimed - 1, 1), running.current_s)
+        else:
+            task_s = now - min((chunk.sent_at for chunk in self._chunks.values()), default=now)
+        spare = int(min(max(within_s, _TIME_SLICE_S) / max(task_s, 1e-9), 1e18))
         for serial, chunk in [*self._chunks.items()]:
             started = claims.started(serial, chunk.size)
             extra = min(spare, chunk.size - started)

@@ -119,7 +119,9 @@ class _Worker:
         for name in self._table.script_globals.keys() - self._lasting:
             del self._table.script_globals[name]
         self._function: Callable[..., Any] | None = None
-        self._scope: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
+        self._scope: Callable[[], contextlib.AbstractContextManager[object]] = (
+            contextlib.nullcontext
+        )
         self._fault: Failure | None = None
         self._loading_s = 0.0
 
