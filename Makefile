@@ -112,6 +112,8 @@ bench-rust:
 
 bench-chunks: release
 	python3 tests/benches/chunk_cases.py target/release/gridsched
+	python3 tests/benches/pool_cases.py target/release/gridsched messages
+	python3 tests/benches/pool_cases.py target/release/gridsched clock
 
 bench-simgrid: release $(SIMGRID)
 	scripts/need /usr/bin/time time

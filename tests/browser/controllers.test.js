@@ -44,6 +44,23 @@ test("estimates put the longest task first, and unstarted tasks go back", () => 
   assert.throws(() => new Dispatcher({ policy: "gs" }), /gss/);
 });
 
+test("a task that keeps failing is given up, and the loop hears of it", () => {
+  const dispatcher = new Dispatcher({ maxAttempts: 2, equalWorkers: true, prefetch: false });
+  dispatcher.addTasks(3);
+  dispatcher.join(0, 0);
+  const givenUp = [];
+  for (let now = 0; dispatcher.unfinished > 0; now++) {
+    dispatcher.request(now, 0);
+    for (const { type, lease, first, size } of dispatcher.poll(now)) {
+      if (type === "gave-up") givenUp.push([first, size]);
+      else if (first + size > 2) dispatcher.fail(now + 1, lease);
+      else dispatcher.report(now + 1, lease, { done: size });
+    }
+  }
+  assert.deepEqual(givenUp, [[2, 1]]);
+  assert.throws(() => new Dispatcher({ maxAttempts: 0 }), /max_attempts/);
+});
+
 test("the plain scheduler copies the lease of a stalled worker", () => {
   const scheduler = new ChunkScheduler("finish-time", 2, 2);
   for (const worker of [0, 1]) scheduler.join(worker);

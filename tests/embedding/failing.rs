@@ -100,6 +100,20 @@ fn chunks_that_must_stay_whole_are_given_up_whole() {
 }
 
 #[test]
+fn the_job_is_not_done_until_the_caller_has_heard_of_what_is_given_up() {
+    let mut dispatcher =
+        Dispatcher::new(named("ss", &[]), Options::default().max_attempts(1)).unwrap();
+    dispatcher.add_tasks(1).unwrap();
+    dispatcher.join(0.0, Worker::new(WorkerId(0))).unwrap();
+    dispatcher.request(0.0, WorkerId(0)).unwrap();
+    assert!(matches!(dispatcher.poll(0.0), Ok(Some(Dispatch::Run(_)))));
+    dispatcher.leave(1.0, WorkerId(0)).unwrap();
+    assert!(!dispatcher.is_done());
+    assert_eq!(dispatcher.poll(1.0), Ok(Some(Dispatch::GaveUp(0..1))));
+    assert!(dispatcher.is_done());
+}
+
+#[test]
 fn every_option_can_be_set_by_its_name() {
     let by_name =
         Options::params().try_fold(Options::default(), |it, param| it.set(param.name, 1.0));

@@ -5,6 +5,9 @@ use gridsched_tests::data;
 
 const POLICY: &str = "'finish-time'";
 
+/// Where a request costs a hundredth of a task or less, tasks go out singly. This makes it matter.
+const DEAR: &str = "dispatch.cost = 0.1";
+
 #[track_caller]
 fn assert_within(score: Score, ratio: f64, assignments: f64) {
     assert!(score.ratio <= ratio && score.assignments <= assignments, "{score:?}");
@@ -25,7 +28,7 @@ fn four_clusters_with_random_work() {
 fn measured_task_times() {
     for file in ["tasks/bwa.csv", "tasks/seismology.csv"] {
         let times = std::fs::read_to_string(data(file)).unwrap();
-        assert_within(Case::measured(&UNEQUAL, times).score(POLICY), 1.05, 250.0);
+        assert!(Case::measured(&UNEQUAL, times).score(POLICY).ratio <= 1.05, "{file}");
     }
 }
 
@@ -33,8 +36,9 @@ fn measured_task_times() {
 fn any_worker_slows_tenfold_or_dies_halfway() {
     for speeds in [&UNEQUAL[..], &[1.0; 2], &[1.0; 4], &[1.0, 8.0, 1.0, 1.0, 1.0]] {
         for (node, left) in (0..speeds.len()).flat_map(|node| [(node, 0.1), (node, 0.0)]) {
-            let score = Case::setback(speeds, 4000, node, 0.5, left).score(POLICY);
-            assert_within(score, 1.10, 400.0);
+            let case = Case::setback(speeds, 4000, node, 0.5, left);
+            assert!(case.score(POLICY).ratio <= 1.02, "{speeds:?} {node} {left}");
+            assert_within(case.with(DEAR).score(POLICY), 1.10, 400.0);
         }
     }
 }
@@ -42,6 +46,7 @@ fn any_worker_slows_tenfold_or_dies_halfway() {
 #[test]
 fn cheap_tasks_and_then_dear_ones() {
     let capped = Case::cliff().score("{ name = 'finish-time', max_chunk = 4 }");
-    assert_within(capped, (25.0 + 4.0) / 25.0, 3000.0);
-    assert_within(Case::cliff().score(POLICY), 1.25, 300.0);
+    assert!(capped.ratio <= (25.0 + 4.0) / 25.0);
+    assert!(Case::cliff().score(POLICY).ratio <= 1.01);
+    assert_within(Case::cliff().with(DEAR).score(POLICY), 1.25, 500.0);
 }

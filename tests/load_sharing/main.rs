@@ -7,6 +7,7 @@ mod dissertation;
 mod equations;
 mod failures;
 mod input;
+mod pool;
 mod real_data;
 
 use gridsched::{Diagnostic, Report, Scenario};

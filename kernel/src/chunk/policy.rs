@@ -124,12 +124,14 @@ pub struct Outlook {
     pub free_at: f64,
     /// When it is later than chance explains.
     pub late_at: f64,
+    /// The seconds that it loses on each chunk, even one that is sent ahead.
+    pub overhead_s: f64,
 }
 
 impl Outlook {
-    /// An outlook with these fields.
+    /// An outlook with these fields, and no overhead.
     pub const fn new(rate: f64, free_at: f64, late_at: f64) -> Self {
-        Self { rate, free_at, late_at }
+        Self { rate, free_at, late_at, overhead_s: 0.0 }
     }
 }
 
@@ -144,6 +146,10 @@ pub enum Outcome {
         interval_s: f64,
         /// Seconds of computing as the worker reported them, or else `interval_s`.
         busy_s: f64,
+        /// Whether these are the first and the last of its tasks. Both hold unless reports are partial.
+        is_first: bool,
+        /// See `is_first`.
+        is_last: bool,
     },
     /// It failed or expired, or its worker left.
     Failed,

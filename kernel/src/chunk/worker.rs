@@ -102,6 +102,12 @@ impl Worker {
         Self { leaves_at, ..self }
     }
 
+    /// Whether it shares out its chunks among others, so that no task waits behind a long one.
+    #[inline]
+    pub(crate) fn is_pooled(&self) -> bool {
+        self.slots > 1 || self.asks_early
+    }
+
     /// The stage of its next chunk, where each worker counts stages for itself from 1.
     #[inline]
     pub(super) fn next_stage(&self) -> u32 {

@@ -19,7 +19,7 @@ pub enum Timing {
 impl Timing {
     #[inline]
     pub(super) fn seconds(self, outcome: Outcome) -> Option<f64> {
-        let Outcome::Completed { interval_s, busy_s } = outcome else { return None };
+        let Outcome::Completed { interval_s, busy_s, .. } = outcome else { return None };
         Some(if self == Self::Computing { busy_s } else { interval_s })
     }
 }

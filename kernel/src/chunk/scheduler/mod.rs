@@ -16,7 +16,7 @@ use ledger::Ledger;
 pub use options::Options;
 pub use slots::{LeaseSlot, WorkerSlot};
 
-use super::{Job, Lease, LeaseId, MAX_TASKS, Outcome, Policy, Worker, WorkerId};
+use super::{Job, Lease, LeaseId, MAX_TASKS, Outcome, Outlook, Policy, Worker, WorkerId};
 use crate::error::{Error, finite, require};
 
 /// The answer to a request for work.
@@ -258,6 +258,19 @@ where
         let mut slot = self.workers.as_ref()[self.present(id).ok()?];
         slot.enter_job(self.job_number);
         Some(slot.worker)
+    }
+
+    /// What the policy expects of a worker that is present, if it has measured anything.
+    pub fn outlook(&self, id: WorkerId) -> Option<Outlook> {
+        let slot = &self.workers.as_ref()[self.present(id).ok()?];
+        let outlook = self.policy.outlook(&self.job, &slot.worker, &slot.memory);
+        outlook.filter(|it| it.rate > 0.0 && !(it.free_at + it.late_at).is_nan())
+    }
+
+    /// A lease that is running, less the tasks that reports have taken off it.
+    #[inline]
+    pub fn lease(&self, id: LeaseId) -> Option<Lease> {
+        self.ledger.running(id).ok()
     }
 
     /// The leases that a worker holds, oldest first.

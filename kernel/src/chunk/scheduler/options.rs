@@ -13,7 +13,7 @@ pub struct Options {
     pub(crate) min_chunk: u64,
     pub(crate) max_chunk: u64,
     pub(super) lease_timeout_s: Option<f64>,
-    pub(crate) at_most_once: bool,
+    pub(super) at_most_once: bool,
     pub(super) epoch: u32,
     pub(crate) prefetch: Option<bool>,
     pub(super) equal_workers: bool,

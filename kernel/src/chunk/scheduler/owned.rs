@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::slots::{NONE, Ring};
 use super::{LeaseSlot, Scheduler, WorkerSlot};
-use crate::chunk::{Lease, LeaseId, Outcome, Outlook, Policy, Worker, WorkerId};
+use crate::chunk::{Lease, LeaseId, Outcome, Policy, WorkerId};
 
 impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
     pub(crate) fn reserve_workers(&mut self, count: usize) {
@@ -23,46 +23,16 @@ impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
         }
     }
 
+    /// Tells the policy of a worker's round trip, if there is a new estimate.
     #[inline]
-    pub(crate) fn running(&self, id: LeaseId) -> Option<Lease> {
-        self.ledger.running(id).ok()
-    }
-
-    #[inline]
-    pub(crate) fn has_copies(&self, id: LeaseId) -> bool {
-        self.ledger.next_copy(id).is_some()
-    }
-
-    /// The seconds of computing that earlier reports on a running lease have told of.
-    #[inline]
-    pub(crate) fn counted_s(&self, id: LeaseId) -> f64 {
-        self.ledger.storage[id.slot as usize].counted_s
-    }
-
-    /// How many leases can be copied.
-    #[inline]
-    pub(crate) fn timed_leases(&self) -> usize {
-        self.ledger.timed_count()
-    }
-
-    /// The slot of a worker that has joined at some time.
-    #[inline]
-    pub(crate) fn declared(&self, id: WorkerId) -> &Worker {
-        &self.workers[id.0 as usize].worker
-    }
-
-    pub(crate) fn set_round_trip(&mut self, id: WorkerId, seconds: f64) {
-        self.workers[id.0 as usize].worker.round_trip_s = seconds;
+    pub(crate) fn set_round_trip(&mut self, id: WorkerId, seconds: Option<f64>) {
+        if let Some(seconds) = seconds {
+            self.workers[id.0 as usize].worker.round_trip_s = seconds;
+        }
     }
 
     pub(crate) fn set_expected(&mut self, tasks: u64) {
         self.job.expected = tasks;
-    }
-
-    pub(crate) fn outlook(&self, id: WorkerId) -> Option<Outlook> {
-        let slot = &self.workers[id.0 as usize];
-        let outlook = self.policy.outlook(&self.job, &slot.worker, &slot.memory);
-        outlook.filter(|it| it.rate > 0.0 && !(it.free_at + it.late_at).is_nan())
     }
 
     /// Cuts a running lease before the task `at`, which lies inside it, and returns the second
@@ -95,13 +65,13 @@ impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
         self.tell_ended(lease, Outcome::Cancelled);
     }
 
+    pub(crate) fn write_off(&mut self, tasks: &Range<u64>) {
+        self.job.unfinished -= tasks.end - tasks.start;
+    }
+
     pub(crate) fn put_back(&mut self, tasks: Range<u64>) {
         self.job.remaining += tasks.end - tasks.start;
         self.wait_again(tasks);
-    }
-
-    pub(crate) fn write_off(&mut self, tasks: u64) {
-        self.job.unfinished -= tasks;
     }
 
     /// Like `add_tasks`, for tasks that have their numbers already.

@@ -77,7 +77,8 @@ where
         self.cancel_copies(id);
         self.close(&lease, false);
         let busy_s = busy_s.map(|total_s| (total_s - self.ledger.slot(id).counted_s).max(0.0));
-        self.count(&lease, busy_s, true);
+        let is_first = self.ledger.slot(id).counted == 0;
+        self.count(&lease, busy_s, [is_first, true]);
         Ok(lease)
     }
 
@@ -105,13 +106,14 @@ where
         let slot = self.ledger.slot(id);
         let busy_s = busy_s.map(|total_s| (total_s - slot.counted_s).max(0.0)).filter(|_| done > 0);
         (slot.lease.first, slot.lease.size) = (lease.first + done, keep - done);
+        let is_first = slot.counted == 0;
         slot.counted += done;
         slot.counted_s += busy_s.unwrap_or(0.0);
         if is_over {
             self.close(&lease, false);
         }
         if done > 0 {
-            self.count(&Lease { size: done, ..lease }, busy_s, is_over);
+            self.count(&Lease { size: done, ..lease }, busy_s, [is_first, is_over]);
         }
         if keep < lease.size {
             let rest = Lease { first: lease.first + keep, size: lease.size - keep, ..lease };
@@ -133,7 +135,7 @@ where
     /// task by now, so that only its own timing says when these ended.
     #[cfg_attr(feature = "alloc", inline(always))]
     #[cfg_attr(not(feature = "alloc"), inline)]
-    fn count(&mut self, part: &Lease, busy_s: Option<f64>, is_last: bool) {
+    fn count(&mut self, part: &Lease, busy_s: Option<f64>, [is_first, is_last]: [bool; 2]) {
         self.job.unfinished -= part.size;
         let slot = &mut self.workers.as_mut()[part.worker.0 as usize];
         let since = part.granted_at.max(slot.last_report_at);
@@ -150,6 +152,6 @@ where
             }
         }
         let busy_s = busy_s.unwrap_or(interval_s);
-        self.tell_ended(part, Outcome::Completed { interval_s, busy_s });
+        self.tell_ended(part, Outcome::Completed { interval_s, busy_s, is_first, is_last });
     }
 }

@@ -4,14 +4,13 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::supervisor::RETURN_TRIPS;
 use super::{Dispatch, Dispatcher, LeaseReport, Summary};
 use crate::chunk::{Lease, MAX_TASKS, Needs, Options, Policy, WorkerId};
 use crate::error::{Error, require};
 
-/// A front-end asks while it still has work for this many round trips.
-const RESERVE_TRIPS: f64 = 1.5;
-
-/// The mean time of a task can be trusted once every slot has done this many.
+/// The mean time of a task can be trusted once every slot has done this many. Before that, the long
+/// ones are missing from it.
 const EARLY_WAVES: f64 = 4.0;
 
 /// A lease from the level above.
@@ -171,7 +170,7 @@ impl<P: Policy> Dispatcher<P> {
             mean_s
         };
         // With no time to go by, this is all or nothing.
-        let waves = ((seconds + 2.0 * self.mean_trip_s()) / task_s).max(0.0);
+        let waves = ((seconds + 2.0 * self.supervisor.mean_trip_s()) / task_s).max(0.0);
         slots * (1.0 + waves)
     }
 
@@ -183,12 +182,12 @@ impl<P: Policy> Dispatcher<P> {
             let trip_s = uplink.round_trip_s.unwrap_or(0.0);
             let looks_ahead = uplink.recent.0 > 0.0 && !uplink.has_given_back;
             let reserve = if looks_ahead {
-                self.reserve(uplink, RESERVE_TRIPS * trip_s)
+                self.reserve(uplink, RETURN_TRIPS * trip_s)
             } else {
                 self.slots as f64
             };
             (job.unfinished as f64) < reserve
-                || job.remaining == 0 && !self.offers.waiting.is_empty() && !self.awaits_answers()
+                || self.starving() > 0 && !self.supervisor.awaits_answers()
         } else {
             job.remaining == 0
         }
@@ -202,9 +201,10 @@ impl<P: Policy> Dispatcher<P> {
         let asks = has_workers && uplink.asked_at.is_none() && self.has_room(&uplink);
         let resigns = core::mem::replace(&mut uplink.is_announced, has_workers) && !has_workers;
         // Until the workers have been heard from, there is no knowing what they can spare.
-        let is_ready = self.silent == 0 && (uplink.recent.0 > 0.0 || !self.awaits_answers());
+        let is_ready =
+            self.silent == 0 && (uplink.recent.0 > 0.0 || !self.supervisor.awaits_answers());
         let recall_s = uplink.recall_s.take_if(|_| is_ready);
-        let follow_up_s = uplink.passed_on_s.take_if(|_| !self.awaits_answers());
+        let follow_up_s = uplink.passed_on_s.take_if(|_| !self.supervisor.awaits_answers());
         let within_s = recall_s.or(follow_up_s);
         if core::mem::take(&mut uplink.has_finished_a_lease)
             || asks
@@ -213,8 +213,9 @@ impl<P: Policy> Dispatcher<P> {
         {
             let is_short = within_s.is_some_and(|within_s| !self.give_back(&mut uplink, within_s));
             if let Some(within_s) = recall_s.filter(|_| is_short) {
-                self.recall_all(within_s);
-                uplink.passed_on_s = self.awaits_answers().then_some(within_s);
+                let recalls = self.supervisor.recall_all(self.scheduler.job().now, within_s);
+                self.outbox.extend(recalls.map(Dispatch::Recall));
+                uplink.passed_on_s = self.supervisor.awaits_answers().then_some(within_s);
             }
             self.send_summaries(&mut uplink, asks, recall_s.is_some());
         }
@@ -251,7 +252,7 @@ impl<P: Policy> Dispatcher<P> {
     /// Under supervision one message has all the news. Otherwise a lease is reported only when it is
     /// finished or a task has failed, in a message of its own, and the request goes with the last of those.
     fn send_summaries(&mut self, uplink: &mut Uplink, asks: bool, answers: bool) {
-        let idle = self.offers.waiting.len() as u32;
+        let idle = self.offers.waiting() as u32;
         let mut last = Summary { asks, answers, idle, ..Summary::default() };
         for held in &mut uplink.held {
             if !uplink.above.supervision && held.unfinished > 0 && held.news.failed.is_empty() {
@@ -279,7 +280,8 @@ impl<P: Policy> Dispatcher<P> {
             }
         }
         uplink.held.retain(|held| held.unfinished > 0);
-        last.round_trip_s = uplink.round_trip_s.map(|trip_s| trip_s + self.mean_trip_s());
+        last.round_trip_s =
+            uplink.round_trip_s.map(|trip_s| trip_s + self.supervisor.mean_trip_s());
         if asks || answers || !last.reports.is_empty() {
             self.outbox.push_back(Dispatch::Up(last));
         }

@@ -1,12 +1,18 @@
 //! The loop around a chunk scheduler.
+//!
+//! Each part owns its state: [`offers`] the workers that ask, [`supervisor`] those that take messages,
+//! [`suspects`] the tasks that have failed, and [`front_end`] the link to a level above. The dispatcher
+//! routes events to them, and carries out what they return.
 
 mod backlog;
 mod estimates;
+mod failures;
 mod front_end;
+mod grants;
 mod offers;
 mod queue;
 mod summaries;
-mod supervision;
+mod supervisor;
 mod suspects;
 
 use alloc::boxed::Box;
@@ -18,12 +24,13 @@ use core::ops::Range;
 pub use backlog::Backlog;
 use estimates::Estimates;
 use front_end::Uplink;
+use grants::Shortfall;
 use offers::Offers;
 use summaries::Pieces;
 pub use summaries::{LeaseReport, Summary};
-pub use supervision::Recall;
-use supervision::{Supervision, Watch};
-use suspects::{Fate, Suspects};
+pub use supervisor::Recall;
+use supervisor::{Order, Supervisor};
+use suspects::Suspects;
 
 use crate::chunk::registry::AnyPolicy;
 use crate::chunk::{
@@ -34,6 +41,9 @@ use crate::error::{Error, finite};
 
 /// Worker ids are positions in a table, so they stay below this.
 const MAX_WORKERS: u32 = 1 << 23;
+
+/// A scheduler whose slots grow.
+type Books<P> = Scheduler<P, Vec<WorkerSlot<<P as Policy>::Memory>>, Vec<LeaseSlot>>;
 
 /// A message that a [`Dispatcher`] wants sent. Those to one worker must arrive in order.
 #[derive(Debug, Clone, PartialEq)]
@@ -48,7 +58,8 @@ pub enum Dispatch {
     /// [messages](Ability::Messages) is asked.
     Recall(Recall),
     /// For the caller: these tasks have failed [too often](Options::max_attempts), and will not go out
-    /// again. It is a single task, unless `min_chunk` is above 1.
+    /// again. They count as unfinished until this message is polled. It is a single task, unless
+    /// `min_chunk` is above 1.
     GaveUp(Range<u64>),
     /// From a front-end: pass this to [`Dispatcher::summary`] one level up.
     Up(Summary),
@@ -97,9 +108,8 @@ impl Dispatch {
 /// [`at_most_once`](Options::at_most_once). Every call that takes a time gives `OutOfRange` if it is
 /// not finite.
 pub struct Dispatcher<P: Policy = AnyPolicy> {
-    scheduler: Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>>,
+    scheduler: Books<P>,
     needs: Needs,
-    at_most_once: bool,
     max_chunk: u64,
     /// By worker id.
     members: Vec<Member>,
@@ -108,7 +118,8 @@ pub struct Dispatcher<P: Policy = AnyPolicy> {
     silent: u32,
     outbox: VecDeque<Dispatch>,
     offers: Offers,
-    supervision: Supervision,
+    shortfall: Option<Shortfall>,
+    supervisor: Supervisor,
     suspects: Suspects,
     estimates: Estimates,
     uplink: Option<Box<Uplink>>,
@@ -116,15 +127,15 @@ pub struct Dispatcher<P: Policy = AnyPolicy> {
 
 #[derive(Debug, Default)]
 struct Member {
-    is_present: bool,
+    /// 0 while it is absent.
+    slots: u32,
+    leaves_at: f64,
     /// When it joined, until its first request.
     silent_since: Option<f64>,
-    has_new_request: bool,
     /// Whether a lease has timed out since it was last heard from. It has started no later lease.
     is_stuck: bool,
     /// The idle slots that its request is for.
     idle_slots: u32,
-    watch: Option<Box<Watch>>,
     /// A front-end has these.
     pieces: Option<Box<Pieces>>,
 }
@@ -143,14 +154,14 @@ impl<P: Policy> Dispatcher<P> {
         Ok(Self {
             scheduler: Scheduler::with_options(policy, 0, Vec::new(), leases, options)?,
             needs,
-            at_most_once: options.at_most_once,
             max_chunk: options.max_chunk,
             members: Vec::new(),
             slots: 0,
             silent: 0,
             outbox: VecDeque::new(),
             offers: Offers::default(),
-            supervision: Supervision::default(),
+            shortfall: None,
+            supervisor: Supervisor::new(needs.prefetch),
             suspects: Suspects::new(options.min_chunk, options.max_attempts),
             estimates: Estimates::default(),
             uplink: None,
@@ -184,13 +195,14 @@ impl<P: Policy> Dispatcher<P> {
         self.scheduler.advance(now)?;
         self.members.resize_with(self.members.len().max(index + 1), Member::default);
         self.members[index] = Member {
-            is_present: true,
+            slots: worker.slots,
+            leaves_at: worker.leaves_at,
             silent_since: Some(self.now()),
-            watch: worker.is_supervised.then(Box::default),
             ..Member::default()
         };
         self.slots += u64::from(worker.slots);
         self.silent += 1;
+        self.supervisor.joined(&worker);
         Ok(())
     }
 
@@ -203,7 +215,7 @@ impl<P: Policy> Dispatcher<P> {
         self.check_present(worker)?;
         self.scheduler.advance(now)?;
         let member = &self.members[worker.0 as usize];
-        let is_due = self.scheduler.declared(worker).leaves_at <= self.now();
+        let is_due = member.leaves_at <= self.now();
         let is_excused = is_due || member.is_stuck || member.pieces.is_some();
         let running = self.scheduler.leases(worker).next();
         if let Some(lease) = running.filter(|_| !is_excused) {
@@ -219,11 +231,11 @@ impl<P: Policy> Dispatcher<P> {
     /// `UnknownWorker`.
     pub fn retire(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
         self.scheduler.leave(now, worker)?;
-        self.watch(worker);
-        self.offers.waiting.remove(worker);
+        self.supervisor.left(&self.scheduler, worker);
+        self.offers.remove(worker);
         self.offers.start_round();
         let member = core::mem::take(&mut self.members[worker.0 as usize]);
-        self.slots -= u64::from(self.scheduler.declared(worker).slots);
+        self.slots -= u64::from(member.slots);
         self.silent -= u32::from(member.silent_since.is_some());
         self.outbox.retain(|message| message.worker() != Some(worker));
         Ok(())
@@ -238,7 +250,6 @@ impl<P: Policy> Dispatcher<P> {
     pub fn request(&mut self, now: f64, worker: WorkerId) -> Result<(), Error> {
         self.check_present(worker)?;
         self.scheduler.advance(now)?;
-        self.members[worker.0 as usize].is_stuck = false;
         self.note_request(worker, 1);
         Ok(())
     }
@@ -255,10 +266,13 @@ impl<P: Policy> Dispatcher<P> {
         id: LeaseId,
         progress: Progress,
     ) -> Result<Range<u64>, Error> {
-        let lease = self.scheduler.running(id).ok_or(Error::StaleLease(id))?;
+        let lease = self.scheduler.lease(id).ok_or(Error::StaleLease(id))?;
         let done = self.settle(now, &lease, progress)?;
         self.members[lease.worker.0 as usize].is_stuck = false;
-        self.note_report(&lease, progress);
+        let (now, worker) = (self.now(), lease.worker);
+        self.scheduler.set_round_trip(worker, self.supervisor.time_report(now, &lease, progress));
+        let news = [progress.done > 0, true];
+        self.supervisor.heard(&self.scheduler, worker, news, self.offers.quiet_s(now));
         Ok(done)
     }
 
@@ -271,10 +285,10 @@ impl<P: Policy> Dispatcher<P> {
     /// # Errors
     /// `StaleLease`.
     pub fn fail(&mut self, now: f64, id: LeaseId) -> Result<(), Error> {
-        let lease = self.scheduler.running(id).ok_or(Error::StaleLease(id))?;
+        let lease = self.scheduler.lease(id).ok_or(Error::StaleLease(id))?;
         self.scheduler.advance(now)?;
         self.blame(&lease);
-        self.watch(lease.worker);
+        self.supervisor.update(&self.scheduler, lease.worker);
         Ok(())
     }
 
@@ -296,19 +310,20 @@ impl<P: Policy> Dispatcher<P> {
         self.scheduler.advance(now)?;
         loop {
             if let Some(message) = self.outbox.pop_front() {
+                // Until now they were unfinished, so that no loop can end without having heard of them.
+                if let Dispatch::GaveUp(tasks) = &message {
+                    self.suspects.forget(tasks);
+                    self.scheduler.write_off(tasks);
+                }
                 return Ok(Some(message));
             }
             if self.scheduler.wake_at().is_some_and(|at| at <= self.now()) {
                 self.expire();
-            } else if self.suspects.has_deferred() && self.job().remaining == 0 {
-                self.suspects
-                    .take_deferred()
-                    .into_iter()
-                    .for_each(|it| self.scheduler.put_back(it));
-                self.offers.start_round();
             } else if let Some(lease) = self.next_grant() {
                 return Ok(Some(Dispatch::Run(lease)));
-            } else if !(self.supervise() || self.uplink.is_some() && self.speak_upwards()) {
+            } else if !(self.needs.supervision && self.supervise()
+                || self.uplink.is_some() && self.speak_upwards())
+            {
                 self.plan_round();
                 return Ok(None);
             }
@@ -318,7 +333,9 @@ impl<P: Policy> Dispatcher<P> {
     /// When to [`poll`](Self::poll) if nothing happens before, as of the last poll.
     #[inline]
     pub fn wake_at(&self) -> Option<f64> {
-        earlier(earlier(self.scheduler.wake_at(), self.offers.next_round_at), self.next_check_at())
+        let check = || self.supervisor.wake_at(&self.scheduler, self.starving());
+        let check_at = self.needs.supervision.then(check).flatten();
+        earlier(earlier(self.scheduler.wake_at(), self.offers.next_round_at()), check_at)
     }
 
     /// Whether no task is waiting or running.
@@ -348,7 +365,7 @@ impl<P: Policy> Dispatcher<P> {
 
     #[inline]
     fn check_present(&self, id: WorkerId) -> Result<(), Error> {
-        let member = self.members.get(id.0 as usize).filter(|member| member.is_present);
+        let member = self.members.get(id.0 as usize).filter(|member| member.slots > 0);
         member.map(drop).ok_or(Error::UnknownWorker(id))
     }
 
@@ -356,20 +373,24 @@ impl<P: Policy> Dispatcher<P> {
     #[inline(always)]
     fn settle(&mut self, now: f64, lease: &Lease, progress: Progress) -> Result<Range<u64>, Error> {
         self.scheduler.reserve_lease();
-        let counted_s = self.scheduler.counted_s(lease.id);
-        let done = if self.scheduler.has_copies(lease.id) {
+        let done = if self.scheduler.copies(lease.id).next().is_some() {
             self.report_copied(now, lease.id, progress)?
         } else {
             self.scheduler.report(now, lease.id, progress)?
         };
         self.suspects.forget(&done);
         if let Some(uplink) = &mut self.uplink {
-            let busy_s = progress.busy_s.unwrap_or(now - lease.granted_at) - counted_s;
-            let slots = f64::from(self.scheduler.declared(lease.worker).slots);
-            uplink.count(done.clone(), busy_s.max(0.0) * slots);
+            // Earlier reports on the lease have told of the rest.
+            let new_part = (done.end - done.start) as f64 / progress.done.max(1) as f64;
+            let busy_s = progress.busy_s.unwrap_or(now - lease.granted_at).max(0.0) * new_part;
+            uplink.count(
+                done.clone(),
+                busy_s * f64::from(self.members[lease.worker.0 as usize].slots),
+            );
         }
-        let may_copy = !self.needs.supervision && self.scheduler.timed_leases() > 0;
-        if self.job().remaining > 0 || may_copy {
+        // With no outlook there are no timed rounds, so a report is the time to try a copy.
+        let may_copy = !self.needs.supervision && self.job().may_copy;
+        if self.job().remaining > 0 || may_copy || self.suspects.has_deferred() {
             self.offers.start_round();
         }
         Ok(done)
@@ -386,65 +407,46 @@ impl<P: Policy> Dispatcher<P> {
         let copies: Vec<_> = self.scheduler.copies(id).collect();
         let done = self.scheduler.report(now, id, progress)?;
         for copy in copies {
-            if self.scheduler.running(copy.id).is_none() {
+            if self.scheduler.lease(copy.id).is_none() {
                 self.send_cancel(copy);
             }
         }
         Ok(done)
     }
 
-    /// Ends a running lease, and counts the failure against its tasks.
-    fn blame(&mut self, lease: &Lease) {
-        let (now, tasks) = (self.now(), lease.tasks());
-        let is_repeat = self.suspects.has_failed(lease.first);
-        let fate = self.suspects.blame(tasks.clone());
-        // Only the top level can put a task behind all others.
-        let goes_up = self.uplink.is_some() && !self.suspects.can_split(&tasks);
-        self.offers.start_round();
-        if fate == Fate::Retry && !goes_up || self.scheduler.has_copies(lease.id) {
-            // Tasks that keep failing say nothing against their workers.
-            let end = if is_repeat { Scheduler::cancel } else { Scheduler::fail };
-            end(&mut self.scheduler, now, lease.id).ok();
-            return;
-        }
-        self.scheduler.set_aside(lease);
-        if fate == Fate::Defer && !goes_up {
-            return self.suspects.defer(tasks);
-        }
-        self.scheduler.write_off(lease.size);
-        self.suspects.forget(&tasks);
-        match &mut self.uplink {
-            Some(uplink) => uplink.count_failed(tasks),
-            None => self.outbox.push_back(Dispatch::GaveUp(tasks)),
+    #[inline(always)]
+    fn note_request(&mut self, worker: WorkerId, idle_slots: u32) {
+        let member = &mut self.members[worker.0 as usize];
+        (member.idle_slots, member.is_stuck) = (idle_slots, false);
+        self.offers.request(worker);
+        if let Some(since) = member.silent_since.take() {
+            self.silent -= 1;
+            let trip_s = self.supervisor.guess_trip(worker, self.now() - since);
+            self.scheduler.set_round_trip(worker, trip_s);
         }
     }
 
-    /// Ends the leases whose time is up, and those that the policy gives up on.
-    fn expire(&mut self) {
-        loop {
-            if let Some(lease) = self.scheduler.timed_out() {
-                if core::mem::replace(&mut self.members[lease.worker.0 as usize].is_stuck, true) {
-                    self.scheduler.fail(self.now(), lease.id).ok();
-                } else {
-                    self.blame(&lease);
-                }
-                self.send_cancel(lease);
-            } else if let Some(expired) = self.scheduler.review_next() {
-                expired.into_iter().for_each(|lease| self.send_cancel(lease));
-            } else {
-                break;
-            }
-        }
-        // Time alone can make a copy worthwhile, or a refused worker needed.
-        self.offers.start_round();
+    /// How many workers wait while there is nothing to give them.
+    #[inline]
+    fn starving(&self) -> usize {
+        if self.job().remaining == 0 { self.offers.waiting() } else { 0 }
     }
 
-    /// Tells the holder of a lease that has just ended.
-    fn send_cancel(&mut self, lease: Lease) {
-        let pieces = self.members[lease.worker.0 as usize].pieces.as_mut();
-        let id = pieces.and_then(|pieces| pieces.remove(&lease)).unwrap_or(lease.id);
-        self.outbox.push_back(Dispatch::Cancel(Lease { id, ..lease }));
-        self.watch(lease.worker);
+    /// Carries out the supervisor's next order, and says whether there was one.
+    fn supervise(&mut self) -> bool {
+        match self.supervisor.next_order(&self.scheduler, self.starving(), self.slots) {
+            Some(Order::Ask(recall)) => self.outbox.push_back(Dispatch::Recall(recall)),
+            Some(Order::Expire(worker)) => self.expire_all(worker),
+            None => return false,
+        }
+        true
+    }
+
+    #[inline]
+    fn plan_round(&mut self) {
+        let Job { remaining, unfinished, may_copy, now, .. } = *self.job();
+        let first = self.offers.first().filter(|_| remaining > 0 || unfinished > 0 && may_copy);
+        self.offers.plan_round(now, first.and_then(|worker| self.task_s(worker)));
     }
 }
 

@@ -1,10 +1,47 @@
-//! Workers in the order of a number, such as a time.
+//! Workers in the order of their arrival, or of a number such as a time.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 use core::ops::Bound;
 
 use crate::chunk::WorkerId;
+
+/// First in, first out. Each worker is in it at most once.
+#[derive(Debug, Default)]
+pub(super) struct Line {
+    /// With those that have been removed, which `pop` passes over.
+    order: VecDeque<WorkerId>,
+    /// By worker id.
+    is_in: Vec<bool>,
+}
+
+impl Line {
+    #[inline]
+    pub(super) fn push(&mut self, worker: WorkerId) {
+        let index = worker.0 as usize;
+        if index >= self.is_in.len() {
+            self.is_in.resize(index + 1, false);
+        }
+        if !core::mem::replace(&mut self.is_in[index], true) {
+            self.order.push_back(worker);
+        }
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<WorkerId> {
+        loop {
+            let worker = self.order.pop_front()?;
+            if core::mem::take(&mut self.is_in[worker.0 as usize]) {
+                return Some(worker);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, worker: WorkerId) {
+        self.is_in.get_mut(worker.0 as usize).map(core::mem::take);
+    }
+}
 
 /// A place in a queue: the number as an integer of the same order, and then the order of entry.
 pub(super) type Place = (i64, u64);

@@ -86,6 +86,7 @@ impl<P: Policy> Dispatcher<P> {
         }
         self.scheduler.advance(now)?;
         self.members[worker.0 as usize].pieces.get_or_insert_default();
+        self.supervisor.mark_front_end(worker);
         let mut counted = Vec::new();
         for LeaseReport { lease, done, returned, failed, busy_s } in &summary.reports {
             let total: f64 = done.iter().map(|run| run.end.saturating_sub(run.start) as f64).sum();
@@ -109,11 +110,13 @@ impl<P: Policy> Dispatcher<P> {
             self.note_request(worker, summary.idle);
         }
         self.members[worker.0 as usize].idle_slots = summary.idle;
-        summary.round_trip_s.into_iter().for_each(|trip_s| self.note_trip(worker, trip_s));
+        let trip_s = summary.round_trip_s.and_then(|it| self.supervisor.time_trip(worker, it));
+        self.scheduler.set_round_trip(worker, trip_s);
         if self.needs.supervision && self.job().remaining < self.slots {
             self.cut_into_single_tasks(worker);
         }
-        self.note_news(worker, !counted.is_empty(), summary.answers);
+        let news = [!counted.is_empty(), summary.answers];
+        self.supervisor.heard(&self.scheduler, worker, news, self.offers.quiet_s(self.now()));
         Ok(counted)
     }
 
@@ -123,7 +126,7 @@ impl<P: Policy> Dispatcher<P> {
 
     /// Cuts out the running pieces of the lease `whole` that hold `tasks`, for the caller to end.
     fn take_pieces(&mut self, worker: WorkerId, whole: LeaseId, tasks: &Range<u64>) -> Vec<Lease> {
-        if let Some(lease) = self.scheduler.running(whole).filter(|lease| lease.worker == worker) {
+        if let Some(lease) = self.scheduler.lease(whole).filter(|lease| lease.worker == worker) {
             self.pieces(worker).insert(lease.first, (whole, whole));
         }
         let (mut taken, mut end) = (Vec::new(), tasks.end);
@@ -131,7 +134,7 @@ impl<P: Policy> Dispatcher<P> {
             && tasks.start < end
         {
             end = first;
-            let Some(mut piece) = self.scheduler.running(id) else {
+            let Some(mut piece) = self.scheduler.lease(id) else {
                 self.pieces(worker).remove(&first);
                 continue;
             };
@@ -168,7 +171,7 @@ impl<P: Policy> Dispatcher<P> {
     fn cut_into_single_tasks(&mut self, worker: WorkerId) {
         let leases: Vec<_> = self.scheduler.leases(worker).collect();
         let held: u64 = leases.iter().map(|lease| lease.size).sum();
-        if held > self.scheduler.declared(worker).slots.into() {
+        if held > self.members[worker.0 as usize].slots.into() {
             return;
         }
         for mut piece in leases {

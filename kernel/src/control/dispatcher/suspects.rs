@@ -1,8 +1,7 @@
 //! Tasks that have failed. A chunk that keeps failing is split until its bad task is alone, and that
 //! task then waits behind the others, or is given up.
 
-use alloc::collections::BTreeMap;
-use alloc::vec::Vec;
+use alloc::collections::{BTreeMap, VecDeque};
 use core::ops::Range;
 
 /// A chunk is split into this many pieces. Each failure may cost a worker, so this narrows down
@@ -35,12 +34,12 @@ pub(super) struct Suspects {
     max_attempts: Option<u32>,
     /// By first task. No two overlap.
     runs: BTreeMap<u64, Suspect>,
-    deferred: Vec<Range<u64>>,
+    deferred: VecDeque<Range<u64>>,
 }
 
 impl Suspects {
     pub(super) fn new(min_chunk: u64, max_attempts: Option<u32>) -> Self {
-        Self { min_chunk, max_attempts, runs: BTreeMap::new(), deferred: Vec::new() }
+        Self { min_chunk, max_attempts, runs: BTreeMap::new(), deferred: VecDeque::new() }
     }
 
     fn find(&self, task: u64) -> Option<&Suspect> {
@@ -105,7 +104,7 @@ impl Suspects {
     }
 
     pub(super) fn defer(&mut self, tasks: Range<u64>) {
-        self.deferred.push(tasks);
+        self.deferred.push_back(tasks);
     }
 
     #[inline]
@@ -113,7 +112,7 @@ impl Suspects {
         !self.deferred.is_empty()
     }
 
-    pub(super) fn take_deferred(&mut self) -> Vec<Range<u64>> {
-        core::mem::take(&mut self.deferred)
+    pub(super) fn next_deferred(&mut self) -> Option<Range<u64>> {
+        self.deferred.pop_front()
     }
 }

@@ -1,18 +1,22 @@
 //! Finish-time sizing.
+//!
+//! The [`estimator`] measures. [`sizing`] and [`copying`] turn that into sizes and times, and a
+//! [`Strategy`] for each kind of worker decides.
 
-mod lateness;
-mod pace;
-mod pool;
+mod copying;
+mod estimator;
 mod sizing;
+#[cfg(feature = "alloc")]
+mod supervised;
+mod unsupervised;
 
-pub use pace::Pace;
-use pace::SHORTEST_S;
-use pool::Pool;
+use estimator::{Estimate, Estimator, Report};
 
 use super::params::{real, whole};
 use crate::chunk::{Decision, Job, Lease, Needs, Outcome, Outlook, Policy, Verdict, Worker};
 use crate::{Error, Param};
 
+/// A chunk that is given up sooner would often have been done before its second run.
 const DEFAULT_PATIENCE: f64 = 2.0;
 /// Redoing this part of a job adds at most a tenth to the time if a worker dies halfway.
 const DEFAULT_RISK: f64 = 0.05;
@@ -31,27 +35,30 @@ pub(crate) const COPIES: Param =
 
 /// A chunk is at most this many times the last, since the rate rests on no more than that.
 const GROWTH: f64 = 2.0;
-/// A worker is clearly slower than another at this many times its time.
+/// A worker is clearly slower than another, or than it was, at this many times the time. Acting on
+/// less would gain less than the estimates are off.
 const SLOWER: f64 = 1.5;
-/// The margin for a task that is longer than most, in standard deviations.
+/// The margin for tasks that are longer than most, in standard deviations. Exponential ones exceed it
+/// once in fifty.
 const DEVIATIONS: f64 = 3.0;
-/// The squared coefficient of variation is averaged over about this many chunks.
-const NOISE_WINDOW: f64 = 32.0;
-/// A larger sample of it is a change of speed or of task cost more likely than noise.
-const LARGEST_NOISE: f64 = 8.0;
+/// A review with no timer.
+const UNTIMED: f64 = f64::MAX;
 
-/// Sizes chunks so that all workers finish together. It is told only their slot counts.
+/// Hands out one task at a time where requests are cheap, and otherwise sizes chunks so that all
+/// workers finish together. It is told only their slot counts.
 ///
-/// - A worker starts with one task a slot. From the measured rates `v` and the times `f` at which
-///   workers will be free, `Σ v (H - f) = R` gives the common finish time `H`. A chunk is a third
-///   of `v (H - f)`, at most twice the last and a twentieth of the job, in whole multiples of
-///   the slots.
-/// - If reports say how long the worker computed, a chunk lasts at least six times what a request
-///   costs. It shrinks as workers fail, and fits into the time that its worker has left.
+/// - A chunk is no longer than it takes to make the cost of a request negligible. That cost is
+///   measured: the time between chunks, and a start-up inside them, which shows in chunks of
+///   different sizes.
+/// - From the rates `v` and the times `f` at which workers will be free, `Σ v (H - f) = R` gives the
+///   common finish time `H`. A chunk is at most a third of `v (H - f)`, twice the last and a
+///   twentieth of the job, unless it would then last less than six requests.
+/// - A worker's rate differs from the others' only as far as its chunks show, against the spread among
+///   tasks, and not at all if workers are [equal](crate::chunk::Options::equal_workers).
+/// - Chunks shrink as workers fail, and fit into the time that their worker has left.
 /// - A worker that can watch the clock gets a budget, and returns what it has not started by then.
-/// - Under a dispatcher, a worker that takes messages starts with an even share, since what it has
-///   not started can be taken back.
-/// - Near the end, a slow worker is refused if even one task might finish after the others have.
+/// - Near the end, a worker that has proved slow is refused if even one task might finish after the
+///   others have.
 /// - If the caller calls [`expire`](crate::chunk::Scheduler::expire), a late worker counts for
 ///   less, and its chunk is taken back and split once the others are about to run out of work.
 /// - If the caller calls [`request_copy`](crate::chunk::Scheduler::request_copy), an idle worker
@@ -61,40 +68,93 @@ pub struct FinishTime {
     patience: f64,
     risk: f64,
     copies: bool,
-    pool: Pool,
-    /// The squared coefficient of variation of task times.
-    noise: f64,
-    noise_samples: f64,
-    /// The time of a task on the worker that was measured last; 0 before that.
-    last_task_s: f64,
-    /// The slots of all workers, of those not yet measured, and of those that await their opening.
-    slots: f64,
-    unmeasured_slots: f64,
-    opening_slots: f64,
-    /// The seconds that workers have spent on chunks, and how many chunks failed.
-    exposure_s: f64,
-    failures: f64,
+    estimator: Estimator,
     /// Whether the next grant is of the size that was just decided.
     has_decided: bool,
 }
 
+/// What [`FinishTime`] remembers about a worker.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Pace {
+    estimate: Estimate,
+    /// The size that the next chunk may grow from.
+    last_chunk: f64,
+    /// When the others should have made its refusal pay, if it has been refused since its last chunk.
+    refused_until: Option<f64>,
+    /// Whether its last lease was a copy, which is one that it got with no size decided.
+    is_copying: bool,
+}
+
+/// The rules that depend on whether a worker can be reached while it holds a chunk.
+#[expect(unused_variables, reason = "the names document the hooks")]
+trait Strategy {
+    /// The worker is left out of the estimator's pool.
+    fn decide(
+        &self,
+        policy: &mut FinishTime,
+        job: &Job,
+        worker: &Worker,
+        pace: &mut Pace,
+    ) -> Decision;
+
+    /// The seconds saved if `idle` runs a copy of this worker's lease, or none if it should not.
+    fn copy_gain(
+        &self,
+        policy: &FinishTime,
+        job: &Job,
+        idle: (&Worker, &Pace),
+        holder: (&Worker, &Pace),
+        lease: &Lease,
+    ) -> Option<f64>;
+
+    fn completed(
+        &self,
+        estimator: &mut Estimator,
+        job: &Job,
+        worker: &Worker,
+        own: &mut Estimate,
+        report: Report,
+    ) {
+        estimator.completed(job, worker, own, report);
+    }
+
+    fn first_review(
+        &self,
+        policy: &FinishTime,
+        job: &Job,
+        worker: &Worker,
+        own: &Estimate,
+        lease: &Lease,
+    ) -> f64 {
+        UNTIMED
+    }
+
+    fn review(
+        &self,
+        policy: &mut FinishTime,
+        job: &Job,
+        worker: &Worker,
+        own: &mut Estimate,
+        lease: &Lease,
+    ) -> Verdict {
+        Verdict::ReviewAt(UNTIMED)
+    }
+}
+
+/// Only a dispatcher supervises, so firmware with no allocator links one strategy.
+#[inline]
+fn strategy(worker: &Worker) -> &'static dyn Strategy {
+    match worker.is_supervised {
+        #[cfg(feature = "alloc")]
+        true => &supervised::Supervised,
+        _ => &unsupervised::Unsupervised,
+    }
+}
+
 impl Default for FinishTime {
     fn default() -> Self {
-        Self {
-            patience: DEFAULT_PATIENCE,
-            risk: DEFAULT_RISK,
-            copies: true,
-            pool: Pool::default(),
-            noise: 1.0,
-            noise_samples: 1.0,
-            last_task_s: 0.0,
-            slots: 0.0,
-            unmeasured_slots: 0.0,
-            opening_slots: 0.0,
-            exposure_s: 0.0,
-            failures: 0.0,
-            has_decided: false,
-        }
+        let (patience, risk, estimator) = (DEFAULT_PATIENCE, DEFAULT_RISK, Estimator::new());
+        Self { patience, risk, copies: true, estimator, has_decided: false }
     }
 }
 
@@ -121,81 +181,13 @@ impl FinishTime {
         Self { copies, ..self }
     }
 
-    /// The time of a task on a typical slot, once anything has been measured.
+    /// When a worker is late, with patience and a margin for noise on `size` of the tasks that it holds.
+    /// Reviews and a dispatcher's supervisor both go by this.
     #[inline]
-    fn task_s(&self) -> Option<f64> {
-        self.pool.task_s().or((self.last_task_s > 0.0).then_some(self.last_task_s))
-    }
-
-    /// The worker's measured rate, or else that of as many typical slots.
-    #[inline]
-    fn rate(&self, worker: &Worker, pace: &Pace) -> Option<f64> {
-        let typical = || self.task_s().map(|task_s| f64::from(worker.slots) / task_s);
-        pace.is_measured().then_some(pace.rate).or_else(typical)
-    }
-
-    fn measure(&mut self, pace: &mut Pace, tasks: f64, seconds: f64, slots: f64) {
-        let was_measured = pace.is_measured();
-        if let Some(sample) = pace.measure(tasks, seconds, self.noise) {
-            self.noise_samples = (self.noise_samples + 1.0).min(NOISE_WINDOW);
-            self.noise += (sample.min(LARGEST_NOISE) - self.noise) / self.noise_samples;
-        }
-        if pace.is_measured() {
-            self.last_task_s = slots / pace.rate;
-            self.unmeasured_slots -= if was_measured { 0.0 } else { slots };
-        }
-    }
-
-    /// Measures a worker that asks early by `tasks` that it must have done by `now`.
-    fn measure_until(&mut self, now: f64, pace: &mut Pace, tasks: f64, slots: f64) {
-        // Slots that had nothing to run say nothing against the worker.
-        self.measure(pace, tasks.max(slots), now - pace.since, slots);
-        (pace.pending, pace.since) = ((pace.pending - tasks).max(0.0), now);
-    }
-
-    /// Takes in a report of `size` tasks, which no longer count as held.
-    #[inline]
-    fn completed(
-        &mut self,
-        now: f64,
-        worker: &Worker,
-        pace: &mut Pace,
-        size: f64,
-        times: [f64; 2],
-    ) {
-        let ([interval_s, busy_s], slots) = (times, f64::from(worker.slots));
-        self.exposure_s += interval_s;
-        if worker.asks_early && !worker.is_supervised {
-            // Its requests have shown most of these tasks to be done already.
-            let news = pace.pending - pace.held as f64;
-            if news > slots || news > 0.0 && !pace.is_measured() {
-                self.measure_until(now, pace, news, slots);
-            } else if news > 0.0 {
-                (pace.pending, pace.since) = (pace.held as f64, now);
-            }
-            return;
-        }
-        let busy_s = if busy_s < SHORTEST_S { interval_s } else { busy_s };
-        if !worker.asks_early {
-            // Under supervision the round trip is known apart, and `since` allows for it.
-            let spent_s = if worker.is_supervised { now - pace.since } else { interval_s };
-            let lost_s = (interval_s.min(spent_s) - busy_s).max(0.0);
-            pace.overhead_s +=
-                (lost_s - pace.overhead_s) * if pace.is_measured() { 0.5 } else { 1.0 };
-        }
-        self.measure(
-            pace,
-            if worker.is_supervised { size } else { size.max(slots) },
-            busy_s,
-            slots,
-        );
-        (pace.pending, pace.since) = (pace.held as f64, now.min(pace.since + interval_s));
-    }
-
-    fn end_opening(&mut self, pace: &mut Pace, slots: f64) {
-        if core::mem::take(&mut pace.awaits_opening) {
-            self.opening_slots -= slots;
-        }
+    fn late_at(&self, worker: &Worker, own: &Estimate, size: f64, rate: f64) -> f64 {
+        let (slots, straggle) = (f64::from(worker.slots), self.estimator.straggle(worker, size));
+        let grace = (self.patience - 1.0) * size.max(slots) + DEVIATIONS * straggle * slots;
+        self.estimator.done_at(own, own.pending() + grace, rate)
     }
 }
 
@@ -207,33 +199,21 @@ impl Policy for FinishTime {
     }
 
     fn joined(&mut self, worker: &Worker, pace: &mut Pace) {
-        let slots = f64::from(worker.slots);
-        pace.awaits_opening = worker.is_supervised && self.last_task_s == 0.0;
-        self.slots += slots;
-        self.unmeasured_slots += slots;
-        self.opening_slots += if pace.awaits_opening { slots } else { 0.0 };
+        self.estimator.joined(worker, &mut pace.estimate);
     }
 
-    fn left(&mut self, worker: &Worker, pace: &mut Pace) {
-        let slots = f64::from(worker.slots);
-        self.pool.take(pace, slots);
-        self.end_opening(pace, slots);
-        self.slots -= slots;
-        self.unmeasured_slots -= if pace.is_measured() { 0.0 } else { slots };
+    fn left(&mut self, _: &Worker, pace: &mut Pace) {
+        self.estimator.left(&mut pace.estimate);
         // Its id may come back on another machine.
         *pace = Pace::default();
     }
 
     #[inline]
     fn decide(&mut self, job: &Job, worker: &Worker, pace: &mut Pace) -> Decision {
-        let slots = f64::from(worker.slots);
-        let counted_rate = self.pool.take(pace, slots);
-        if worker.asks_early && !worker.is_supervised && pace.pending > slots {
-            self.measure_until(job.now, pace, pace.pending - slots, slots);
-        }
-        let decision = self.size(job, worker, pace);
-        if decision.refused && worker.is_supervised && pace.held > 0 {
-            self.pool.put(pace, slots, counted_rate);
+        self.estimator.leave_out(&mut pace.estimate);
+        let decision = strategy(worker).decide(self, job, worker, pace);
+        if decision.refused && pace.estimate.held() > 0 {
+            self.estimator.count(&mut pace.estimate);
         }
         self.has_decided = !decision.refused;
         decision
@@ -247,46 +227,35 @@ impl Policy for FinishTime {
         pace: &mut Pace,
         lease: &Lease,
     ) -> Option<f64> {
-        let (slots, size) = (f64::from(worker.slots), lease.size as f64);
-        self.pool.take(pace, slots);
-        self.end_opening(pace, slots);
-        if pace.held == 0 {
-            pace.since = job.now + worker.round_trip_s;
-        }
-        pace.held = pace.held.saturating_add(lease.size);
-        pace.pending += size;
+        self.estimator.granted(worker, &mut pace.estimate, lease);
         // A returned fragment is no reason to start growing all over again.
-        pace.last_chunk = size.max(pace.last_chunk / GROWTH);
+        pace.last_chunk = (lease.size as f64).max(pace.last_chunk / GROWTH);
         pace.refused_until = None;
         pace.is_copying = !core::mem::take(&mut self.has_decided);
-        self.pool.put(pace, slots, pace.rate);
-        Some(self.first_review(job, worker, pace, lease))
+        Some(strategy(worker).first_review(self, job, worker, &pace.estimate, lease))
     }
 
     #[inline]
     fn ended(&mut self, job: &Job, worker: &Worker, pace: &mut Pace, lease: &Lease, how: Outcome) {
-        let (slots, size) = (f64::from(worker.slots), lease.size as f64);
-        let is_counted = self.pool.take(pace, slots) > 0.0 || worker.is_supervised;
-        pace.held = pace.held.saturating_sub(lease.size);
-        match how {
-            Outcome::Completed { interval_s, busy_s } => {
-                self.completed(job.now, worker, pace, size, [interval_s, busy_s]);
-            }
-            Outcome::Failed | Outcome::Cancelled => {
-                pace.abandon(job.now, size, slots);
-                pace.last_chunk = (pace.last_chunk - size).max(0.0);
-            }
+        let (estimator, own, tasks) = (&mut self.estimator, &mut pace.estimate, lease.size as f64);
+        estimator.ended(own, lease);
+        if let Outcome::Completed { interval_s, busy_s, is_first, is_last } = how {
+            estimator.note_overrun(job.now, lease, busy_s);
+            let report = Report { tasks, interval_s, busy_s, is_first, is_last };
+            strategy(worker).completed(estimator, job, worker, own, report);
+        } else {
+            estimator.abandoned(job, own, tasks, how == Outcome::Failed);
+            pace.last_chunk = (pace.last_chunk - tasks).max(0.0);
         }
         if how == Outcome::Failed {
             pace.last_chunk = 0.0;
-            self.failures += 1.0;
-        } else if is_counted {
-            self.pool.put(pace, slots, pace.rate);
+        } else {
+            estimator.count(own);
         }
     }
 
     fn review(&mut self, job: &Job, worker: &Worker, pace: &mut Pace, lease: &Lease) -> Verdict {
-        self.judge(job, worker, pace, lease)
+        strategy(worker).review(self, job, worker, &mut pace.estimate, lease)
     }
 
     fn copy_gain(
@@ -296,12 +265,19 @@ impl Policy for FinishTime {
         holder: (&Worker, &Pace),
         lease: &Lease,
     ) -> f64 {
-        self.gain(job, idle, holder, lease).unwrap_or(0.0)
+        let gain = || strategy(holder.0).copy_gain(self, job, idle, holder, lease);
+        self.copies.then(gain).flatten().unwrap_or(0.0)
     }
 
-    fn outlook(&self, _: &Job, worker: &Worker, pace: &Pace) -> Option<Outlook> {
-        let rate = self.rate(worker, pace)?;
-        let free_at = pace.since + pace.overhead_s + pace.pending / rate;
-        Some(Outlook::new(rate, free_at, free_at + self.grace(worker, pace.pending) / rate))
+    fn outlook(
+        &self,
+        _: &Job,
+        worker: &Worker,
+        Pace { estimate: own, .. }: &Pace,
+    ) -> Option<Outlook> {
+        let (rate, pending) = (self.estimator.rate(own)?, own.pending());
+        let free_at = self.estimator.done_at(own, pending, rate);
+        let late_at = self.late_at(worker, own, pending, rate);
+        Some(Outlook { rate, free_at, late_at, overhead_s: self.estimator.overhead_s(own) })
     }
 }

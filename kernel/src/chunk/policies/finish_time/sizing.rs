@@ -1,120 +1,139 @@
-//! How large a chunk is, and who gets none.
+//! How large a chunk is, and who gets none. Both strategies start from this.
 
 use libm::sqrt;
 
+use super::estimator::{Estimate, Estimator};
 use super::{DEVIATIONS, FinishTime, GROWTH, Pace, SLOWER};
-use crate::chunk::formula::round_up;
-use crate::chunk::{Decision, Job, Worker};
+use crate::chunk::{Job, Worker};
 
-/// A chunk is this part of what the worker can do before the common finish time.
-const PART: f64 = 1.0 / 3.0;
-/// The same for a supervised front-end, where no task is stuck behind another.
-const FRONT_END_PART: f64 = 0.5;
-/// A chunk lasts at least this many times what the worker loses between chunks.
+/// A chunk is at most this part of what its worker can do before the common finish time, so that it
+/// ends in time even if it takes three times as long as expected.
+pub(super) const PART: f64 = 1.0 / 3.0;
+/// A loss of this part of a chunk's time is not worth the risk of a longer chunk.
+const NEGLIGIBLE: f64 = 0.005;
+/// No chunk need be less than this part of its worker's share: that holds up nothing, and bounds the
+/// number of requests where they seem free.
+const FINEST: f64 = 0.001;
+/// Even as the job ends, a chunk lasts this many times what its worker loses on it. Splitting a
+/// shorter one costs more than the imbalance that it saves.
 const OVERHEADS: f64 = 6.0;
-/// Under supervision a chunk lasts at least this many round trips, so that the next one arrives in
-/// time even if this one turns out short.
-const ROUND_TRIPS: f64 = 2.0;
 /// To reach that length, a chunk may be this many times the tasks that the rate rests on.
+/// Each step of mere doubling would cost a request; a longer leap would seldom save another.
 const LEAP: f64 = 64.0;
-/// The most tasks a slot in an opening chunk. More would seldom save a round trip, and their data
-/// would be sent twice if they were taken back.
-const LARGEST_OPENING: f64 = 32.0;
-/// Chunks need not shrink below this part of the time between a worker's failures, at which half as
-/// much of the work is done twice.
-const TOLERATED_LOSS: f64 = 0.02;
-/// A budget is this many times the chunk's expected time.
-const BUDGET: f64 = 1.5;
+/// A probe must stand to save this many times what it risks, since most jobs have no start-up cost and
+/// the next task may be the longest yet.
+const PROBE_MARGIN: f64 = 4.0;
+
+/// What a strategy knows of a request, beyond what the estimator does.
+pub(super) struct Request {
+    pub(super) rate: f64,
+    /// The tasks that the worker could have done by the time that this chunk starts.
+    pub(super) backlog: f64,
+    /// What a chunk costs, and the least time that is worth that.
+    pub(super) cost_s: f64,
+    pub(super) least_s: f64,
+    /// The largest part of its share that the chunk may be.
+    pub(super) part: f64,
+}
+
+impl Request {
+    /// For a worker that gets its chunk at once.
+    pub(super) fn new(estimator: &Estimator, job: &Job, own: &Estimate, rate: f64) -> Self {
+        let backlog = (own.pending() - rate * own.elapsed_s(job.now)).max(0.0);
+        let cost_s = estimator.overhead_s(own);
+        Self { rate, backlog, cost_s, least_s: OVERHEADS * cost_s, part: PART }
+    }
+
+    /// What the worker can do from now until the common finish time. It must be left out of the pool.
+    pub(super) fn capacity(&self, estimator: &Estimator, job: &Job) -> f64 {
+        self.rate * estimator.horizon_s(job.now, job.remaining as f64 + self.backlog, self.rate)
+    }
+}
 
 impl FinishTime {
-    /// The worker must be out of the pool.
-    #[inline]
-    pub(super) fn size(&self, job: &Job, worker: &Worker, pace: &mut Pace) -> Decision {
-        let (slots, remaining) = (f64::from(worker.slots), job.remaining as f64);
-        if pace.awaits_opening {
-            let each = (remaining / self.opening_slots).min(job.tasks as f64 / self.slots);
-            return Decision::new(round_up(each.min(LARGEST_OPENING) * slots));
-        }
-        let opens_wide = worker.asks_early && !worker.is_supervised && pace.held == 0;
-        let most = (GROWTH * pace.last_chunk)
-            .min(self.risk * job.tasks as f64)
-            .max(if opens_wide { 2.0 * slots } else { slots });
-        let Some(rate) =
-            self.rate(worker, pace).filter(|_| pace.is_measured() || worker.is_supervised)
-        else {
-            let size = (remaining / f64::from(job.workers) * PART).min(most);
-            return Decision::new(whole_waves(worker, size));
-        };
+    /// The most tasks that growth and risk allow.
+    pub(super) fn most(&self, job: &Job, worker: &Worker, pace: &Pace) -> f64 {
+        (GROWTH * pace.last_chunk).min(self.risk * job.tasks as f64).max(worker.slots.into())
+    }
 
-        let spent_s = if pace.held > 0 { job.now - pace.since } else { 0.0 };
-        // Waiting for this chunk counts as a backlog too.
-        let backlog = (pace.pending - rate * spent_s).max(rate * worker.round_trip_s);
-        let all = rate * self.pool.horizon_s(job.now, remaining + backlog, rate);
-        // The pool leaves out workers that are not measured yet. Each will want as much as this one,
-        // and may be a round trip from needing it.
-        let unmeasured = self.unmeasured_slots.min(self.slots - slots) / self.slots;
-        let fair = all * (1.0 - unmeasured) + rate * worker.round_trip_s * unmeasured - backlog;
-        let share = all - backlog;
-        let part = if worker.is_supervised && worker.slots > 1 { FRONT_END_PART } else { PART };
-        let least_s = (OVERHEADS * pace.overhead_s).max(ROUND_TRIPS * worker.round_trip_s);
+    /// The tasks of a chunk, which need not be whole. The worker's `share` is its capacity less its
+    /// backlog, and its `fair_share` is that less what unmeasured workers will want. There is no chunk
+    /// if the worker will have left before it could do a task.
+    pub(super) fn size(
+        &self,
+        job: &Job,
+        worker: &Worker,
+        pace: &Pace,
+        request: &Request,
+        [share, fair_share]: [f64; 2],
+    ) -> Option<f64> {
+        let (estimator, own, slots) = (&self.estimator, &pace.estimate, f64::from(worker.slots));
+        let rate = estimator.rate_on_next_tasks(own, request.rate);
         // A remainder below the least chunk would cost a request of its own.
-        let least = if fair < 1.5 * rate * least_s { fair + 0.5 } else { rate * least_s };
-        let least = least.min(LEAP * pace.history.max(slots));
-        let mut size = (share * part).min(most).max(least);
-        if self.failures > 0.0 {
-            size = size.min(rate * self.safe_s(pace.overhead_s + worker.round_trip_s));
-        }
-        let left = rate * (worker.leaves_at - job.now) - backlog;
-        if left < slots && pace.is_measured() && worker.leaves_at > job.now {
-            return Decision::REFUSE;
-        }
-        size = size.min(if worker.leaves_at > job.now { left / 2.0 } else { size });
+        let least = rate * request.least_s;
+        let least = if fair_share < 1.5 * least { fair_share + 0.5 } else { least };
+        // The others' rates may be out of date, so that is never clearly more than an even share.
+        let even_share = job.unfinished as f64 * slots / estimator.slots();
+        let least = least.min(SLOWER * even_share + 1.0);
+        // Workers in a start-up seem free, so the last tasks would go out in ever smaller crumbs.
+        let least = least.max(rate * estimator.startup_s() / 4.0);
+        let least = least.min(LEAP * own.evidence().max(slots));
 
-        let is_full = worker.is_supervised && pace.held >= worker.slots.into();
-        // A copy makes up for a slow worker as soon as a faster one is free, and rests on no guess.
-        let is_insured = worker.is_supervised && self.copies && job.may_copy;
-        if is_full && fair < slots / 2.0
-            || size < 2.0 * slots && !is_insured && self.is_too_slow(job, worker, pace)
-        {
-            return Decision::REFUSE;
+        let mut tasks = (share * request.part).min(self.most(job, worker, pace)).max(least);
+        if !worker.is_pooled() && !own.outruns_the_clock() {
+            let enough_s = (request.cost_s * (1.0 / NEGLIGIBLE)).min(self.safe_s(request.cost_s));
+            tasks = tasks.min((rate * enough_s).max(FINEST * share * rate / request.rate));
+            tasks = self.probe(pace, tasks, fair_share, rate).unwrap_or(tasks);
         }
-        if worker.is_supervised {
-            return Decision::new(size.max(slots) as u64);
+        if worker.leaves_at > job.now {
+            let left = request.rate * (worker.leaves_at - job.now) - request.backlog;
+            if left < slots && own.is_measured() {
+                return None;
+            }
+            tasks = tasks.min(left / 2.0);
         }
-        let tasks = whole_waves(worker, size);
-        Decision::new(tasks).with_budget((BUDGET * tasks as f64 / rate).max(least_s))
+        Some(tasks)
+    }
+
+    /// A start-up cost shows only in chunks of different sizes, so every other chunk may be doubled.
+    /// That risks holding tasks up behind a long one, which the cost that may be hidden must outweigh.
+    fn probe(&self, pace: &Pace, tasks: f64, share: f64, rate: f64) -> Option<f64> {
+        let (estimator, tasks) = (&self.estimator, tasks.max(1.0));
+        let (hidden_s, doubled) = (estimator.startup_doubt_s(), 2.0 * tasks);
+        if hidden_s * rate < NEGLIGIBLE * tasks || pace.last_chunk > tasks {
+            return None;
+        }
+        // Workers that have yet to report are a sign of long tasks, and not of a fixed cost.
+        let gain_s = hidden_s * share / tasks * (1.0 - estimator.unmeasured_part(&pace.estimate));
+        (gain_s > PROBE_MARGIN * doubled * estimator.longest_task_s()).then_some(doubled)
     }
 
     /// The longest that a chunk should last, given how often chunks fail. A report is a checkpoint,
     /// so this is Young's interval `√(2 C M)` for the cost `C` and the time `M` between failures.
     fn safe_s(&self, cost_s: f64) -> f64 {
-        let between_s = self.exposure_s / self.failures;
+        let Some((failures, between_s)) = self.estimator.failures() else { return f64::INFINITY };
         // One failure says little about the next, so the bound sets in gradually.
-        let doubt = 1.0 + 4.0 / self.failures;
-        sqrt(2.0 * cost_s * between_s).max(TOLERATED_LOSS * between_s) * doubt
+        sqrt(2.0 * cost_s * between_s) * (1.0 + 4.0 / failures)
     }
 
-    /// Whether the others, who are all that the pool holds, would finish sooner alone.
-    fn is_too_slow(&self, job: &Job, worker: &Worker, pace: &mut Pace) -> bool {
-        let Some(others_task_s) = self.pool.task_s().filter(|_| pace.is_measured()) else {
+    /// Whether a worker is slower than chance explains, and the others would finish sooner alone.
+    /// That cannot be while its share is so many `waves` of tasks that a chunk could hold two.
+    pub(super) fn is_too_slow(&self, job: &Job, pace: &mut Pace, waves: f64) -> bool {
+        if waves > 2.0 / PART {
+            return false;
+        }
+        let (estimator, own) = (&self.estimator, &pace.estimate);
+        let Some(others_task_s) = estimator.counted_task_s().filter(|_| !job.equal_workers) else {
             return false;
         };
-        // One bad chunk may have been a stall, so the worker gets the chance to show that.
-        let rate = pace.rate.max(pace.former_rate);
-        let task_s = f64::from(worker.slots) / rate;
-        let done_in_s = pace.pending / rate + task_s * (1.0 + DEVIATIONS * sqrt(self.noise));
+        let with_margin =
+            |task_s: f64, tasks| task_s * (1.0 + DEVIATIONS * estimator.spread(tasks));
+        let task_s = own.best_task_s();
         let to_come = (job.remaining + job.expected) as f64;
-        let others_s = self.pool.horizon_s(job.now, to_come, 0.0) + others_task_s;
+        let others_s = estimator.horizon_s(job.now, to_come, 0.0) + others_task_s;
         // Tasks that are still waiting when they should be done show that the others are no faster.
-        task_s > SLOWER * others_task_s
-            && done_in_s > others_s
+        task_s > SLOWER * with_margin(others_task_s, own.evidence())
+            && own.backlog_s(task_s) + with_margin(task_s, 1.0) > others_s
             && job.now <= *pace.refused_until.get_or_insert(job.now + others_s)
     }
-}
-
-/// `size` rounded down to a multiple of the worker's slots, but not to nothing.
-#[inline]
-fn whole_waves(worker: &Worker, size: f64) -> u64 {
-    let waves = (size * (1.0 + 1e-9) / f64::from(worker.slots)) as u64;
-    waves.max(1).saturating_mul(worker.slots.into())
 }

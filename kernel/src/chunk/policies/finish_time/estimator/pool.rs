@@ -1,6 +1,6 @@
 //! Running sums over the workers that are counted on, in place of a scan.
 
-use super::Pace;
+use super::Estimate;
 use crate::sum::RunningSum;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -15,48 +15,43 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    /// Counts on a worker for `rate` tasks a second. It must not be counted yet, and its `pace`
+    /// Counts on a worker for `rate` tasks a second. It must not be counted yet, and its `estimate`
     /// must not change until it is taken out.
-    #[inline]
-    pub(super) fn put(&mut self, pace: &mut Pace, slots: f64, rate: f64) {
+    pub(super) fn put(&mut self, estimate: &mut Estimate, rate: f64) {
         if rate > 0.0 {
-            pace.counted_rate = rate;
+            estimate.counted_rate = rate;
             self.members += 1;
-            self.add(pace, slots, 1.0);
+            self.add(estimate, 1.0);
         }
     }
 
-    /// Stops counting on a worker, and returns the rate that it was counted for, or 0.
-    #[inline]
-    pub(super) fn take(&mut self, pace: &mut Pace, slots: f64) -> f64 {
-        if pace.counted_rate > 0.0 {
+    /// Stops counting on a worker, and returns whether it was counted.
+    pub(super) fn take(&mut self, estimate: &mut Estimate) -> bool {
+        if estimate.counted_rate > 0.0 {
             self.members = self.members.saturating_sub(1);
-            self.add(pace, slots, -1.0);
+            self.add(estimate, -1.0);
             if self.members == 0 {
                 *self = Self::default();
             }
         }
-        core::mem::take(&mut pace.counted_rate)
+        core::mem::take(&mut estimate.counted_rate) > 0.0
     }
 
-    fn add(&mut self, pace: &Pace, slots: f64, sign: f64) {
-        let rate = pace.counted_rate;
+    fn add(&mut self, estimate: &Estimate, sign: f64) {
+        let Estimate { counted_rate: rate, since, pending, slots, .. } = *estimate;
         self.rate.add(sign * rate);
         // Clamped, so that no clock can put an infinity into the sum.
-        self.booked.add(sign * (rate * pace.since + pace.pending).clamp(-1e200, 1e200));
+        self.booked.add(sign * (rate * since + pending).clamp(-1e200, 1e200));
         self.slot_rate.add(sign * rate * rate / slots);
     }
 
-    /// Seconds from `now` until the pool, helped by a further `rate`, has done what it holds and
-    /// `tasks` more. This solves `Σ v (H - f) = R`.
-    #[inline]
-    pub(super) fn horizon_s(&self, now: f64, tasks: f64, rate: f64) -> f64 {
+    /// Solves `Σ v (H - f) = R` for `H - now`.
+    pub(super) fn horizon_s(&self, now: f64, tasks: f64, further_rate: f64) -> f64 {
         let backlog = (self.booked.value() - self.rate.value() * now).max(0.0);
-        (tasks + backlog) / (self.rate.value().max(0.0) + rate)
+        (tasks + backlog) / (self.rate.value().max(0.0) + further_rate)
     }
 
     /// The time of one task on the slots that do most of the work, if any worker is counted.
-    #[inline]
     pub(super) fn task_s(&self) -> Option<f64> {
         let (rate, slot_rate) = (self.rate.value(), self.slot_rate.value());
         (rate > 0.0 && slot_rate > 0.0).then(|| rate / slot_rate)
