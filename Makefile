@@ -130,6 +130,7 @@ bench-cpsat: release $(PYTHON)
 bench-growth: release
 	scripts/need /usr/bin/time time
 	python3 tests/benches/growth.py target/release/gridsched
+	python3 tests/benches/batch_queue.py target/release/gridsched
 
 bench-scipy: $(PYTHON)
 	$(PYTHON) tests/benches/least_m_scipy.py

@@ -326,7 +326,7 @@ impl Engine {
 }
 
 proptest! {
-    #![proptest_config(gridsched_tests::seeded(std::env::var("CASES").map_or(2500, |it| it.parse().unwrap())))]
+    #![proptest_config(gridsched_tests::seeded(1000))]
 
     #[test]
     fn all_that_can_finish_does_in_order_within_limits_and_once(

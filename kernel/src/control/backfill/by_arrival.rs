@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use super::lane::Lane;
 use super::pool::{Demands, covers};
-use super::site::{Choice, Reservation, Site, first_to_open, has_any_room, try_start};
+use super::site::{Choice, Reservation, Room, Site, first_to_open, try_start};
 
 /// When a job may start before an earlier one that does not fit.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,8 +27,10 @@ pub(crate) struct ArrivalQueue {
     numbers: BTreeMap<Vec<u64>, u32>,
     /// Kept between calls, to spare an allocation.
     key: Vec<u64>,
-    /// The first job of each lane that has any, and that lane, by the job's number of arrival.
-    heads: BTreeMap<u64, (u32, u32)>,
+    /// The first job of each lane that has any, by its number of arrival.
+    heads: BTreeMap<u64, u32>,
+    /// The same lanes, by the bits of their first need and their number, each with a job it has had.
+    by_size: BTreeMap<(u64, u32), u32>,
     /// By job: its number of arrival and its lane.
     places: Vec<Option<(u64, u32)>>,
     arrivals: u64,
@@ -36,12 +38,26 @@ pub(crate) struct ArrivalQueue {
     reserved: Option<(u32, u32)>,
     /// Whether nothing has happened since `next` last found nothing.
     is_settled: bool,
+    room: Room,
 }
 
 impl ArrivalQueue {
     pub(crate) fn new(passing: Passing) -> Self {
         let (lanes, numbers, key, heads, places, arrivals, reserved) = Default::default();
-        Self { passing, lanes, numbers, key, heads, places, arrivals, reserved, is_settled: true }
+        let (by_size, is_settled, room) = Default::default();
+        Self {
+            passing,
+            lanes,
+            numbers,
+            key,
+            heads,
+            by_size,
+            places,
+            arrivals,
+            reserved,
+            is_settled,
+            room,
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -66,39 +82,44 @@ impl ArrivalQueue {
         self.arrivals += 1;
         let lane = &mut self.lanes[number as usize];
         if lane.first().is_none() {
-            self.heads.insert(self.arrivals, (job, number));
+            self.heads.insert(self.arrivals, job);
+            self.by_size.insert((self.key[1], number), job);
         }
         lane.push(self.arrivals, job, work);
         self.places.resize(self.places.len().max(job as usize + 1), None);
         (self.places[job as usize], self.is_settled) = (Some((self.arrivals, number)), false);
     }
 
-    pub(crate) fn remove(&mut self, job: u32) {
+    pub(crate) fn remove(&mut self, job: u32, demands: &Demands) {
         let place = self.places.get_mut(job as usize).and_then(Option::take);
         let Some((arrival, number)) = place else { return };
         let lane = &mut self.lanes[number as usize];
         lane.remove(arrival);
         if self.heads.remove(&arrival).is_some() {
-            self.heads.extend(lane.first().map(|(arrival, job)| (arrival, (job, number))));
+            match lane.first() {
+                Some((arrival, job)) => self.heads.insert(arrival, job),
+                None => self.by_size.remove(&(demands.of(job)[0].to_bits(), number)),
+            };
         }
         self.is_settled = false;
     }
 
     /// Must be called when a pool gains room, or when jobs may or may no longer use it.
     pub(crate) fn note_change(&mut self) {
+        self.room.note_change();
         self.is_settled = false;
     }
 
     /// What to do about one job. It stays in the queue until the caller removes it.
     pub(crate) fn next(&mut self, now: f64, demands: &Demands, site: &impl Site) -> Option<Choice> {
-        let may_start = !self.is_settled && !self.is_empty() && has_any_room(demands, site);
+        let may_start = !self.is_settled && !self.is_empty() && self.room.exists(demands, site);
         let choice = may_start.then(|| self.choose(now, demands, site)).flatten();
         self.is_settled = choice.is_none();
         choice
     }
 
     fn choose(&mut self, now: f64, demands: &Demands, site: &impl Site) -> Option<Choice> {
-        let first = self.heads.values().map(|head| head.0).find(|&job| !site.is_held_back(job))?;
+        let first = self.heads.values().copied().find(|&job| !site.is_held_back(job))?;
         let pools = 0..site.pools().len() as u32;
         if let Some(start) = try_start(now, (first, demands.of(first)), pools, None, site) {
             return Some(start);
@@ -127,11 +148,11 @@ impl ArrivalQueue {
         let pools = (0..site.pools().len() as u32).filter(|&it| has_room(it, demands.least()));
         let open: Vec<_> = pools.filter_map(|pool| Some((pool, site.speed(pool)?))).collect();
         let (mut best, mut kept) = (None::<(u64, Choice)>, None);
-        for (&head_arrival, &(head, lane)) in &self.heads {
-            if best.is_some_and(|best| best.0 < head_arrival) {
+        for (&(_, lane), &head) in &self.by_size {
+            let needs = demands.of(head);
+            if !open.iter().any(|open| has_room(open.0, &needs[..1])) {
                 break;
             }
-            let needs = demands.of(head);
             let roomy = || open.iter().filter(|open| has_room(open.0, needs));
             if roomy().next().is_none() || site.is_held_back(head) {
                 continue;

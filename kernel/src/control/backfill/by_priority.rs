@@ -4,7 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::pool::Demands;
-use super::site::{Choice, Reservation, Site, first_to_open, has_any_room, try_start};
+use super::site::{Choice, Reservation, Room, Site, first_to_open, try_start};
 
 /// How many jobs behind the first are tried for backfilling. It bounds the cost of an event.
 const DEPTH: usize = 500;
@@ -31,6 +31,7 @@ pub(crate) struct PriorityQueue {
     reserved: Option<(u32, u32)>,
     /// Whether nothing has happened since `next` last found nothing.
     is_settled: bool,
+    room: Room,
 }
 
 impl PriorityQueue {
@@ -77,13 +78,14 @@ impl PriorityQueue {
     /// Must be called when a pool gains room, or when jobs may or may no longer use it.
     pub(crate) fn note_change(&mut self, pool: u32) {
         self.changed.push(pool);
+        self.room.note_change();
         self.is_settled = false;
     }
 
     /// Whether something has changed since the last call, so that a job might start.
     pub(crate) fn settle(&mut self, demands: &Demands, site: &impl Site) -> bool {
         let was_settled = core::mem::replace(&mut self.is_settled, true);
-        !was_settled && !self.is_empty() && has_any_room(demands, site)
+        !was_settled && !self.is_empty() && self.room.exists(demands, site)
     }
 
     /// What to do about one job. It stays in the queue until the caller removes it.

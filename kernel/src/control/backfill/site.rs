@@ -1,5 +1,7 @@
 //! What both queues share: the choice of a pool, and the reservation for the first job.
 
+use alloc::vec::Vec;
+
 use super::pool::{Demands, Opening, Pool, covers};
 
 /// The pools, and what the jobs would meet there.
@@ -46,9 +48,26 @@ pub(super) struct Reservation {
     pub(super) opening: Opening,
 }
 
-/// Whether any job at all could fit anywhere.
-pub(super) fn has_any_room(demands: &Demands, site: &impl Site) -> bool {
-    site.pools().iter().any(|pool| pool.has_room(demands.least()))
+/// Remembers that all pools are full, so that a job which arrives then costs no look at them.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Room {
+    /// The least needs of any job when no pool had room for those. Empty once a pool has changed.
+    lacking: Vec<f64>,
+}
+
+impl Room {
+    pub(super) fn note_change(&mut self) {
+        self.lacking.clear();
+    }
+
+    /// Whether any job at all could fit anywhere.
+    pub(super) fn exists(&mut self, demands: &Demands, site: &impl Site) -> bool {
+        let least = demands.least();
+        if self.lacking != least && !site.pools().iter().any(|pool| pool.has_room(least)) {
+            least.clone_into(&mut self.lacking);
+        }
+        self.lacking != least
+    }
 }
 
 /// Starts `job` in the best of `pools` where it fits now and does not delay the first job.

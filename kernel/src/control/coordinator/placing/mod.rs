@@ -132,7 +132,7 @@ impl Placer {
         state.dequeue_all(cx, task);
         match self {
             Self::Planned(it) => it.remove(task),
-            Self::Ready(it) => it.remove(task),
+            Self::Ready(it) => it.remove(cx, task),
         }
     }
 

@@ -46,6 +46,8 @@ pub(crate) struct Planned {
     capped: BTreeSet<(u64, u32)>,
     /// Workers whose next task waits for another job of its user to end.
     held_back: BTreeSet<u32>,
+    /// The unplanned task for which no worker was idle, unless a worker has changed since.
+    unplaced: Option<u32>,
 }
 
 /// Whether one kind of change has outdated the plan, and what may be spent on such changes.
@@ -69,6 +71,7 @@ impl Planned {
             growth_debt: 0,
             capped: BTreeSet::new(),
             held_back: BTreeSet::new(),
+            unplaced: None,
         }
     }
 
@@ -112,6 +115,7 @@ impl Planned {
     /// Empties every queue, because the workers are about to be numbered anew.
     pub(super) fn vacate_queues(&mut self, cx: &Context, state: &mut State) {
         self.plan.take_out(cx, state, (0..cx.graph.tasks() as u32).collect());
+        self.unplaced = None;
         self.capped.clear();
         self.held_back.clear();
         self.growth.is_due = true;
@@ -184,7 +188,7 @@ impl Planned {
         if let Some((task, worker)) = self.next_start(cx, state) {
             return Ok(Step::Start { task, worker });
         }
-        self.place_unplanned_task(cx, state)
+        Ok(self.place_unplanned_task(cx, state))
     }
 
     fn make_first_plan(&mut self, cx: &mut Context, state: &mut State) -> Result<(), Error> {
@@ -253,9 +257,11 @@ impl Planned {
     /// A task that can start now, and its worker.
     fn next_start(&mut self, cx: &Context, state: &mut State) -> Option<(u32, u32)> {
         if state.resources.take_changes().count() > 0 {
+            self.unplaced = None;
             core::mem::take(&mut self.held_back).into_iter().for_each(|it| state.queues.mark(it));
         }
         while let Some(worker) = state.queues.take_marked() {
+            self.unplaced = None;
             let Some(task) = self.next_task(cx, state, worker) else { continue };
             if cx.settings.max_jobs.is_none() {
                 return Some((task, worker));
@@ -284,30 +290,27 @@ impl Planned {
         (may_start && state.has_inputs(cx, task, worker)).then_some(task)
     }
 
-    fn place_unplanned_task(&mut self, cx: &mut Context, state: &mut State) -> Result<Step, Error> {
+    fn place_unplanned_task(&mut self, cx: &mut Context, state: &mut State) -> Step {
         let first = self.plan.unplanned().first_ready(|task| state.is_ready(cx, task));
-        let Some(task) = first.filter(|_| !state.resources.is_at_job_limit(cx)) else {
-            return Ok(Step::Rest);
+        let may_fit = first != self.unplaced && !state.resources.is_at_job_limit(cx);
+        let Some(task) = first.filter(|_| may_fit) else { return Step::Rest };
+        let mut is_idle = |&worker: &u32| {
+            let has_room = state.has_room(cx, task, worker) && state.may_use(cx, task, worker);
+            let next = has_room.then(|| state.queues.front(worker)).flatten();
+            let is_due = |next| state.catalog.are_parents_finished(next) && cx.is_released(next);
+            has_room
+                && state.resources.suspended_until(worker) <= cx.now
+                && !next.is_some_and(is_due)
         };
-        let (mut idle, mut has_worker) = (Vec::new(), false);
-        for worker in cx.workers.all() {
-            let may_use = state.may_use(cx, task, worker);
-            has_worker |= may_use;
-            if may_use && state.has_room(cx, task, worker) {
-                let is_due =
-                    |next| state.catalog.are_parents_finished(next) && cx.is_released(next);
-                let is_taken = state.resources.suspended_until(worker) > cx.now
-                    || state.queues.front(worker).is_some_and(is_due);
-                idle.extend((!is_taken).then_some(worker));
-            }
-        }
-        if !has_worker {
-            self.plan.hold_for_host(cx, state, task);
-        } else if idle.is_empty() {
-            return Ok(Step::Rest);
-        } else {
+        let idle: Vec<_> = cx.workers.all().filter(&mut is_idle).collect();
+        if !idle.is_empty() {
             self.plan.put_first(cx, state, task, &idle, Reason::Dispatch);
+        } else if cx.workers.all().any(|worker| state.may_use(cx, task, worker)) {
+            self.unplaced = first;
+            return Step::Rest;
+        } else {
+            self.plan.hold_for_host(cx, state, task);
         }
-        Ok(Step::Progress)
+        Step::Progress
     }
 }

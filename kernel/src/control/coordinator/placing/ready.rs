@@ -139,7 +139,7 @@ impl ReadyTasks {
     /// Takes `task` from its hosts, and lets it wait anew.
     pub(super) fn take_back(&mut self, cx: &Context, state: &mut State, task: u32) {
         state.dequeue_all(cx, task);
-        self.remove(task);
+        self.remove(cx, task);
         self.enlist(cx, state, task);
     }
 
@@ -165,10 +165,10 @@ impl ReadyTasks {
         }
     }
 
-    pub(super) fn remove(&mut self, task: u32) {
+    pub(super) fn remove(&mut self, cx: &Context, task: u32) {
         self.terms.used.remove(&task);
         match &mut self.queue {
-            Queue::ByArrival(queue) => queue.remove(task),
+            Queue::ByArrival(queue) => queue.remove(task, cx.demands()),
             Queue::ByPriority(queue) | Queue::Own { queue, .. } => queue.remove(task),
         }
     }
@@ -277,7 +277,7 @@ impl ReadyTasks {
     fn assign(&mut self, cx: &mut Context, state: &mut State, task: u32, worker: u32, end: f64) {
         let earlier = self.terms.used.get(&task).map_or(0, Vec::len);
         if earlier + 1 == cx.settings.recovery.copies as usize {
-            self.remove(task);
+            self.remove(cx, task);
         } else {
             self.terms.used.entry(task).or_default().push(worker);
         }
@@ -295,7 +295,7 @@ impl ReadyTasks {
     /// No usable host is left for `task`, or for a further copy of it.
     fn strand(&mut self, cx: &mut Context, state: &mut State, task: u32) {
         let had_copies = self.terms.used.contains_key(&task);
-        self.remove(task);
+        self.remove(cx, task);
         let hold = match self.terms.reasons[task as usize] {
             _ if had_copies => Hold::Poll { failed: true },
             Reason::Retry => Hold::Host(Remedy::Retry),
