@@ -1,8 +1,10 @@
 //! A batch queue: traces of jobs, `easy`, caps for users, several workflows, and prices.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use gridsched::Report;
+use gridsched::advise::{Advice, Question, advise};
 use gridsched::trace::Activity;
 use gridsched_tests::{assert_close, load, means};
 use proptest::collection::vec;
@@ -40,6 +42,58 @@ fn a_trace_is_compared_by_its_waits() {
         report.summary
     );
     assert_eq!(Report::from_json(&gridsched::Source::new("r", report.to_json())).unwrap(), report);
+}
+
+#[test]
+fn a_trace_gives_requested_times_and_users() {
+    // Job 3 asks for 99 s, which would end after the reservation at 100 s.
+    let wary = FOUR_JOBS.replace("1 50 -1 1 1", "1 99 -1 1 1");
+    let waits = |set: &[&str], swf: &str| means(&run(set, &[("jobs.swf", swf)]), "mean_wait_s")[1];
+    assert_eq!(waits(&["workflow.file='jobs.swf'"], &wary), 123.5);
+    // Jobs 3 and 4 are of the user of job 1, and follow each other once job 2 has ended.
+    let capped = ["workflow.file='jobs.swf'", "engine.max_jobs_per_user=1"];
+    assert_eq!(waits(&capped, FOUR_JOBS), (99.0 + 198.0 + 247.0) / 4.0);
+}
+
+fn advice(file: &str, text: &str, vary: &[&str], deadline: Option<&str>) -> Advice {
+    let mut question = Question::default();
+    (question.input, question.deadline) = (file.to_owned(), deadline.map(str::to_owned));
+    question.more_vary = vary.iter().map(|&it| it.to_owned()).collect();
+    advise(&question, &BTreeMap::from([(file.to_owned(), text.to_owned())]), &|_, _| {}).unwrap()
+}
+
+#[test]
+fn advice_on_a_trace_is_in_waits() {
+    let answer = advice("jobs.swf", FOUR_JOBS, &[], None);
+    assert_eq!(
+        (answer.metric, &*answer.best.policy, answer.best.estimate.mean),
+        ("mean_wait_s", "easy", Some(74.0))
+    );
+    assert!(
+        answer.sentences.iter().any(|it| it.contains("`easy`") && it.contains("slowdown is 1.49"))
+    );
+    // On 5 cores job 4 fits beside the reservation, and only job 2 waits: 99 s.
+    let least =
+        advice("jobs.swf", FOUR_JOBS, &["platform.clusters.0.cores=4..12"], Some("30s")).least;
+    assert_eq!(least.map(|it| (it.found.value, it.found.mean_s)), Some((5.into(), Some(24.75))));
+}
+
+#[test]
+fn advice_finds_the_cheapest_mix() {
+    let scenario = r#"
+        version = 1
+        kind = "workflow"
+        policies = ["critical-path"]
+        platform.clusters = [{ nodes = 1, speed = 2, price = 9 }, { nodes = 1, price = 3.6 }]
+        workflow.generate = { shape = "layered", tasks = 12, width = 12, mean_work = 100, spread = 0 }
+    "#;
+    // In 200 s a fast node does four tasks for 0.5, and a slow one two for 0.2. Slow ones are few.
+    let vary = ["platform.clusters.0.nodes=0..3", "platform.clusters.1.nodes=0..5"];
+    let found = advice("s.toml", scenario, &vary, Some("200s")).least.unwrap().found;
+    assert_eq!(found.value, "1, 4");
+    assert_close(found.cost.unwrap(), 0.5 + 4.0 * 0.2, 1e-9);
+    let none = advice("s.toml", scenario, &vary, Some("1s"));
+    assert!(none.least.is_none() && none.sentences.last().unwrap().starts_with("No mix"));
 }
 
 #[test]

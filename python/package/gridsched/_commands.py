@@ -136,12 +136,9 @@ def advise(subject: Scenario, *more_logs: File, **options: Any) -> Result:
     """Says what to change, given a scenario, or the logs of one or more runs of a job.
 
     With `vary={"platform.clusters.0.nodes": "1..32"}` and a `deadline`, it also finds the least
-    value that is on time.
+    value that is on time; with several keys, the cheapest mix.
     """
-    axes = _axes(options.get("vary") or {})
-    vary = axes[0] if axes else None
-    if len(axes) > 1:
-        raise InputError("`advise` varies one key", help="use `sweep` for several")
+    vary = _axes(options.get("vary") or {})
     with tempfile.TemporaryDirectory() as scratch:
         given = {"input": _as_file(subject, scratch), "more_logs": more_logs, "vary": vary}
         data = _read(_native.advise(*_request(options, **given)))

@@ -64,7 +64,8 @@ impl Room {
     pub(super) fn exists(&mut self, demands: &Demands, site: &impl Site) -> bool {
         let least = demands.least();
         if self.lacking != least && !site.pools().iter().any(|pool| pool.has_room(least)) {
-            least.clone_into(&mut self.lacking);
+            self.lacking.clear();
+            self.lacking.extend(least);
         }
         self.lacking != least
     }

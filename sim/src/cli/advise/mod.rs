@@ -30,9 +30,10 @@ pub struct Arguments {
     /// Change a key of the scenario, or of the one fitted to the log
     #[arg(long, value_name = "DOTTED.KEY=VALUE")]
     set: Vec<String>,
-    /// Find the least of these values that meets the deadline; `workers` is the first cluster's nodes
+    /// Find the least of these values that meets the deadline; `workers` is the first cluster's nodes.
+    /// Given for several keys, find the cheapest mix
     #[arg(long, value_name = "KEY=VALUES")]
-    vary: Option<String>,
+    vary: Vec<String>,
     /// When the run should be done, such as 2h
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     deadline: Option<String>,
@@ -95,7 +96,8 @@ pub fn answer(arguments: Arguments) -> Result<Advice, Failure> {
         input,
         more_logs,
         set,
-        vary,
+        vary: vary.first().cloned(),
+        more_vary: vary.into_iter().skip(1).collect(),
         deadline,
         confidence,
         price,

@@ -107,7 +107,7 @@ fn types(advice: &Advice) -> String {
 
 fn alternatives(advice: &Advice) -> String {
     let title = match advice.metric.strip_suffix("_s") {
-        Some(name) => format!("{name} (s)"),
+        Some(name) => format!("{} (s)", name.replace('_', " ")),
         None => advice.metric.replace('_', " "),
     };
     let row = |mark: &str, it: &Alternative| {

@@ -25,6 +25,7 @@ use self::machines::Machines;
 use self::overheads::{Files, Overheads, Storage};
 use self::recovery::Recovery;
 use self::run::Conditions;
+pub(crate) use self::run::bounded_slowdown;
 use self::spec::{Checkpoint, Spec};
 use self::tasks::{Ids, Tasks};
 use super::{Kind, Model, Outcome, Runs, floor};

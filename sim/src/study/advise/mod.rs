@@ -20,6 +20,7 @@
 //! # Ok::<(), gridsched::Diagnostic>(())
 //! ```
 
+mod arrivals;
 mod breakdown;
 mod least;
 mod log;
@@ -46,6 +47,7 @@ use super::statistics::{mean, percent, time};
 pub use crate::base::formats::log::Request;
 use crate::base::sort::SharedSort;
 use crate::base::trace::{Trace, inert};
+use crate::model::workflow::WAIT_HEADLINE;
 use crate::{Diagnostic, Estimate, Files, Source};
 
 /// How much a task's time is taken to vary from one run to the next, as a fraction of it.
@@ -66,6 +68,8 @@ pub struct Question {
     pub set: Vec<String>,
     /// `dotted.key=values`, as in a sweep. The key `workers` is the nodes of the first cluster.
     pub vary: Option<String>,
+    /// More keys to vary with it. The answer is then the cheapest mix that meets the deadline.
+    pub more_vary: Vec<String>,
     /// The time by which the run should be done, such as `2h`.
     pub deadline: Option<String>,
     /// The share of runs that must meet the deadline; by default `95%`.
@@ -80,6 +84,13 @@ pub struct Question {
     pub column: Option<String>,
     /// As for [`fit`](crate::fit::Question::unit).
     pub unit: Option<String>,
+}
+
+impl Question {
+    /// Each key that is varied, with its values.
+    fn axes(&self) -> impl Iterator<Item = &str> {
+        self.vary.iter().chain(&self.more_vary).map(String::as_str)
+    }
 }
 
 /// The answer. As JSON, it is what `gridsched advise --json` prints.
@@ -186,7 +197,9 @@ pub fn advise(
     let Study { mut advice, trials } = study;
     if let Some(goal) = goal {
         goal.pursue(&trials, progress, &mut advice)?;
-        log::qualify_deadline(question, &mut advice);
+        if advice.metric != WAIT_HEADLINE {
+            log::qualify_deadline(question, &mut advice);
+        }
     }
     let mut seen = std::collections::BTreeSet::new();
     advice.warnings.retain(|warning| seen.insert(warning.clone()));

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use super::trial::{Subject, Trial, chunk_sizes};
 use super::{Advice, Alternative, Question, Study, breakdown};
 use crate::base::sort::SharedSort;
+use crate::model::workflow::WAIT_HEADLINE;
 use crate::study::progress::Progress;
+use crate::study::statistics::{mean, short, time};
 use crate::study::sweep::Axis;
 use crate::{Diagnostic, Files, Scenario, Source};
 
@@ -65,8 +67,8 @@ pub(super) fn study(
     let folder = &question.input[..question.input.rfind(['/', '\\']).map_or(0, |slash| slash + 1)];
     let beside = Beside { files, folder, kept: RefCell::default() };
     let scenario = Scenario::load(&source, &question.set, &beside)?;
-    let axis = question.vary.as_deref().and_then(|text| text.parse::<Axis>().ok());
-    for Axis { key, values } in axis.iter().filter(|axis| axis.key.ends_with("file")) {
+    let axes = question.axes().filter_map(|text| text.parse::<Axis>().ok());
+    for Axis { key, values } in axes.filter(|axis| axis.key.ends_with("file")) {
         for value in values {
             Scenario::load(
                 &source,
@@ -108,7 +110,7 @@ pub(super) fn compare(
     let mut trials = trials_of(scenario, &question.set);
     let metric = match scenario.kind() {
         "load-sharing" => "makespan_s",
-        _ => scenario.kind.headline,
+        _ => scenario.headline(),
     };
     let mut first = trials[0].values(metric, 0..scenario.runs.max(3), progress)?;
     if first.iter().any(|value| *value != first[0]) {
@@ -119,7 +121,12 @@ pub(super) fn compare(
     let count = |name| once.results[0].mean(name).unwrap_or(0.0) as usize;
     let tasks = count("tasks_done") + count("tasks_unfinished");
     let mut added = Vec::new();
-    for entry in more_policies(scenario.kind(), tasks, trials[0].nodes().unwrap_or(1)) {
+    let is_queue = metric == WAIT_HEADLINE;
+    for entry in more_policies(
+        if is_queue { "queue" } else { scenario.kind() },
+        tasks,
+        trials[0].nodes().unwrap_or(1),
+    ) {
         let other = trials[0].with(format!("policies=[{entry}]"));
         // The scenario may have keys that rule a policy out.
         added.extend(other.load().iter().flat_map(|it| trials_of(it, &other.overrides)));
@@ -142,7 +149,23 @@ pub(super) fn compare(
         |(trial, values): (&Trial, &Vec<_>)| trial.alternative.clone().measured(values, &all[0]);
     let mut advice = Advice::new(metric, trials.iter().zip(&all).map(measured).collect(), 1e-9);
     advice.warnings = once.warnings;
-    if scenario.kind() == "load-sharing" || scenario.kind() == "workflow" {
+    if is_queue {
+        for trial in &trials {
+            let figures =
+                trial.figures([metric, "bounded_slowdown"], 0..scenario.runs, progress)?;
+            let means = [0, 1].map(|it| {
+                figures.iter().map(|run| run[it]).collect::<Option<Vec<_>>>().and_then(mean)
+            });
+            if let [Some(wait_s), Some(slowdown)] = means {
+                advice.sentences.push(format!(
+                    "Under `{}` the mean wait is {}, and the mean bounded slowdown is {}.",
+                    trial.alternative.setting,
+                    time(wait_s),
+                    short(slowdown)
+                ));
+            }
+        }
+    } else if scenario.kind() == "load-sharing" || scenario.kind() == "workflow" {
         let waiting = "waiting for work or data";
         advice.time_spent =
             scenario.trace(0).map(|it| breakdown::of_trace(&it, waiting)).unwrap_or_default();
@@ -188,6 +211,7 @@ fn more_policies(kind: &str, tasks: usize, nodes: usize) -> Vec<String> {
             });
             named(&["finish-time", "fac2", "gss", "static"]).into_iter().chain(fixed).collect()
         }
+        "queue" => named(&["easy", "fcfs"]),
         "workflow" if tasks <= 1000 => named(&["best", "heft", "critical-path", "fcfs"]),
         "workflow" if tasks <= MOST_REQUESTS => named(&["critical-path", "fcfs"]),
         _ => Vec::new(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Alternative, NOISE};
 use crate::base::document::Document;
 use crate::base::random::Streams;
-use crate::platform::PlatformSpec;
+use crate::platform::{Bill, PlatformSpec};
 use crate::study::fit::tasks::times_table;
 use crate::study::fit::written::Written;
 use crate::study::progress::Progress;
@@ -65,10 +65,23 @@ pub(super) fn noisy(times: &[f64], run: usize) -> Vec<f64> {
     times.iter().map(|time| time * libm::exp(NOISE * (random.normal() - NOISE / 2.0))).collect()
 }
 
-fn simulate(scenario: &Scenario, policy: usize, run: usize, metric: &str) -> Option<f64> {
+/// What a platform uses up in an hour.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Rates {
+    pub(super) nodes: usize,
+    /// Of all nodes, if clusters have prices.
+    pub(super) price: Option<f64>,
+}
+
+fn simulate<const N: usize>(
+    scenario: &Scenario,
+    policy: usize,
+    run: usize,
+    metrics: [&str; N],
+) -> [Option<f64>; N] {
     let outcome =
         scenario.model.run(policy, Streams { seed: scenario.seed, run: run as u32 }, None);
-    outcome.metrics.iter().find(|it| it.name == metric)?.value
+    metrics.map(|metric| outcome.metrics.iter().find(|it| it.name == metric)?.value)
 }
 
 impl Trial {
@@ -96,25 +109,42 @@ impl Trial {
         runs: Range<usize>,
         progress: &Progress,
     ) -> Result<Vec<Option<f64>>, Diagnostic> {
+        Ok(self.figures([metric], runs, progress)?.into_flattened())
+    }
+
+    /// The same for several metrics.
+    pub(super) fn figures<const N: usize>(
+        &self,
+        metrics: [&str; N],
+        runs: Range<usize>,
+        progress: &Progress,
+    ) -> Result<Vec<[Option<f64>; N]>, Diagnostic> {
         let runs = Vec::from_iter(runs);
         let Subject::Tasks { written, times, slowdown } = &*self.subject else {
             let scenario = self.load()?;
-            return progress.each(&runs, |&run| Ok(simulate(&scenario, self.policy, run, metric)));
+            return progress.each(&runs, |&run| Ok(simulate(&scenario, self.policy, run, metrics)));
         };
         let factor = slowdown.and_then(|it| Some(it.factor(self.nodes()? as f64))).unwrap_or(1.0);
         progress.each(&runs, |&run| {
             let data = times_table(noisy(times, run).into_iter().map(|time| factor * time)).into();
             let scenario = Written { data, ..written.clone() }.load(&self.overrides)?;
-            Ok(simulate(&scenario, self.policy, run, metric))
+            Ok(simulate(&scenario, self.policy, run, metrics))
         })
     }
 
     /// How many hosts its platform has, if it has a `[platform]`.
     pub(super) fn nodes(&self) -> Option<usize> {
+        self.rates().map(|rates| rates.nodes)
+    }
+
+    pub(super) fn rates(&self) -> Option<Rates> {
         let count = |source: &Source, files: &dyn crate::Files| {
             let document = Document::new(source, &self.overrides, files).ok()?;
             let spec: PlatformSpec = document.get("platform").ok()??;
-            Some(spec.build(&document).ok()?.hosts.len())
+            let platform = spec.build(&document).ok()?;
+            let price =
+                platform.has_prices().then(|| Bill::new(&platform).total(&platform, 3600.0));
+            Some(Rates { nodes: platform.hosts.len(), price })
         };
         match &*self.subject {
             Subject::Scenario { source, files } => count(source, files),

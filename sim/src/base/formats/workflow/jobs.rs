@@ -43,8 +43,12 @@ pub(crate) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
     let mut workflow = Workflow {
         work: each(|entry| entry.seconds),
         release_s: each(|entry| entry.submit_s.or(entry.start_s).unwrap_or(0.0)),
-        requested: entries.iter().map(|_| None).collect(),
-        users: entries.iter().map(|_| None).collect(),
+        requested: entries
+            .iter()
+            .map(|it| it.limit_s.filter(|&it| it > 0.0 && it.is_finite()).map(f64::from))
+            .collect(),
+        users: entries.iter().map(|entry| entry.user).collect(),
+        user_names: std::mem::take(&mut log.users.list),
         needs: entries.iter().map(needs).collect(),
         types: entries.iter().map(|entry| kind(entry).unwrap_or_default()).collect(),
         is_trace: true,

@@ -22,6 +22,7 @@ use rustc_hash::FxHashMap;
 use self::attempts::{Job, TaskWork};
 use self::journal::Journal;
 use self::waits::Waits;
+pub(crate) use self::waits::bounded_slowdown;
 use super::faults::Faults;
 use super::overheads::{Files, Overheads};
 use super::spec::{Checkpoint, Class};

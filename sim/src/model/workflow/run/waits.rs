@@ -11,8 +11,12 @@ const SHORTEST_S: f64 = 10.0;
 #[derive(Debug, Clone, Copy)]
 pub(in crate::model::workflow) struct Waits {
     pub(in crate::model::workflow) mean_s: f64,
-    /// Of `max(1, (wait + run) / max(run, SHORTEST_S))`.
     pub(in crate::model::workflow) bounded_slowdown: f64,
+}
+
+/// How many times its run time a job took with its wait; at least 1.
+pub(crate) fn bounded_slowdown(wait_s: f64, run_s: f64) -> f64 {
+    ((wait_s + run_s) / run_s.max(SHORTEST_S)).max(1.0)
 }
 
 impl Waits {
@@ -22,9 +26,7 @@ impl Waits {
         };
         Self {
             mean_s: mean(|task| task.wait_s),
-            bounded_slowdown: mean(|it| {
-                ((it.wait_s + it.run_s) / it.run_s.max(SHORTEST_S)).max(1.0)
-            }),
+            bounded_slowdown: mean(|task| bounded_slowdown(task.wait_s, task.run_s)),
         }
     }
 }

@@ -16,8 +16,9 @@ use serde::Serialize;
 pub(super) use self::deadline::qualify_deadline;
 use self::gain::Case;
 use super::trial::{Slowdown, Subject};
-use super::{Alternative, Question, Share, Study, scenario};
+use super::{Alternative, Question, Share, Study, arrivals, scenario};
 use crate::base::formats::log::{Change, ReadOptions};
+use crate::base::formats::workflow::jobs;
 use crate::study::account::{Account, Part};
 use crate::study::fit::{Logs, SLOWER};
 use crate::study::progress::Progress;
@@ -83,6 +84,7 @@ pub(super) fn study(
 ) -> Result<Study, Diagnostic> {
     let options = ReadOptions { column: question.column.clone(), unit: question.unit.clone() };
     let reading = Reading { options, dag: question.dag.as_deref(), workers: question.workers };
+    let trace = jobs::is_trace(source.text()).then(|| source.clone());
     let sources =
         [Ok(source)].into_iter().chain(question.more_logs.iter().map(|path| read(files, path)));
     let records: Vec<_> =
@@ -100,7 +102,9 @@ pub(super) fn study(
     } else {
         check(record, &model, &times_s)
     };
-    let needs_scenario = question.deadline.is_some() || !question.set.is_empty();
+    let queue = trace.filter(|_| arrivals::is_queue(&run.log));
+    let needs_scenario =
+        queue.is_none() && (question.deadline.is_some() || !question.set.is_empty());
     let mut warnings: Vec<_> = records.iter().flat_map(|it| it.run.log.notes()).collect();
     let logs = Logs { all: &records[..1], fitted: 1, name: None };
     // The account holds whether or not a scenario can be written.
@@ -126,8 +130,9 @@ pub(super) fn study(
         comparison: &comparison,
         progress,
     };
-    let mut study = match &fitted {
-        Some((fit, _)) if !question.set.is_empty() => {
+    let mut study = match (&queue, &fitted) {
+        (Some(trace), _) => arrivals::study(question, &run.log, trace, progress)?,
+        (None, Some((fit, _))) if !question.set.is_empty() => {
             let written = &fit.runs[0].written;
             let subject = Subject::Workflow(written.clone());
             let mut study =

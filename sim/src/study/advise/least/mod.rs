@@ -1,13 +1,16 @@
 //! The least value of a key at which a run meets a deadline.
 
-use serde::Serialize;
-use serde_json::Value;
+mod mix;
 
-use super::trial::Trial;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::trial::{Rates, Trial};
 use super::{Advice, Alternative, Question};
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds};
 use crate::base::sort::SharedSort;
+use crate::model::workflow::WAIT_HEADLINE;
 use crate::study::fit::MAX_SIZES;
 use crate::study::progress::Progress;
 use crate::study::statistics::{mean, percent, short, time};
@@ -22,12 +25,12 @@ const MOST_IN_A_ROW: usize = 8;
 const FIRST_RUNS: usize = 3;
 const ROUNDING: f64 = 1e-12;
 
-/// The least value that is on time.
+/// The least value that is on time, or with several keys the cheapest mix.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Least {
-    /// The dotted key.
+    /// The dotted key. Several are joined by commas.
     pub key: String,
     /// The value, and what it gives.
     #[serde(flatten)]
@@ -39,9 +42,13 @@ pub struct Least {
 #[non_exhaustive]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Tried {
-    /// A number, or text if it has a unit.
+    /// A number, or text if it has a unit. Those of several keys are joined by commas.
     #[cfg_attr(feature = "typescript", tsify(type = "number | string"))]
     pub value: Value,
+    /// With several keys, the value of each.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    #[cfg_attr(feature = "typescript", tsify(type = "Record<string, number | string>"))]
+    pub values: Map<String, Value>,
     /// That setting.
     pub setting: String,
     /// The share of runs that meet the deadline.
@@ -52,7 +59,7 @@ pub struct Tried {
     pub mean_s: Option<f64>,
     /// All nodes for that time.
     pub node_hours: Option<f64>,
-    /// The node-hours at the price given.
+    /// The node-hours at the price given, or else the mean cost at the clusters' prices.
     pub cost: Option<f64>,
 }
 
@@ -60,14 +67,14 @@ pub(super) struct Goal {
     deadline_s: f64,
     confidence: f64,
     price: Option<f64>,
-    axis: Option<Axis>,
+    axes: Vec<Axis>,
 }
 
 impl Goal {
     pub(super) fn new(question: &Question) -> Result<Option<Self>, Diagnostic> {
         let Some(deadline) = &question.deadline else {
             let given = [
-                ("--vary", question.vary.is_some()),
+                ("--vary", question.axes().next().is_some()),
                 ("--confidence", question.confidence.is_some()),
                 ("--price", question.price.is_some()),
             ];
@@ -89,8 +96,8 @@ impl Goal {
                 Diagnostic::new("--price is out of range").help("give a number from 0 to 1e15")
             );
         }
-        let mut axis = question.vary.as_deref().map(str::parse::<Axis>).transpose()?;
-        if let Some(Axis { key, values }) = &mut axis {
+        let mut axes = question.axes().map(str::parse).collect::<Result<Vec<Axis>, _>>()?;
+        for Axis { key, values } in &mut axes {
             if values.len() as u64 > MAX_SIZES {
                 let message = format!("--vary can have at most {MAX_SIZES} values");
                 return Err(Diagnostic::new(message).help("take longer steps, as in `1..4096:x2`"));
@@ -102,7 +109,7 @@ impl Goal {
                 values.order_by(|a, b| size(a).partial_cmp(&size(b)).expect("sizes are finite"));
             }
         }
-        Ok(Some(Self { deadline_s, confidence, price: question.price, axis }))
+        Ok(Some(Self { deadline_s, confidence, price: question.price, axes }))
     }
 
     /// Adds to `advice` how sure its best alternative is to be on time, or with an axis the least
@@ -113,19 +120,20 @@ impl Goal {
         progress: &Progress,
         advice: &mut Advice,
     ) -> Result<(), Diagnostic> {
-        if !["makespan_s", "completion_s"].contains(&advice.metric) {
+        if !["makespan_s", "completion_s", WAIT_HEADLINE].contains(&advice.metric) {
             let message =
                 "this kind of scenario is a stream of jobs, with no one end to be on time";
             return Err(Diagnostic::new(message).help("compare its values with `gridsched sweep`"));
         }
-        let deadline = time(self.deadline_s);
-        let Some(Axis { key, values }) = &self.axis else {
+        if self.axes.len() > 1 {
+            return self.find_cheapest(trials, progress, advice);
+        }
+        let goal = self.describe(advice.metric);
+        let Some(Axis { key, values }) = self.axes.first() else {
             let (tried, _) =
                 self.attempt(&trials[0], Value::Null, advice.metric, self.runs(), progress)?;
             advice.best.on_time = Some(tried.on_time);
-            advice
-                .sentences
-                .push(format!("It is done within {deadline} in {}.", self.outcome(&tried)));
+            advice.sentences.push(format!("It {goal} in {}.", self.outcome(&tried)));
             return Ok(());
         };
         // More of these never hurts, so bisection can skip the values that are far too small.
@@ -159,7 +167,7 @@ impl Goal {
         }
         if let Some((tried, alternative)) = found {
             advice.sentences.push(format!(
-                "The least `{key}` that is done within {deadline} with {}% confidence is {}, \
+                "The least `{key}` that {goal} with {}% confidence is {}, \
                  under `{}`: on time in {}.",
                 short(self.confidence * 100.0),
                 values[to],
@@ -172,9 +180,7 @@ impl Goal {
             return Ok(());
         }
         let why = self.why_not(key, &advice.tried);
-        advice
-            .sentences
-            .push(format!("No value of `{key}` is done within {deadline} often enough. {why}"));
+        advice.sentences.push(format!("No value of `{key}` {goal} often enough. {why}"));
         Ok(())
     }
 
@@ -188,9 +194,7 @@ impl Goal {
         advice: &Advice,
         progress: &Progress,
     ) -> Result<(Tried, Alternative), Diagnostic> {
-        let value = serde_json::from_str(text).ok().filter(Value::is_number);
-        let value = value.unwrap_or_else(|| text.into());
-        let mut attempts = Vec::new();
+        let (value, mut attempts) = (as_json(text), Vec::new());
         for trial in trials {
             let trial = trial.with(format!("{key}={text}"));
             let attempt = self.attempt(&trial, value.clone(), advice.metric, runs, progress)?;
@@ -203,6 +207,38 @@ impl Goal {
         let nearest =
             attempts.into_iter().reduce(|a, b| if rank(&b.0) > rank(&a.0) { b } else { a });
         Ok(nearest.expect("there is a trial"))
+    }
+
+    /// What a run must do, to follow its subject in a sentence.
+    fn describe(&self, metric: &str) -> String {
+        let verb = if metric == WAIT_HEADLINE { "has a mean wait" } else { "is done" };
+        format!("{verb} within {}", time(self.deadline_s))
+    }
+
+    fn count_late(&self, times: &[Option<f64>]) -> usize {
+        let is_late =
+            |it: &&Option<f64>| it.is_none_or(|it| it > self.deadline_s * (1.0 + ROUNDING));
+        times.iter().filter(is_late).count()
+    }
+
+    /// Whether these first `times` of so many `runs` put the confidence out of reach.
+    fn is_hopeless(&self, times: &[Option<f64>], runs: usize) -> bool {
+        let late = self.count_late(times);
+        late as f64 > (1.0 - self.confidence) * runs as f64 + 1e-9
+            || self.may_give_up() && late == times.len()
+    }
+
+    /// The node-hours and the cost of a run, given its own `cost` if it has that metric.
+    fn spending(
+        &self,
+        rates: Option<Rates>,
+        seconds: f64,
+        cost: Option<f64>,
+    ) -> (Option<f64>, Option<f64>) {
+        let node_hours = rates.map(|rates| seconds * rates.nodes as f64 / 3600.0);
+        let flat = node_hours.zip(self.price).map(|(hours, price)| hours * price);
+        let by_cluster = rates.and_then(|rates| rates.price).map(|price| price * seconds / 3600.0);
+        (node_hours, flat.or(cost).or(by_cluster))
     }
 
     /// Whether a value may be given up when its first runs are all late. Were it on time often
@@ -229,29 +265,39 @@ impl Goal {
         runs: usize,
         progress: &Progress,
     ) -> Result<(Tried, Alternative), Diagnostic> {
-        let mut times = Vec::new();
-        let is_late =
-            |time: &&Option<f64>| time.is_none_or(|it| it > self.deadline_s * (1.0 + ROUNDING));
-        let late = |times: &[Option<f64>]| times.iter().filter(is_late).count();
+        let (mut times, mut figures) = (Vec::new(), Vec::new());
         while times.len() < runs {
             let end = (4 * times.len()).clamp(FIRST_RUNS, runs);
-            times.extend(trial.values(metric, times.len()..end, progress)?);
-            let is_hopeless = late(&times) as f64 > (1.0 - self.confidence) * runs as f64 + 1e-9
-                || self.may_give_up() && late(&times) == times.len();
-            if self.axis.is_some() && is_hopeless {
+            figures.extend(trial.figures(
+                [metric, "makespan_s", "cost"],
+                times.len()..end,
+                progress,
+            )?);
+            times = figures.iter().map(|run| run[0]).collect();
+            if !self.axes.is_empty() && self.is_hopeless(&times, runs) {
                 break;
             }
         }
-        let on_time = (times.len() - late(&times)) as f64 / times.len() as f64;
-        let mean_s = times.iter().copied().collect::<Option<Vec<_>>>().and_then(mean);
-        let node_hours =
-            mean_s.zip(trial.nodes()).map(|(time, nodes)| time * nodes as f64 / 3600.0);
-        let cost = node_hours.zip(self.price).map(|(hours, price)| hours * price);
+        let on_time = (times.len() - self.count_late(&times)) as f64 / times.len() as f64;
+        let [mean_s, makespan_s, cost] = [0, 1, 2].map(|column| {
+            figures.iter().map(|run| run[column]).collect::<Option<Vec<_>>>().and_then(mean)
+        });
+        let spent = makespan_s.or(mean_s).map(|it| self.spending(trial.rates(), it, cost));
+        let (node_hours, cost) = spent.unwrap_or_default();
         let mut alternative = trial.alternative.clone().measured(&times, &[]);
         alternative.on_time = Some(on_time);
         let setting = alternative.setting.clone();
         Ok((
-            Tried { value, setting, on_time, runs: times.len(), mean_s, node_hours, cost },
+            Tried {
+                value,
+                values: Map::new(),
+                setting,
+                on_time,
+                runs: times.len(),
+                mean_s,
+                node_hours,
+                cost,
+            },
             alternative,
         ))
     }
@@ -259,7 +305,8 @@ impl Goal {
     fn outcome(&self, tried: &Tried) -> String {
         let mut text = format!("{}% of {} runs", short(tried.on_time * 100.0), tried.runs);
         text.extend(tried.node_hours.map(|hours| format!(", for {} node-hours", short(hours))));
-        text.extend(tried.cost.map(|cost| format!(" that cost {}", short(cost))));
+        let link = if tried.node_hours.is_some() { " that cost" } else { ", at a cost of" };
+        text.extend(tried.cost.map(|cost| format!("{link} {}", short(cost))));
         text
     }
 
@@ -287,6 +334,10 @@ impl Goal {
             )
         }
     }
+}
+
+fn as_json(text: &str) -> Value {
+    serde_json::from_str(text).ok().filter(Value::is_number).unwrap_or_else(|| text.into())
 }
 
 /// A value in its base unit, if it is a quantity.
