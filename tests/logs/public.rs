@@ -78,3 +78,12 @@ fn a_trace_with_requests_is_replayed_and_one_without_is_not_trusted() {
     let [first, second] = ["rnaseq-1.csv.gz", "rnaseq-2.csv.gz"].map(|log| data("logs").join(log));
     assert_says(&gridsched!("advise", first, second, "--json").json(), &["spread of 7%"]);
 }
+
+#[test]
+#[ignore = "needs GRIDSCHED_DATA"]
+fn tasks_that_explain_little_of_a_run_are_not_blamed_for_it() {
+    // Its tasks take 65 minutes in all, on 96 cores, and the run took 91 minutes.
+    let run = data("runs").join("bwa/bwa-chameleon-medium-003.json");
+    let advice = gridsched!("advise", run, "--json").json();
+    assert_says(&advice, &["cannot tell where the rest went"]);
+}

@@ -75,6 +75,18 @@ fn under_a_cap_smaller_requests_save_core_hours_and_no_time() {
 }
 
 #[test]
+fn jobs_that_lose_cores_keep_their_memory_and_those_on_two_nodes_are_left_alone() {
+    let log = |nodes: u32| {
+        text("cases/advice/sacct-wandering.txt")
+            .replace("AllocCPUS\n", "AllocCPUS|TotalCPU|ReqMem|NNodes\n")
+            .replace("|1\n", &format!("|4|00:08:00|2Gc|{nodes}\n"))
+    };
+    let paste = |nodes| advice_on_text(&log(nodes))["best"]["paste"].to_string();
+    assert!(paste(1).contains("--cpus-per-task=1\\n#SBATCH --mem=8G"), "{}", paste(1));
+    assert!(!paste(2).contains("--cpus-per-task"), "{}", paste(2));
+}
+
+#[test]
 fn limits_are_raised_with_no_promise() {
     for (log, line) in [
         ("sacct-timeout.txt", "#SBATCH --time=04:00:00\n"),

@@ -217,3 +217,17 @@ fn a_log_that_would_not_fit_in_memory_is_refused() {
     in_cases(&format!("set +o pipefail; {script}"))
         .assert_refused(&["6000000 lines", "GB of memory"]);
 }
+
+#[test]
+fn a_spreadsheets_round_date_is_read_like_those_beside_it() {
+    // Both were submitted at 09:00. They start 10 s and 70 s later, and take a minute.
+    let log = "task,submit,start,seconds\n\
+               a,45719.375,45719.375115740741,60\nb,45719.375,45719.375810185185,60\n";
+    assert_eq!(advice_on_text(log)["wall_s"], 130.0);
+}
+
+#[test]
+fn a_row_with_dates_and_no_run_time_counts_from_its_start_to_its_end() {
+    let advice = advice_on_text("task,cores,start,end,seconds\na,16.0,0,10,10\nb,16.0,10,40,-\n");
+    assert_eq!((&advice["wall_s"], &advice["types"][0]["cores"]), (&json!(40.0), &json!(16.0)));
+}

@@ -11,6 +11,8 @@ use crate::study::statistics::{mean, quantile, short};
 
 /// GNU parallel starts a local job well within this long, even on a busy machine.
 const MOST_START_S: f64 = 0.08;
+/// A gap below this share of a job's time changes no advice, whatever it went to.
+const LEAST_GAP: f64 = 0.02;
 
 #[derive(Debug)]
 pub(crate) struct Workers {
@@ -58,10 +60,10 @@ impl Workers {
         let mut overhead = overhead(run, &places);
         let delay_s = delay_s(run, &overhead);
         let is_local = log.format == Format::Parallel && log.workers.list == ["local"];
+        let gap_s = overhead.serial_s + overhead.parallel_s;
+        let job_s = mean(run.jobs.iter().map(Job::seconds)).unwrap_or(0.0);
         let has_unlogged_time = log.missing > 0
-            || is_local
-                && delay_s.is_none()
-                && overhead.serial_s + overhead.parallel_s > MOST_START_S
+            || is_local && delay_s.is_none() && gap_s > MOST_START_S.max(LEAST_GAP * job_s)
             || overhead.pauses > 0;
         if log.format == Format::Parallel && !overhead.is_split {
             // One process starts all of its jobs.

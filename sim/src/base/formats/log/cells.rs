@@ -110,6 +110,25 @@ fn serial_date(cell: &str) -> Option<f64> {
     ((seconds - seconds.round()).abs() < 0.01).then(|| seconds.round())
 }
 
+/// Whether a log's columns of instants hold a spreadsheet's dates. One alone may have too few
+/// digits to tell, as 09:00 has.
+pub(super) fn are_serial_dates(table: &Table, columns: &[usize]) -> bool {
+    let is_serial = |&column: &usize| {
+        let (cell, title) = (table.with_points(column), table.title(column));
+        table.cells(column).enumerate().all(|(row, raw)| {
+            is_missing(raw) || raw == title || cell(row).is_ok_and(|it| serial_date(&it).is_some())
+        })
+    };
+    let has_digits = |&column: &usize| table.cells(column).any(|it| it.len() > "45000.0000".len());
+    columns.iter().filter(|column| is_serial(column)).any(has_digits)
+}
+
+/// A count, which a data frame with gaps in it writes as `16.0`.
+pub(super) fn count(cell: &str) -> Option<u32> {
+    let number: f64 = cell.parse().ok()?;
+    (f64::from(number as u32) == number).then_some(number as u32)
+}
+
 /// Whether a column holds dates with no offset from UTC.
 pub(super) fn is_local_time(table: &Table, column: usize) -> bool {
     let has_offset = |cell: &str| {
@@ -136,6 +155,7 @@ pub(super) fn instants(
     table: &Table,
     column: usize,
     unit: Unit,
+    has_serial_dates: bool,
 ) -> Result<Vec<Option<f64>>, Diagnostic> {
     let title = table.title(column);
     // Logs that were joined repeat their header.
@@ -155,9 +175,7 @@ pub(super) fn instants(
     let first = table.cells(column).find(|cell| !is_blank(cell)).unwrap_or_default();
     if !is_date(first) {
         let cell = table.with_points(column);
-        if let Ok(times) = read(&|row, _| serial_date(&cell(row).ok()?))
-            && table.cells(column).any(|cell| cell.len() > "45000.0000".len())
-        {
+        if has_serial_dates && let Ok(times) = read(&|row, _| serial_date(&cell(row).ok()?)) {
             return Ok(times);
         }
         let number = |row, _: &str| {

@@ -71,12 +71,14 @@ pub(super) fn read(
     let tool = log.format.tool();
     let columns = Columns::find(&table, tool, options)?;
     let stated_unit = stated_unit(&table, &columns, tool, options)?;
+    let dated = Vec::from_iter([columns.start, columns.end, columns.submit].into_iter().flatten());
+    let has_serial_dates = cells::are_serial_dates(&table, &dated);
     let mut instants = |column: Option<usize>, is_needed: bool| {
         let Some(column) = column else { return Ok(Instants::new()) };
         let title = table.title(column);
         let unit = Heading::new(&title).unit.or(stated_unit);
-        let mut times =
-            cells::instants(&table, column, unit.unwrap_or(SECONDS)).or_else(|fault| {
+        let mut times = cells::instants(&table, column, unit.unwrap_or(SECONDS), has_serial_dates)
+            .or_else(|fault| {
                 if is_needed {
                     return Err(fault);
                 }
@@ -109,7 +111,10 @@ pub(super) fn read(
     tool.drop_rows(&mut rows, log);
     let span = |row| Some(cells::between(at(&starts, row)?, at(&ends, row)?));
     rows.drop_if(log, "with no run time", |row| match columns.time {
-        Some(column) => is_missing(table.cell(row, column)),
+        // An attempt that was killed may have its dates and no time of its own.
+        Some(column) => {
+            is_missing(table.cell(row, column)) && span(row).is_none_or(|seconds| seconds < 0.0)
+        }
         None => span(row).is_none(),
     });
     let logged = columns.time.map(|column| {
@@ -118,7 +123,7 @@ pub(super) fn read(
             log.doubt = doubt(&rows, column);
         }
         describe(&table, column, unit, &rows.kept, log);
-        logged_times(&rows, column, unit.unwrap_or(SECONDS))
+        logged_times(&rows, column, unit.unwrap_or(SECONDS), span)
     });
     let logged = logged.transpose()?;
     if columns.start.or(columns.submit).is_some_and(|it| cells::is_local_time(&table, it)) {
@@ -135,7 +140,7 @@ pub(super) fn read(
         let cell = |column| rows.cell(row, column);
         // A cached task keeps the dates of the earlier run that computed it.
         let dated = |time: Option<f64>| time.filter(|_| mark != Some(Mark::Cached));
-        let cores = cell(columns.cores).parse().ok().filter(|&cores| cores > 0);
+        let cores = cells::count(cell(columns.cores)).filter(|&cores| cores > 0);
         let memory =
             |column| cells::memory(cell(column), 1.0, cores.unwrap_or(1)).filter(|&it| it > 0.0);
         log.entries.push(Entry {
@@ -161,11 +166,21 @@ pub(super) fn read(
     Ok(())
 }
 
-fn logged_times(rows: &Rows, column: usize, unit: Unit) -> Result<Vec<f64>, Diagnostic> {
+fn logged_times(
+    rows: &Rows,
+    column: usize,
+    unit: Unit,
+    span: impl Fn(usize) -> Option<f64>,
+) -> Result<Vec<f64>, Diagnostic> {
     let (table, cell) = (rows.table, rows.table.with_points(column));
     let time = |&row: &usize| {
-        // Python writes `1 day, 2:03:04`.
         let raw = table.cell(row, column);
+        if is_missing(raw)
+            && let Some(seconds) = span(row)
+        {
+            return Ok(seconds);
+        }
+        // Python writes `1 day, 2:03:04`.
         let cell = if raw.contains(", ") { raw.into() } else { cell(row)? };
         cells::duration(&cell, unit).map_err(|cause| {
             table.error(row, format!("`{}`: {cause}", table.title(column))).split_help()
@@ -267,7 +282,7 @@ fn describe(table: &Table, column: usize, unit: Option<Unit>, rows: &[usize], lo
     if same_heading(&title, "seconds") && unit == Some(SECONDS) {
         return;
     }
-    let cells = || rows.iter().map(|&row| table.cell(row, column));
+    let cells = || rows.iter().map(|&row| table.cell(row, column)).filter(|it| !is_missing(it));
     let name = UNITS.iter().find(|(_, other)| Some(*other) == unit).map(|(name, _)| name);
     let unit = if cells().any(|cell| !cell.contains(|c: char| c.is_alphabetic() || c == ':')) {
         match (name, unit) {

@@ -45,7 +45,12 @@ pub(super) fn add(
     let (model, times_s) = changed.map_or(recorded, |(model, times_s)| (model, times_s));
     let is_open =
         proposal.best.as_ref().is_none_or(|best| best.alternative.estimate.mean.is_some());
+    // The rule is tried on one pool of cores and memory.
+    let is_one_pool = model.hosts.iter().filter(|host| host.cores > 0.0).count() == 1
+        && model.cap.is_none()
+        && model.type_caps.iter().all(Option::is_none);
     if !log.has(Lever::CriticalPath)
+        || !is_one_pool
         || log.dependencies.is_none()
         || model.tasks.len() > MOST_JOBS
         || !is_open

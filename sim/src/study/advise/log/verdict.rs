@@ -102,6 +102,9 @@ fn obstacle(case: &Case, advice: &Advice) -> String {
         }
         Part::Dispatch => run.log.dispatch_words().to_owned(),
         Part::Requests(_) => "Tasks would have to ask for less.".to_owned(),
+        Part::Work(_) | Part::Group(_) if !run.is_dated && case.replay.error.is_some_and(|it| it < -0.5) => {
+            "The tasks' own times explain less than half of the run, and the log cannot tell where the rest went.".to_owned()
+        }
         Part::Work(kind) | Part::Group(kind) => {
             let faster = format!("{} would have to be faster", of_type(kind).unwrap_or("The tasks".to_owned()));
             match (case.replay.trusted && run.is_dated, advice.what_if.is_empty()) {

@@ -80,6 +80,7 @@ impl Tool for Slurm {
     fn complete(&self, rows: &Rows, log: &mut Log) {
         let find = |heading| rows.table.find(heading);
         let (cpu_time, limit, ranks) = (find("TotalCPU"), find("Timelimit"), find("NTasks"));
+        let nodes = find("NNodes").or(find("AllocNodes"));
         let steps = steps(rows.table, rows.columns);
         for (&row, entry) in rows.kept.iter().zip(&mut log.entries) {
             let time_s = |column| cells::duration(rows.cell(row, column), SECONDS).ok();
@@ -89,9 +90,10 @@ impl Tool for Slurm {
                 cells::memory(asked, MIB, entry.cores.unwrap_or(1)).filter(|&it| it > 0.0);
             let own_steps = || (row + 1..steps.len()).take_while(|&step| steps[step]);
             // `MaxRSS` is that of one process, and `--cpus-per-task` is for one too.
+            let is_several = |row, column| cells::count(rows.cell(row, column)) > Some(1);
             let is_parallel = rows.cell(row, rows.columns.worker).contains(['[', ','])
-                || own_steps()
-                    .any(|step| rows.cell(step, ranks).parse().is_ok_and(|it: u32| it > 1));
+                || is_several(row, nodes)
+                || own_steps().any(|step| is_several(step, ranks));
             if is_parallel {
                 entry.used_bytes = None;
                 continue;
@@ -127,7 +129,7 @@ impl Tool for Slurm {
             if log.types.list.len() > 1 {
                 _ = writeln!(text, "# For the jobs called {}", printable(&request.kind));
             }
-            text += &directives(request);
+            text += &directives(request, memory_to_keep(log, request));
         }
         let size = change.chunk.filter(|&size| size > 1);
         if size.is_some() || change.cap.is_some() {
@@ -145,14 +147,35 @@ impl Tool for Slurm {
             }
             text.extend(size.map(|size| packing(size, last)));
         }
-        Ok(Paste { place: "Put this in the job script, below its own #SBATCH lines:", text })
+        let place = if change
+            .requests
+            .iter()
+            .any(|it| it.cores.is_some() || it.memory_bytes.is_some())
+        {
+            "Put this in the job script, below its own #SBATCH lines, and remove any --ntasks and \
+             --mem-per-cpu:"
+        } else {
+            "Put this in the job script, below its own #SBATCH lines:"
+        };
+        Ok(Paste { place, text })
     }
 }
 
-fn directives(request: &Request) -> String {
+/// The memory that jobs had, if they lose cores. Slurm may have given it to them by the core.
+fn memory_to_keep(log: &Log, request: &Request) -> Option<f64> {
+    request.cores?;
+    let name = |entry: &Entry| log.type_name(entry.kind.map_or(usize::MAX, |kind| kind as usize));
+    let own = log.entries.iter().filter(|entry| name(entry) == request.kind);
+    own.filter_map(|entry| entry.memory_bytes).reduce(f64::max)
+}
+
+fn directives(request: &Request, kept_bytes: Option<f64>) -> String {
     let cores = request.cores.map(|cores| format!("--cpus-per-task={cores}"));
-    let memory =
-        request.memory_bytes.map(binary_size).map(|(size, unit)| format!("--mem={size}{unit}"));
+    let memory = request
+        .memory_bytes
+        .or(kept_bytes)
+        .map(binary_size)
+        .map(|(size, unit)| format!("--mem={size}{unit}"));
     let time = request.time_s.map(|time_s| {
         let minutes = (time_s / 60.0).ceil() as u64;
         format!("--time={:02}:{:02}:00", minutes / 60, minutes % 60)
