@@ -141,6 +141,11 @@ bench-logs: release
 	python3 tests/benches/logs.py target/release/gridsched speed
 	$(if $(GRIDSCHED_DATA),python3 tests/benches/logs.py target/release/gridsched runs,@echo "skipped: set GRIDSCHED_DATA")
 
+.PHONY: bench-advice
+bench: bench-advice
+bench-advice: release
+	for script in score shapes speed; do python3 tests/benches/advice/$$script.py target/release/gridsched || exit; done
+
 bench-web: release site chromium
 	node tests/browser/bench.js
 
