@@ -1,6 +1,6 @@
 """Simulates traces of a million jobs, and prints the time and the memory that each takes.
 
-Usage: batch_queue.py GRIDSCHED
+Usage: batch_queue.py GRIDSCHED [POLICY...]
 """
 
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 
 JOBS = 1_000_000
 # The cores, the offered load, and the most jobs at once for a user.
-CASES = [(1024, 0.9, None), (1024, 1.2, None), (65536, 0.9, None), (1024, 0.9, 16)]
+CASES = [(1024, 0.9, None), (1024, 1.2, None), (65536, 0.9, None), (1024, 0.9, 1)]
 
 
 def write_trace(path, cores, load):
@@ -42,7 +42,7 @@ def main():
         scenario = Path(folder, "queue.toml")
         for cores, load, cap in CASES:
             write_trace(Path(folder, "jobs.swf"), cores, load)
-            for policy in ("easy", "fcfs"):
+            for policy in sys.argv[2:] or ["easy"]:
                 scenario.write_text(
                     f'version = 1\nkind = "workflow"\npolicies = ["{policy}"]\n'
                     f'platform.clusters = [{{ nodes = 1, cores = {cores} }}]\nworkflow.file = "jobs.swf"\n'
