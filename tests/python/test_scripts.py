@@ -115,3 +115,36 @@ def test_it_ends_after_openmp_has_run_in_the_parent(tmp_path):
         "print([fit(3)] == gridsched.map(fit, [3]))\n"
     )
     assert run("script.py", tmp_path) == "True\n"
+
+
+def test_tasks_see_the_settings_that_the_script_gave_its_own_modules(tmp_path):
+    (tmp_path / "config.py").write_text(
+        "import logging, pathlib\n"
+        "log, SCALE, OPTIONS, FOLDER = logging.getLogger(), 1, {'shift': 0}, pathlib.Path('a')\n"
+        "def shift(options=OPTIONS): return options['shift']\n"
+    )
+    (tmp_path / "late.py").write_text("NAME = 'old'\n")
+    (tmp_path / "lazy.py").write_text(
+        "import fractions\n"
+        "loaded, model = False, None\n"
+        "def get():\n"
+        "    global loaded, model\n"
+        "    if not loaded: loaded, model = True, fractions.Fraction(1, 2)\n"
+        "    return float(model)\n"
+    )
+    (tmp_path / "script.py").write_text(
+        "import pathlib, config, gridsched, late, lazy\n"
+        "def task(x):\n"
+        "    import late\n"
+        "    return x * config.SCALE + config.shift(), config.FOLDER.name, late.NAME, lazy.get()\n"
+        "def setup(): config.SCALE = 100\n"
+        "lazy.get()\n"
+        "config.FOLDER, late.NAME = pathlib.Path('b'), 'new'\n"
+        "for config.SCALE, config.OPTIONS['shift'] in [(5, 1), (7, 2)]:\n"
+        "    print(*gridsched.map(task, [2], workers=1))\n"
+        "with gridsched.Pool(1, initializer=setup) as pool:\n"
+        "    config.OPTIONS['shift'] = 3\n"
+        "    print(*pool.map(task, [2]))\n"
+    )
+    expected = [f"({value}, 'b', 'new', 0.5)" for value in (11, 16, 203)]
+    assert run("script.py", tmp_path).splitlines() == expected

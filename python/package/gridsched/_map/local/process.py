@@ -12,10 +12,11 @@ from multiprocessing import util
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from . import janitor, worker
+from . import janitor, settings, worker
 from .channel import Channel
 from .claims import Claims
 from .loky import LokyProcess
+from .modules import own_names
 
 # How long a worker that is asked to end may take over it.
 _EXIT_S = 2.0
@@ -27,10 +28,11 @@ class Surroundings(NamedTuple):
     folder: str
     path: list[str]
     variables: dict[str, str]
+    modules: dict[str, settings.Settings]
 
     @classmethod
     def now(cls) -> "Surroundings":
-        return cls(os.getcwd(), [*sys.path], os.environ.copy())
+        return cls(os.getcwd(), [*sys.path], os.environ.copy(), settings.read(own_names()))
 
 
 class Process:
@@ -54,7 +56,9 @@ class Process:
         with theirs:
             self._script.start(self)
         # loky has put the script's first folder in place of "" on the path.
-        self.channel.put(("surroundings", None, self._surroundings.path, {}))
+        self.channel.put(
+            ("surroundings", None, self._surroundings.path, {}, self._surroundings.modules)
+        )
         self.channel.put(("start",), setup)
         self.channel.flush()
 
@@ -73,7 +77,8 @@ class Process:
             }
             folder = new.folder if new.folder != old.folder else None
             path = new.path if new.path != old.path else None
-            self.channel.put(("surroundings", folder, path, changes))
+            modules = settings.changes(old.modules, new.modules)
+            self.channel.put(("surroundings", folder, path, changes, modules))
 
     def kill(self) -> None:
         """Kills it with all that it has started. What it had sent can still be read."""

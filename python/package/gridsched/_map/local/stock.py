@@ -4,7 +4,6 @@ import operator
 import os
 import pickle
 import sys
-import sysconfig
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import Any
 from ..pickling import Definitions
 from .arrays import Arrays
 from .loky import cpu_count
+from .modules import OwnModules
 from .process import Process, end, script
 
 # Kept processes end after this long with no call, as joblib's do.
@@ -177,7 +177,7 @@ class _Kept:
         self.script, self._lock = script(), threading.Lock()
         self._stocks: dict[tuple[str, ...], Stock] = {}
         self._outdated: list[Stock] = []
-        self._modules = _OwnModules()
+        self._modules = OwnModules()
         threading.Thread(target=self._end_unused, name="gridsched idle", daemon=True).start()
 
     def get(self, variables: dict[str, str]) -> Stock:
@@ -197,48 +197,6 @@ class _Kept:
             for stock in [*self._stocks.values(), *self._outdated]:
                 if time.monotonic() > stock.used_at + _IDLE_S:
                     stock.end_idle()
-
-
-class _OwnModules:
-    """Notices when one of the user's modules is reloaded, after which kept workers have old code."""
-
-    def __init__(self) -> None:
-        self._installed = tuple(
-            sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")
-        )
-        self._versions: dict[str, tuple[Any, float]] = {}
-        self._count = 0
-
-    def have_changed(self) -> bool:
-        has_changed = any(
-            (now := _version(name))[0] is not spec or now[1] != time
-            for name, (spec, time) in self._versions.items()
-        )
-        if has_changed or self._count != len(sys.modules):
-            self._count = len(sys.modules)
-            self._versions = {name: _version(name) for name in [*sys.modules] if self._is_own(name)}
-        return has_changed
-
-    def _is_own(self, name: str) -> bool:
-        spec = _spec(name)
-        is_file = getattr(spec, "has_location", False) and name != "__main__"
-        return is_file and not spec.origin.startswith(self._installed)
-
-
-def _spec(name: str) -> Any:
-    # Asking a lazy module for an attribute would load it.
-    try:
-        return object.__getattribute__(sys.modules[name], "__spec__")
-    except (KeyError, AttributeError):
-        return None
-
-
-def _version(name: str) -> tuple[Any, float]:
-    """A reload makes a new spec. IPython's autoreload may patch a module in place instead."""
-    spec = _spec(name)
-    if "IPython.extensions.autoreload" in sys.modules and spec and os.path.exists(spec.origin):
-        return spec, os.path.getmtime(spec.origin)
-    return spec, 0.0
 
 
 _kept: _Kept | None = None

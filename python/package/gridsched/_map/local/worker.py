@@ -22,6 +22,7 @@ from ..pickling import Definitions
 from .arrays import reduce_result
 from .channel import Channel
 from .claims import Claims
+from .settings import Receiver, Settings
 
 # A result waits no longer than this for the rest of its chunk, unless a task holds the GIL.
 _DELIVERY_S = 0.05
@@ -74,6 +75,7 @@ class _Worker:
         self._base: Definitions | None = None
         self._initialized: set[str] = set()
         self._lasting: set[str] = set()
+        self._settings = Receiver()
         self._on_forget()
 
     def serve(self) -> None:
@@ -100,7 +102,11 @@ class _Worker:
         self._channel.flush()
 
     def _on_surroundings(
-        self, folder: str | None, path: list[str] | None, variables: dict[str, str | None]
+        self,
+        folder: str | None,
+        path: list[str] | None,
+        variables: dict[str, str | None],
+        modules: dict[str, Settings],
     ) -> None:
         if folder is not None:
             with contextlib.suppress(OSError):
@@ -108,6 +114,7 @@ class _Worker:
         if path is not None:
             sys.path[:] = path
         importlib.invalidate_caches()
+        self._settings.receive(modules)
         for name, value in variables.items():
             if value is None:
                 os.environ.pop(name, None)
