@@ -50,6 +50,7 @@ pub(crate) struct Studied {
     pub(crate) record: Arc<Record>,
     pub(crate) checked: Checked,
     /// How many of the answer's sentences are the account.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) account_sentences: usize,
     knows_slowdown: bool,
 }
