@@ -17,6 +17,9 @@ export function checkCount(files) {
 
 /** Whether a path within a folder or a ZIP file is one such as `.git/config`. @param {string} path */
 export function isHidden(path) {
+  // That is where pytest-split keeps the times of tests.
+  if (/(^|[/\\])\.test_durations$/.test(path) && !isHidden(path.replace(/\.\w+$/, "")))
+    return false;
   return /(^|[/\\])\.(?!\.?[/\\])/.test(path);
 }
 

@@ -104,7 +104,8 @@ export class RunView {
       recorded && this.#gantts.get(recorded)?.element,
       html("div", { class: "charts" }, ...charts),
       replayed && this.#gantts.get(replayed)?.element,
-      replayed && trust(replay),
+      // With no recorded starts, there is little for a replay to agree with.
+      replayed && (recorded || !replay?.trusted) && trust(replay),
       html(
         "div",
         { class: "ask" },

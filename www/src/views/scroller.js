@@ -11,7 +11,7 @@ export class Scroller {
   #next;
   element = html("div", {}, this.#more, this.#box);
 
-  /** @param {string} label @param {boolean} isPlain A plain table's first column is not pinned. */
+  /** @param {string} label @param {boolean} isPlain Whether it is a table of texts. */
   constructor(label, isPlain = false) {
     this.#box.ariaLabel = label;
     this.#box.classList.toggle("plain", isPlain);
@@ -26,11 +26,12 @@ export class Scroller {
     return this;
   }
 
-  /** Where the columns that scroll can be seen. @param {HTMLElement} first */
+  /** Where the columns that scroll can be seen, beside the first, which is pinned. @param {HTMLElement} first */
   #window(first) {
-    const { left, right } = this.#box.getBoundingClientRect();
-    const isPinned = !this.#box.classList.contains("plain");
-    return { left: isPinned ? first.getBoundingClientRect().right : left, right };
+    return {
+      left: first.getBoundingClientRect().right,
+      right: this.#box.getBoundingClientRect().right,
+    };
   }
 
   /** Blanks a column that is cut, since half of a number reads as another number. */

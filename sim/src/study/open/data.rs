@@ -35,7 +35,7 @@ pub(super) fn open(files: Vec<Source>, present: &Project, wanted: Option<Use>) -
             Err(fault) => unknown.push((file, fault)),
         }
     }
-    let known = logs::join_benchmarks(known);
+    let known = logs::join_parts(known);
     let mut opened = Opened::default();
     let has_logs = known.iter().any(|(_, role)| matches!(role, Role::Log(_)));
     let replays = || !files.iter().any(is_asked_for) && suggests_replay(&known, present);

@@ -1,43 +1,58 @@
 //! The logs among opened files, as a project that replays the first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::paths::{Attached, within};
 use super::project::Manifest;
-use super::role::{Role, recognise};
+use super::role::{Role, read_log, recognise};
 use super::{Project, Reading, edit, stem};
-use crate::base::formats::log::{self, Format, is_benchmark};
+use crate::base::formats::log::{self, Format, belongs_to_folder};
 use crate::base::sort::SharedSort;
 use crate::fit::{Question, fit};
 use crate::{Diagnostic, Files, Source};
 
 const BENCHMARKS: Role = Role::Log(Format::Snakemake);
+const REPORTS: Role = Role::Log(Format::Junit);
 pub(super) const WORKFLOW_RUN: Role = Role::Log(Format::WfCommons);
 
-/// Makes one log of the Snakemake benchmarks in each folder, and of those that are in none.
-pub(super) fn join_benchmarks(files: Vec<(Source, Role)>) -> Vec<(Source, Role)> {
-    let (benchmarks, mut others): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|(_, role)| *role == BENCHMARKS);
+/// Makes one log of the files that a tool wrote for one run: Snakemake's benchmarks, or reports on
+/// tests. They are those of each folder, and those that are in none.
+pub(super) fn join_parts(files: Vec<(Source, Role)>) -> Vec<(Source, Role)> {
+    join_all(join_all(files, REPORTS, "reports"), BENCHMARKS, "benchmarks")
+}
+
+fn join_all(files: Vec<(Source, Role)>, role: Role, unnamed: &str) -> Vec<(Source, Role)> {
+    let (parts, mut others): (Vec<_>, Vec<_>) = files.into_iter().partition(|it| it.1 == role);
     let mut folders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (file, _) in &benchmarks {
+    for (file, _) in &parts {
         let (folder, path) = file.name().split_once('/').unwrap_or(("", file.name()));
         folders.entry(folder).or_default().push(Source::new(path, file.text()));
     }
-    for (folder, jobs) in folders {
-        let run = match (folder, &jobs[..]) {
-            ("", [only]) => only.clone(),
-            ("", _) => join("benchmarks", jobs),
-            _ => join(folder, jobs),
+    for (folder, parts) in folders {
+        let runs = match folder {
+            "" if parts.len() == 1 || role == REPORTS && share_a_test(&parts) => parts,
+            "" => vec![join(unnamed, parts)],
+            _ => vec![join(folder, parts)],
         };
-        others.push((run, BENCHMARKS));
+        others.extend(runs.into_iter().map(|run| (run, role)));
     }
     others
 }
 
-/// The benchmarks in the folder `path`, as the one log that a scenario means by it.
+/// Reports that do are of several runs.
+fn share_a_test(reports: &[Source]) -> bool {
+    let mut seen = BTreeSet::new();
+    reports.iter().filter_map(|report| read_log(report).ok()).any(|log| {
+        let tests: BTreeSet<_> = log.entries.into_iter().map(|entry| entry.task).collect();
+        tests.into_iter().any(|test| !seen.insert(test))
+    })
+}
+
+/// The benchmarks or reports in the folder `path`, as the one log that a scenario means by it.
 pub(super) fn join_folder(path: &str, files: &[Source]) -> Option<Source> {
     let job = |file: &Source| Some(Source::new(within(path, file.name())?, file.text()));
-    let jobs: Vec<_> = files.iter().filter(|it| is_benchmark(it.text())).filter_map(job).collect();
+    let jobs: Vec<_> =
+        files.iter().filter(|it| belongs_to_folder(it.text())).filter_map(job).collect();
     (!jobs.is_empty()).then(|| join(path, jobs))
 }
 

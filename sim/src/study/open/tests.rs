@@ -220,6 +220,16 @@ fn a_folder_of_benchmarks_is_one_log() {
 }
 
 #[test]
+fn reports_on_different_tests_are_one_run() {
+    let report = |name| format!(r#"<testsuite><testcase name="{name}" time="3"/></testsuite>"#);
+    let (a, b) = (report("a"), report("b"));
+    let logs = |files: &[(&str, &str)]| opened(&project(ONE_WORKER), files).logs;
+    assert_eq!(logs(&[("out/a.xml", &a), ("out/b.xml", &b)]), ["out"]);
+    assert_eq!(logs(&[("a.xml", &a), ("b.xml", &b)]), ["reports"]);
+    assert_eq!(logs(&[("monday.xml", &a), ("tuesday.xml", &a)]), ["monday.xml", "tuesday.xml"]);
+}
+
+#[test]
 fn a_cost_table_brings_its_processors() {
     let costs = ("costs.csv", "task,p0,p1\na,1,9\nb,2,9\n");
     assert_eq!(makespan_s(&opened(&project(ONE_WORKER), &[costs, ("chain.dot", CHAIN)])), 3.0);
