@@ -23,7 +23,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 .PHONY: test test-rust test-programs test-web test-firmware test-python test-python-versions
 .PHONY: test-data test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-web bench-python
+.PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-remedies bench-web bench-python
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -136,8 +136,6 @@ bench-scipy: $(PYTHON)
 	$(PYTHON) tests/benches/least_m_scipy.py
 
 bench-logs: release
-	scripts/need parallel parallel
-	python3 tests/benches/logs.py target/release/gridsched parallel
 	python3 tests/benches/logs.py target/release/gridsched speed
 	$(if $(GRIDSCHED_DATA),python3 tests/benches/logs.py target/release/gridsched runs,@echo "skipped: set GRIDSCHED_DATA")
 
@@ -145,6 +143,13 @@ bench-logs: release
 bench: bench-advice
 bench-advice: release
 	for script in score shapes speed; do python3 tests/benches/advice/$$script.py target/release/gridsched || exit; done
+
+# Slurm needs root, so `make bench` leaves this out.
+bench-remedies: release $(PACKAGE_ENV)/ready
+	scripts/need parallel parallel
+	$(call install-wheel,release)
+	PATH="$(CURDIR)/$(PACKAGE_ENV)/bin:$$PATH" scripts/with-slurm --accounting \
+		python3 tests/benches/remedies.py target/release/gridsched parallel pytest snakemake slurm
 
 bench-web: release site chromium
 	node tests/browser/bench.js

@@ -1,8 +1,7 @@
 """Measures `gridsched fit` and `gridsched advise`.
 
-Usage: logs.py GRIDSCHED parallel|runs|speed
+Usage: logs.py GRIDSCHED runs|speed
 
-parallel  fits a run of real GNU parallel, predicts two others, and follows the advice
 runs      predicts recorded workflows in $GRIDSCHED_DATA/runs from a third of them
 speed     times both commands, and loading a log, beside Python's csv module
 """
@@ -26,43 +25,6 @@ GRIDSCHED = sys.argv[1]
 def ask(*arguments: str | Path) -> dict[str, Any]:
     command = [GRIDSCHED, *map(str, arguments), "--json"]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def run_parallel(log: Path, sleeps: list[float], options: list[str]) -> Path:
-    """`sleep` adds up its arguments, so it takes a chunk of any size."""
-    command = ["parallel", "--will-cite", "--joblog", str(log), *options, "sleep"]
-    lines = "".join(f"{seconds:.3f}\n" for seconds in sleeps)
-    subprocess.run(command, input=lines, text=True, check=True)
-    return log
-
-
-def parallel(folder: Path) -> None:
-    draw = random.Random(1)
-    jobs = {
-        "400 short tasks": [draw.uniform(0.05, 0.15) for _ in range(400)],
-        "120 uneven tasks": [draw.lognormvariate(-1.5, 0.8) for _ in range(118)] + [3.0, 4.0],
-    }
-    print("| Job | Run | Recorded (s) | Predicted (s) | Error |\n|---|---|---|---|---|")
-    gains = []
-    for name, sleeps in jobs.items():
-        settings = [["-j4"], ["-j2"], ["-j8"]]
-        logs = [run_parallel(folder / f"{n}.log", sleeps, it) for n, it in enumerate(settings)]
-        runs = ask("fit", logs[0], "--check", *logs[1:])["runs"]
-        for setting, run in zip(settings, runs, strict=True):
-            times = f"{run['recorded_s']:.2f} | {run['simulated_s']:.2f}"
-            print(f"| {name} | `{setting[0]}` | {times} | {run['error']:+.1%} |")
-
-        advice = ask("advise", logs[0])
-        best = advice["best"]
-        if advice["order"]:
-            sleeps = [float(command.split()[1]) for command in advice["order"][0]]
-        options = ["-j4", *best["setting"].split(",")[0].split()[1:]]
-        followed = ask("fit", run_parallel(folder / "advised.log", sleeps, options))["runs"][0]
-        gain = 1 - followed["recorded_s"] / runs[0]["recorded_s"]
-        low, high = best["gain_range"]
-        promised = f"{best['gain']:.0%} ({low:.0%} to {high:.0%})"
-        gains.append(f"| {name} | `{best['setting']}` | {promised} | {gain:.0%} |")
-    print("\n| Job | Advice | Promised gain | Measured |\n|---|---|---|---|", *gains, sep="\n")
 
 
 def runs(_: Path) -> None:
@@ -152,4 +114,4 @@ def speed(folder: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    {"parallel": parallel, "runs": runs, "speed": speed}[sys.argv[2]](Path(scratch))
+    {"runs": runs, "speed": speed}[sys.argv[2]](Path(scratch))
