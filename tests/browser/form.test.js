@@ -114,6 +114,11 @@ for (const [name, declined] of [
       if (declined.some((start) => path.startsWith(start))) {
         await part(user, `${path}.add`).click();
         assert.match(await faultAt(user, path), /cannot be used with|for all \d+ cores/);
+      } else if (path === "workflow.files") {
+        // Only the user can supply the file that this entry names.
+        await add(user, path, 0);
+        assert.match(await faultAt(user, `${path}.0.file`), /it is not attached/);
+        await user.arrive(() => part(user, `${path}.0`).locator("~ button").click());
       } else await add(user, path, await part(user, path).locator("~ details").count());
       assert.equal(await user.text("#fault"), "", path);
     }
