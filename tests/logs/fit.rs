@@ -99,7 +99,7 @@ fn lost_machines_give_a_failure_rate_and_failed_tasks_keep_their_time() {
         a,0,40,w,ok\nb,40,10,w,lost\nb,80,40,w,ok\nc,120,10,w,failed\n");
     let found = ["mtbf_s", "mttr_s", "failure_rate"].map(|name| parameter(&fit, name));
     assert_eq!(found, [100.0, 30.0, 0.25]);
-    assert_eq!(fit.files["fit.tasks.csv"], "seconds\n40\n40\n10\n");
+    assert_eq!(fit.files["fit.tasks.csv"], "seconds,task\n40,a\n40,b\n10,c\n");
     let trace = fit.runs[0].recorded_trace().unwrap();
     assert_eq!(trace.spans().filter(|span| span.activity == Activity::Lost).count(), 2);
     assert!(fit.runs[0].simulated_s.unwrap() > 90.0);
@@ -201,4 +201,15 @@ fn rounded_times_do_not_add_workers() {
         let unnamed = log.replace("worker", "note");
         assert_eq!(fit(&unnamed).runs[0].workers, 3, "{mean_s}, on one host");
     }
+}
+
+#[test]
+fn tasks_keep_their_names_in_the_fitted_scenario() {
+    let fit =
+        fit("task,start,time,worker\n\"a; b; c\",0,4,w\n\"say \"\"x, y\"\"\",4,2,w\n# z,6,1,w\n");
+    let tasks = &*fit.files["fit.tasks.csv"];
+    let scenario = gridsched_tests::load(&fit.scenario, &[], &[("fit.tasks.csv", tasks)]).unwrap();
+    let trace = scenario.trace(0).unwrap();
+    let labels = Vec::from_iter(trace.spans().map(|span| span.label));
+    assert_eq!(labels, ["a; b; c", "say \"x, y\"", "# z"]);
 }

@@ -34,16 +34,20 @@ pub(super) struct Sizing {
 
 /// Consecutive tasks, as a span's label.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Label {
-    pub(super) first: u64,
-    pub(super) size: u64,
+pub(super) struct Label<'a> {
+    first: u64,
+    size: u64,
+    names: &'a [String],
 }
 
-impl fmt::Display for Label {
+impl fmt::Display for Label<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.size {
-            1 => write!(f, "task {}", self.first),
-            size => write!(f, "{size} tasks from {}", self.first),
+        let name = self.names.get(self.first as usize).filter(|name| !name.is_empty());
+        match (self.size, name) {
+            (1, Some(name)) => f.write_str(name),
+            (1, None) => write!(f, "task {}", self.first),
+            (size, Some(name)) => write!(f, "{size} tasks from {name}"),
+            (size, None) => write!(f, "{size} tasks from {}", self.first),
         }
     }
 }
@@ -84,6 +88,11 @@ impl Setting {
         });
         world.limit_waste(self.workload.total_work());
         world
+    }
+
+    #[inline]
+    pub(super) fn label(&self, first: u64, size: u64) -> Label<'_> {
+        Label { first, size, names: &self.workload.names }
     }
 
     fn has_host_series(&self) -> bool {

@@ -102,6 +102,8 @@ pub(super) struct Workload {
     pub(super) request_bytes: f64,
     pub(super) arrivals: Option<Arrivals>,
     pub(super) failing: BTreeSet<u64>,
+    /// By task, if a file names them and they keep its order.
+    pub(super) names: Vec<String>,
     shape: Shape,
     shuffle: bool,
     estimates: Option<Estimates>,
@@ -131,9 +133,14 @@ impl WorkloadSpec {
         let options = ReadOptions::of_workload(document, &self.column, &self.unit)?;
         let reference_speed =
             self.reference_speed.map_or_else(|| platform.reference_speed(), |s| s.0);
+        let mut names = Vec::new();
         let (tasks, mean_work, shape) = match (&self.file, self.tasks) {
             (Some(name), _) => {
-                let before = read_times(document, name, &options, reference_speed, notes)?;
+                let (times, log) = read_log(document, name, &options, notes)?;
+                let before = running_totals(times.iter().map(|time| time * reference_speed));
+                if !self.shuffle && log.entries.iter().any(|entry| !entry.task.is_empty()) {
+                    names.extend(log.entries.into_iter().map(|entry| entry.task));
+                }
                 let tasks = before.len() - 1;
                 (tasks as u64, before[tasks] / tasks as f64, Shape::Measured(before))
             }
@@ -177,6 +184,7 @@ impl WorkloadSpec {
             request_bytes,
             arrivals,
             failing: self.failing.iter().copied().collect(),
+            names,
             shape,
             shuffle,
             estimates,
@@ -216,13 +224,13 @@ impl WorkloadSpec {
     }
 }
 
-fn read_times(
+/// The times of the tasks that succeeded, and the log with only those.
+fn read_log(
     document: &Document,
     name: &str,
     options: &ReadOptions,
-    reference_speed: f64,
     notes: &mut Vec<String>,
-) -> Result<Vec<f64>, Diagnostic> {
+) -> Result<(Vec<f64>, Log), Diagnostic> {
     let generated = ["workload.tasks", "workload.pattern", "workload.mean_work", "workload.ramp"];
     if let Some(path) = generated.into_iter().find(|path| document.has(path)) {
         let message = format!("`{path}` cannot be used with `workload.file`");
@@ -232,7 +240,7 @@ fn read_times(
     let mut log = Log::read(&source, options).map_err(|e| document.locate("workload.file", e))?;
     let times = log.successful_times()?;
     notes.extend(log.notes());
-    Ok(running_totals(times.iter().map(|time| time * reference_speed)))
+    Ok((times, log))
 }
 
 impl Workload {
@@ -321,6 +329,7 @@ mod tests {
             shape,
             arrivals: None,
             failing: BTreeSet::new(),
+            names: Vec::new(),
             shuffle: false,
             estimates: None,
         };

@@ -14,7 +14,7 @@ use backlog::Backlog;
 use gridsched_kernel::chunk::Diffusion;
 
 use super::Setting;
-use super::record::{self, Assignments, Label, Sizing};
+use super::record::{self, Assignments, Sizing};
 use super::tasks::Tasks;
 use crate::Diagnostic;
 use crate::base::random::Streams;
@@ -243,7 +243,7 @@ impl Run<'_> {
     fn stop(&mut self, worker: u32) -> Option<Computation> {
         let stopped = self.workers[worker as usize].computation.take()?;
         let (time_s, label) =
-            (stopped.since..self.world.now(), Label { first: stopped.task, size: 1 });
+            (stopped.since..self.world.now(), self.setting.label(stopped.task, 1));
         let sizing =
             self.world.trace().map(|_| Sizing { remaining: stopped.queued, ..Sizing::default() });
         record::computed(&mut self.world, worker, time_s, stopped.attempt, label, sizing.as_ref());

@@ -194,7 +194,7 @@ impl<'a> Simulation<'a> for Run<'a> {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// Everyone who is there at time 0 has joined before the first request, from the cores up.
     fn start(&mut self) {
         let Setting { workload, beliefs, platform, .. } = self.setting;
@@ -255,8 +255,8 @@ impl Run<'_> {
     }
 
     #[inline]
-    fn label(&self, first: u64, size: u64) -> Label {
-        Label { first: self.hubs[ROOT as usize].dispatcher.task(first), size }
+    fn label(&self, first: u64, size: u64) -> Label<'a> {
+        self.setting.label(self.hubs[ROOT as usize].dispatcher.task(first), size)
     }
 
     #[inline(always)]

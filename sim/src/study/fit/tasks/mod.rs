@@ -8,12 +8,14 @@ use std::sync::Arc;
 use super::written::{Written, quoted};
 use super::{Fit, Logs, Sizes, median_size, recorded_s, relative_error};
 use crate::Diagnostic;
-use crate::base::formats::log::Outcome;
+use crate::base::formats::log::{Entry, Outcome};
+use crate::base::text::printable;
+use crate::base::trace::inert;
 use crate::study::progress::Progress;
 use crate::study::replay::Model;
-use crate::study::run::Chunking;
 use crate::study::run::reading::Record;
 use crate::study::run::workers::{Overhead, Workers};
+use crate::study::run::{Chunking, Job, Run};
 use crate::study::statistics::{count, mean, short, time};
 
 /// How many runs are averaged when machines fail at random.
@@ -68,11 +70,7 @@ impl TaskRun {
                 .enumerate()
                 .map(|(host, &slots)| (workers.speed(host), slots.into())),
         );
-        let entries = run.jobs.iter().flat_map(|job| {
-            job.entries.clone().map(move |it| (job, &run.log.entries[it as usize]))
-        });
-        let kept = entries.filter(|(_, entry)| entry.outcome != Outcome::Lost);
-        let times_s: Vec<_> = kept
+        let times_s: Vec<_> = kept_entries(run)
             .map(|(job, entry)| scale * entry.hold_s() * workers.speed(job.host as usize))
             .collect();
         if times_s.is_empty() {
@@ -117,8 +115,29 @@ impl TaskRun {
     }
 
     fn own_scenario(&self, costs: &Costs, logs: &Logs) -> Written {
-        self.written(costs, &logs.data_name("csv"), times_table(self.times_s.iter().copied()))
+        self.written(costs, &logs.data_name("csv"), self.table())
     }
+
+    /// The tasks' times, with their names if the log has any.
+    fn table(&self) -> String {
+        let names = || kept_entries(&self.record.run).map(|(_, entry)| &entry.task);
+        if names().all(String::is_empty) {
+            return times_table(self.times_s.iter().copied());
+        }
+        let mut table = csv::Writer::from_writer(b"seconds,task\n".to_vec());
+        for (seconds, name) in self.times_s.iter().zip(names()) {
+            _ = table.write_record([&*seconds.to_string(), &*inert(&printable(name))]);
+        }
+        String::from_utf8_lossy(&table.into_inner().unwrap_or_default()).into_owned()
+    }
+}
+
+/// The attempts that a scenario runs: all but those that were lost with their machine.
+fn kept_entries(run: &Run) -> impl Iterator<Item = (&Job, &Entry)> {
+    let entries = run.jobs.iter().flat_map(move |job| {
+        job.entries.clone().map(move |it| (job, &run.log.entries[it as usize]))
+    });
+    entries.filter(|(_, entry)| entry.outcome != Outcome::Lost)
 }
 
 /// Each speed, fastest first, and how many workers have it.
