@@ -208,7 +208,7 @@ fn fit_replaces_only_the_tasks_that_it_wrote() {
             "{notes}"
         );
     }
-    assert!(std::fs::read_to_string(&tasks).unwrap().starts_with("seconds\n27\n"));
+    assert!(std::fs::read_to_string(&tasks).unwrap().starts_with("seconds,task\n27,"));
 }
 
 #[test]
