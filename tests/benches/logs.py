@@ -1,9 +1,9 @@
-"""Measures `gridsched fit` and `gridsched advise`.
+"""Measures `gridsched fit`.
 
 Usage: logs.py GRIDSCHED runs|speed
 
 runs      predicts recorded workflows in $GRIDSCHED_DATA/runs from a third of them
-speed     times both commands, and loading a log, beside Python's csv module
+speed     times it, and loading a log, beside Python's csv module
 """
 
 import csv
@@ -87,20 +87,13 @@ def write_workflow(path: Path, seed: int) -> Path:
 
 
 def speed(folder: Path) -> None:
-    million, medium = write_log(folder / "big.csv", 10**6), write_log(folder / "log.csv", 10**4)
+    million = write_log(folder / "big.csv", 10**6)
     workflows = [write_workflow(folder / f"{seed}.json", seed) for seed in range(10)]
-    suite = folder / "junit.xml"
-    draw = random.Random(1)
-    cases = (f'<testcase name="t{n}" time="{draw.expovariate(2):.3f}"/>' for n in range(10**4))
-    suite.write_text(f"<testsuite>{''.join(cases)}</testsuite>")
     load = ["run", "classic-chunks", "--set", "policies=['static']", "--set"]
     commands = {
         "Load a log of a million rows": [*load, f"workload={{file='{million}'}}"],
         "`fit` that log": ["fit", million],
         "`fit` ten workflows of 1,000 tasks": ["fit", *workflows],
-        "`advise` on 10,000 tasks": ["advise", medium],
-        "The same with a deadline": ["advise", medium, "--vary=workers=8..64", "--deadline=200s"],
-        "`advise` on 10,000 tests": ["advise", suite],
     }
     print("| Work | CPU time (s) |\n|---|---|")
     for name, arguments in commands.items():

@@ -129,7 +129,7 @@ test("a fault is shown at its field, in the form's words, and can be mended ther
   const user = await formOf(t, plain());
   const nodes = "platform.clusters.0.nodes";
   for (const [path, value, words] of [
-    [nodes, "0", /^Nodes cannot be 0; give a value from 1 to/],
+    [nodes, "0", /^The platform has no hosts; give a cluster at least one node/],
     [nodes, "inf", /^inf does not fit here; give a whole number/],
     [nodes, "many", /^many does not fit here/],
     [nodes, "[1,", /does not fit here/],
@@ -146,7 +146,7 @@ test("a fault is shown at its field, in the form's words, and can be mended ther
     assert.equal(await user.scenario(), plain());
   }
   await set(user, nodes, "0");
-  assert.match(await user.text("#fault"), /^Platform › Clusters › a › Nodes: Nodes cannot be 0/);
+  assert.match(await user.text("#fault"), /^Platform › Clusters › a › Nodes: The platform has no/);
   await user.click("Show");
   assert.equal(await user.page.locator(":focus").getAttribute("data-name"), "Nodes");
 });
