@@ -23,7 +23,7 @@ TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 .PHONY: test test-rust test-programs test-web test-firmware test-python test-python-versions
 .PHONY: test-data test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
-.PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-remedies bench-web bench-python
+.PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-advice bench-remedies bench-web bench-python
 
 serve: site
 	node scripts/serve.js www/dist $(PORT)
@@ -105,7 +105,7 @@ lint-python: $(RUFF) $(PACKAGE_ENV)/ready
 	$(RUFF) format --check
 	cd python && ../$(PACKAGE_ENV)/bin/mypy
 
-bench: bench-chunks bench-growth bench-simgrid bench-saga bench-scipy bench-logs bench-web bench-python bench-rust
+bench: bench-chunks bench-growth bench-simgrid bench-saga bench-scipy bench-logs bench-advice bench-web bench-python bench-rust
 
 bench-rust:
 	cargo bench --locked --workspace
@@ -139,8 +139,6 @@ bench-logs: release
 	python3 tests/benches/logs.py target/release/gridsched speed
 	$(if $(GRIDSCHED_DATA),python3 tests/benches/logs.py target/release/gridsched runs,@echo "skipped: set GRIDSCHED_DATA")
 
-.PHONY: bench-advice
-bench: bench-advice
 bench-advice: release
 	for script in score shapes speed; do python3 tests/benches/advice/$$script.py target/release/gridsched || exit; done
 
