@@ -9,7 +9,8 @@ use std::collections::BinaryHeap;
 use std::hint::black_box;
 use std::time::Instant;
 
-use gridsched_kernel::chunk::registry::{AnyMemory, AnyPolicy, ENTRIES, Entry};
+use gridsched_kernel::Entry;
+use gridsched_kernel::chunk::registry::{AnyMemory, AnyPolicy, ENTRIES};
 use gridsched_kernel::chunk::{LeaseId, LeaseSlot, Reply, Scheduler, Worker, WorkerId, WorkerSlot};
 
 const CALLS: usize = 300_000;
@@ -28,7 +29,7 @@ fn speed(worker: u32) -> f64 {
 }
 
 impl Coordinator {
-    fn new(entry: &Entry, workers: usize) -> Self {
+    fn new(entry: &Entry<AnyPolicy>, workers: usize) -> Self {
         let slots = vec![WorkerSlot::default(); workers];
         let leases = vec![LeaseSlot::default(); 2 * workers];
         let mut scheduler = Scheduler::new(entry.build(&[]).unwrap(), 0, slots, leases).unwrap();
@@ -67,7 +68,7 @@ fn simulate(mut coordinator: Coordinator) -> Vec<(f64, u32)> {
     (0..CALLS).map(call).collect()
 }
 
-fn nanoseconds(entry: &Entry, workers: usize) -> f64 {
+fn nanoseconds(entry: &Entry<AnyPolicy>, workers: usize) -> f64 {
     let calls = simulate(Coordinator::new(entry, workers));
     let mut best = [f64::INFINITY; CALLS / BLOCK];
     for _ in 0..REPLAYS {

@@ -8,11 +8,16 @@ use crate::param::{Args, Param};
 pub struct Entry<T> {
     /// The name, in lower case with hyphens.
     pub name: &'static str,
+    /// Other names for the same rule.
+    pub aliases: &'static [&'static str],
     /// What it does, in a line.
     pub summary: &'static str,
     /// Its parameters.
     pub params: &'static [Param],
-    make: fn(&Args) -> Result<T, Error>,
+    /// The parameters that describe the tasks or the platform. Their defaults are placeholders, so
+    /// give values from a profiling run.
+    pub profiled: &'static [Param],
+    pub(crate) make: fn(&Args) -> Result<T, Error>,
 }
 
 impl<T> Entry<T> {
@@ -22,7 +27,7 @@ impl<T> Entry<T> {
         params: &'static [Param],
         make: fn(&Args) -> Result<T, Error>,
     ) -> Self {
-        Self { name, summary, params, make }
+        Self { name, aliases: &[], summary, params, profiled: &[], make }
     }
 
     /// Makes it with the named parameters set, and the rest at their defaults.

@@ -42,7 +42,7 @@ impl Param {
     ///
     /// # Errors
     /// `OutOfRange` otherwise.
-    pub fn check(&self, value: f64) -> Result<f64, Error> {
+    pub(crate) fn check(&self, value: f64) -> Result<f64, Error> {
         let in_range = (self.min..=self.max).contains(&value);
         require(in_range && (!self.whole || value as u64 as f64 == value), self.name, value)
     }

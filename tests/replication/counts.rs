@@ -84,7 +84,7 @@ fn decimal_ties_come_out_as_on_paper() {
         (0.5, 0.875, 3),
     ] {
         assert_eq!(least_replicas(p, confidence), Ok(want));
-        assert_eq!(least_replicas_unequal(&mut [p; 9], confidence), Ok(want));
+        assert_eq!(least_m_unequal(1, &mut [p; 9], confidence, &mut [0.0]), Ok(want));
     }
     assert_eq!(least_m(2, 0.9, 0.81), Ok(2));
     assert_eq!(least_m(2, 0.9, 0.972), Ok(3));
@@ -102,8 +102,8 @@ fn bad_and_unreachable_goals_are_errors() {
     assert_eq!(least_replicas(1e-300, 0.5), Err(Error::Unreachable));
     assert_eq!(least_m(MAX_COPIES, 0.5, 0.9), Err(Error::Unreachable));
     assert_eq!(least_m(2, 5e-324, 0.9), Err(Error::Unreachable));
-    assert_eq!(least_replicas_unequal(&mut [0.999; 200], 1.0), Err(Error::Unreachable));
-    assert_eq!(least_replicas_unequal(&mut [0.5, 1.0], 1.0), Ok(1));
+    assert_eq!(least_m_unequal(1, &mut [0.999; 200], 1.0, &mut [0.0]), Err(Error::Unreachable));
+    assert_eq!(least_m_unequal(1, &mut [0.5, 1.0], 1.0, &mut [0.0]), Ok(1));
     assert_eq!(
         at_least_unequal(2, &[0.5; 3], &mut [0.0]),
         Err(Error::TooFewSlots { need: 2, have: 1 })

@@ -27,17 +27,6 @@ fn the_formula_gives_the_three_figures_of_the_slide() {
     assert!(queueing::mean_response_s(&[], 1.0).is_err());
 }
 
-#[test]
-fn class_means_and_first_come_first_served() {
-    for (work, hours) in [(1e12, 508.116), (25e9, 12.703), (5e9, 2.5406)] {
-        assert_close(queueing::class_response_s(&lhc(), 1e6, work).unwrap() / HOUR, hours, 2e-5);
-    }
-    for (speed, hours) in [(0.5, "589.29"), (0.6, "158.33"), (1.0, "26.81"), (1.8, "6.64")] {
-        let got = queueing::fcfs_response_s(&lhc(), speed * 1e6).unwrap() / HOUR;
-        assert_eq!(format!("{got:.2}"), hours);
-    }
-}
-
 fn small() -> Job {
     Job::new(5e9, 10.0 * TB, 0.1 * TB).unwrap()
 }

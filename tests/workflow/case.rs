@@ -7,6 +7,8 @@ use gridsched_kernel::dag::{
     Scratch, registry,
 };
 
+use crate::validate::violation;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Case {
     /// Run times by task and processor.
@@ -59,8 +61,7 @@ impl Case {
             let outcome = with_scratch(problem, heuristic, |scratch| {
                 dag::plan(problem, heuristic, scratch, &mut schedule).unwrap()
             });
-            let verdict = dag::validate(problem, &schedule, &mut vec![0; schedule.len()]);
-            assert_eq!(verdict, Ok(None), "{heuristic:?}: {schedule:?}");
+            assert_eq!(violation(&self.planner(), &schedule), None, "{heuristic:?}: {schedule:?}");
             (outcome, schedule)
         })
     }

@@ -17,3 +17,4 @@ mod plan;
 mod processes;
 mod properties;
 mod simulation;
+mod validate;

@@ -3,7 +3,7 @@
 use gridsched_kernel::Error;
 use gridsched_kernel::control::{Method, Planner, ProblemData};
 use gridsched_kernel::dag::{
-    self, Edge, Heuristic, Placement, Progress, Route, Scope, Scratch, Status, Violation,
+    self, Edge, Heuristic, Placement, Progress, Route, Scope, Scratch, Status,
 };
 use gridsched_tests::data;
 use proptest::collection::vec;
@@ -11,6 +11,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use crate::case::{all_heuristics, named};
+use crate::validate::{Violation, violation};
 
 /// Each host is its cores, its speed and its capacities; each task its work, cores and amounts.
 fn problem(hosts: &[(u32, f64, Vec<f64>)], tasks: &[(f64, u32, Vec<f64>)]) -> ProblemData {
@@ -24,10 +25,6 @@ fn problem(hosts: &[(u32, f64, Vec<f64>)], tasks: &[(f64, u32, Vec<f64>)]) -> Pr
     data.amounts = tasks.iter().flat_map(|task| task.2.clone()).collect();
     data.capacities = hosts.iter().flat_map(|host| host.2.clone()).collect();
     data
-}
-
-fn verdict(planner: &Planner, schedule: &[Placement]) -> Option<Violation> {
-    dag::validate(&planner.problem(), schedule, &mut vec![0; schedule.len()]).unwrap()
 }
 
 /// Whether `task` has room at `time` beside the `others`, looking at every one of them.
@@ -55,7 +52,7 @@ fn has_room(
 /// Checks the plan with the validator and with [`has_room`].
 #[track_caller]
 fn assert_valid(planner: &Planner, schedule: &[Placement]) {
-    assert_eq!(verdict(planner, schedule), None, "{schedule:?}");
+    assert_eq!(violation(planner, schedule), None, "{schedule:?}");
     let (data, all): (_, Vec<_>) = (planner.data(), schedule.iter().copied().map(Some).collect());
     for (task, it) in schedule.iter().enumerate().filter(|(_, it)| it.end > it.start) {
         assert!(has_room(data, &all, task, data.host_of[it.processor as usize], it.start));
@@ -104,7 +101,7 @@ fn a_task_that_fits_nowhere_and_a_host_over_its_limit_are_named() {
     let together = [Placement { processor: 0, start: 0.0, end: 1.0 }; 2];
     for (task, kind) in [((1.0, 3, vec![1.0]), None), ((1.0, 1, vec![5.0]), Some(0))] {
         let planner = Planner::new(problem(&hosts, &vec![task; 2])).unwrap();
-        assert_eq!(verdict(&planner, &together), Some(Violation::OverLimit { task: 1, kind }));
+        assert_eq!(violation(&planner, &together), Some(Violation::OverLimit { task: 1, kind }));
     }
 }
 
@@ -125,7 +122,7 @@ fn full_profiles_and_shortlists_keep_plans_valid_and_tight() {
         let mut planner =
             Planner::new(problem(&vec![(8, 1.0, vec![24.0]); hosts], &tasks)).unwrap();
         let plan = planner.plan(&Heuristic::Heft.into()).unwrap();
-        assert_eq!(verdict(&planner, &plan.schedule), None);
+        assert_eq!(violation(&planner, &plan.schedule), None);
         assert!(plan.outcome.gap() < 0.1, "{:?}", plan.outcome);
     }
 }

@@ -3,11 +3,12 @@
 use gridsched_kernel::Error;
 use gridsched_kernel::dag::{
     self, Costs, Edge, Graph, Heuristic, Network, Placement, Problem, Progress, Route, Scope,
-    Scratch, Status, Violation, registry,
+    Scratch, Status, registry,
 };
 use gridsched_tests::assert_close;
 
 use crate::case::{Case, arabnejad, kwok, named, topcuoglu};
+use crate::validate::{Violation, violation};
 
 #[test]
 fn the_three_classic_graphs_give_their_makespans() {
@@ -30,16 +31,7 @@ fn ranks_match_the_papers() {
             assert_close(levels[task], want, 1e-12);
         }
         assert_eq!(dag::critical_path(problem, &levels).unwrap().collect::<Vec<_>>(), [0, 1, 8, 9]);
-        dag::top_levels(problem, &mut levels).unwrap();
-        assert_eq!(levels[..6], [0.0, 31.0, 25.0, 22.0, 24.0, 27.0]);
-        dag::static_levels(problem, &mut levels).unwrap();
-        assert_close(levels[0], 61.0, 1e-12);
         assert_eq!(dag::lower_bound(problem, &mut levels), Ok(9.0 + 13.0 + 12.0 + 7.0));
-    });
-    arabnejad().with_problem(|problem| {
-        let mut table = [0.0; 30];
-        dag::optimistic_costs(problem, &mut table).unwrap();
-        assert_eq!(table[..3], [64.0, 68.0, 86.0]);
     });
 }
 
@@ -93,7 +85,7 @@ fn the_validator_finds_each_kind_of_fault() {
     let case = Case::parse("2,2 3,3 0,0", "1>2:4");
     let verdict = |schedule: [(u32, f64, f64); 3]| {
         let schedule = schedule.map(|(processor, start, end)| Placement { processor, start, end });
-        case.with_problem(|problem| dag::validate(problem, &schedule, &mut [0; 3]).unwrap())
+        violation(&case.planner(), &schedule)
     };
     let (first, empty) = ((0, 0.0, 2.0), (0, 2.0, 2.0));
     assert_eq!(verdict([first, (0, 2.0, 5.0), empty]), None);

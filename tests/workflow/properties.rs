@@ -1,11 +1,12 @@
 //! What holds for every graph.
 
-use gridsched_kernel::dag::{self, Edge, Progress, Route, Scope, Status};
+use gridsched_kernel::dag::{Edge, Progress, Route, Scope, Status};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::case::{Case, all_heuristics, named};
 use crate::naive;
+use crate::validate::violation;
 
 /// Graphs in no topological order, whose costs are multiples of `unit`, and often 0.
 fn cases(unit: f64) -> impl Strategy<Value = Case> {
@@ -80,8 +81,7 @@ proptest! {
             let mut after = before.clone();
             case.replan(heuristic, &progress, &mut after).unwrap();
 
-            let verdict = case.with_problem(|problem| dag::validate(problem, &after, &mut [0; 24]));
-            prop_assert_eq!(verdict, Ok(None), "{:?}", heuristic);
+            prop_assert_eq!(violation(&case.planner(), &after), None, "{:?}", heuristic);
             for (task, (old, new)) in before.iter().zip(&after).enumerate() {
                 if matches!(status[task], Status::Finished | Status::Running) {
                     prop_assert_eq!(old, new);

@@ -1,8 +1,8 @@
 //! The kernel's dispatcher.
 
 use gridsched::bindings::dispatcher::{self, Report, Settings, Worker, lease_id, unless_stale};
-use gridsched_kernel::chunk::{MAX_TASKS, WorkerId};
-use gridsched_kernel::control;
+use gridsched_kernel::chunk::{LeaseId, MAX_TASKS, WorkerId};
+use gridsched_kernel::{Error, control};
 use wasm_bindgen::prelude::*;
 
 use crate::js::{options, refusal, to_js, whole};
@@ -100,14 +100,12 @@ impl Dispatcher {
 
     /// Ends a lease that went wrong. False if it had ended already.
     pub fn fail(&mut self, now: f64, lease: &str) -> Result<bool, JsValue> {
-        let outcome = lease_id(lease).and_then(|id| unless_stale(self.0.fail(now, id)));
-        Ok(outcome.map_err(refusal)?.is_some())
+        if_running(lease, |id| self.0.fail(now, id))
     }
 
     /// Moves a lease's expiry. False if it had ended already.
     pub fn renew(&mut self, lease: &str, until: f64) -> Result<bool, JsValue> {
-        let outcome = lease_id(lease).and_then(|id| unless_stale(self.0.renew(id, until)));
-        Ok(outcome.map_err(refusal)?.is_some())
+        if_running(lease, |id| self.0.renew(id, until))
     }
 
     /// The messages to send. Call it after any other calls, and at `wakeAt`.
@@ -129,6 +127,14 @@ impl Dispatcher {
     }
 }
 
-fn worker_id(worker: f64) -> Result<WorkerId, JsError> {
+/// Makes a call on a lease. False if the lease had ended already.
+pub(crate) fn if_running<T>(
+    lease: &str,
+    call: impl FnOnce(LeaseId) -> Result<T, Error>,
+) -> Result<bool, JsValue> {
+    Ok(lease_id(lease).and_then(|id| unless_stale(call(id))).map_err(refusal)?.is_some())
+}
+
+pub(crate) fn worker_id(worker: f64) -> Result<WorkerId, JsError> {
     Ok(WorkerId(whole("worker", worker, u32::MAX.into())? as u32))
 }

@@ -1,15 +1,13 @@
 //! The kernel's chunk scheduler, for handing out real work from JavaScript.
 
-use gridsched::bindings::dispatcher::Settings;
-use gridsched_kernel::Error;
+use gridsched::bindings::dispatcher::{Settings, lease_id};
 use gridsched_kernel::chunk::registry::{AnyMemory, AnyPolicy};
-use gridsched_kernel::chunk::{
-    self, LeaseId, LeaseSlot, MAX_TASKS, Scheduler, Worker, WorkerId, WorkerSlot,
-};
+use gridsched_kernel::chunk::{self, LeaseSlot, MAX_TASKS, Scheduler, Worker, WorkerSlot};
 use serde::Serialize;
 use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
+use crate::dispatcher::{if_running, worker_id};
 use crate::js::{options, refusal, to_js, whole};
 
 const MAX_WORKERS: u64 = 1_000_000;
@@ -89,22 +87,28 @@ impl ChunkScheduler {
     /// The other leases on the same tasks, which completing this one will end.
     #[wasm_bindgen(unchecked_return_type = "Lease[]")]
     pub fn copies(&self, lease: &str) -> Result<JsValue, JsValue> {
-        to_js(&self.0.copies(lease_id(lease)?).map(|copy| describe(&copy)).collect::<Vec<_>>())
+        to_js(
+            &self
+                .0
+                .copies(lease_id(lease).map_err(refusal)?)
+                .map(|copy| describe(&copy))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Reports success. False means that the report is late or repeated: drop its result.
-    pub fn complete(&mut self, now: f64, lease: &str) -> Result<bool, JsError> {
-        accepted(self.0.complete(now, lease_id(lease)?))
+    pub fn complete(&mut self, now: f64, lease: &str) -> Result<bool, JsValue> {
+        if_running(lease, |id| self.0.complete(now, id))
     }
 
     /// Reports failure, so that the tasks go out again. False if the lease had ended already.
-    pub fn fail(&mut self, now: f64, lease: &str) -> Result<bool, JsError> {
-        accepted(self.0.fail(now, lease_id(lease)?))
+    pub fn fail(&mut self, now: f64, lease: &str) -> Result<bool, JsValue> {
+        if_running(lease, |id| self.0.fail(now, id))
     }
 
     /// Moves a lease's expiry. False if the lease had ended already.
-    pub fn renew(&mut self, lease: &str, until: f64) -> Result<bool, JsError> {
-        accepted(self.0.renew(lease_id(lease)?, until))
+    pub fn renew(&mut self, lease: &str, until: f64) -> Result<bool, JsValue> {
+        if_running(lease, |id| self.0.renew(id, until))
     }
 
     /// Fails the leases that have expired by `now`, and returns them.
@@ -136,25 +140,8 @@ impl ChunkScheduler {
     }
 }
 
-fn worker_id(worker: f64) -> Result<WorkerId, JsError> {
-    Ok(WorkerId(whole("worker", worker, MAX_WORKERS)? as u32))
-}
-
-fn lease_id(text: &str) -> Result<LeaseId, JsError> {
-    let bits = text.parse().map_err(|_| JsError::new(&format!("{text} is not a lease id")))?;
-    Ok(LeaseId::from_bits(bits))
-}
-
 /// The id is a string, since a JavaScript number does not hold 64 bits.
 fn describe(lease: &chunk::Lease) -> Lease {
     let id = lease.id.to_bits().to_string();
     Lease { id, worker: lease.worker.0, first: lease.first as f64, size: lease.size as f64 }
-}
-
-fn accepted<T>(outcome: Result<T, Error>) -> Result<bool, JsError> {
-    match outcome {
-        Ok(_) => Ok(true),
-        Err(Error::StaleLease(_)) => Ok(false),
-        Err(error) => Err(error.into()),
-    }
 }

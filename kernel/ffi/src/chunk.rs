@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use gridsched_kernel::Entry;
 use gridsched_kernel::chunk::registry::{self, AnyMemory, AnyPolicy};
 use gridsched_kernel::chunk::{
     Lease, LeaseId, LeaseSlot, Options, Reply, Scheduler, Worker, WorkerId, WorkerSlot,
@@ -69,7 +70,7 @@ impl GsChoice {
     /// for "finish-time".
     pub(crate) unsafe fn chunk_policy(&self, options: Options) -> Result<(AnyPolicy, Options)> {
         let name = if self.name.is_null() { c"finish-time".as_ptr() } else { self.name };
-        let build = |entry: &registry::Entry, given: &[(&str, f64)]| {
+        let build = |entry: &Entry<AnyPolicy>, given: &[(&str, f64)]| {
             let (mut options, mut params, mut count) = (options, [("", 0.0); GS_MAX_PARAMS], 0);
             for &(name, value) in given {
                 if Options::params().any(|option| option.name == name) {

@@ -96,12 +96,12 @@ pub struct StagePlan {
 
 impl StagePlan {
     /// The most increasing stages that a plan may have.
-    pub const MAX_INCREASING: u32 = 1000;
+    pub(crate) const MAX_INCREASING: u32 = 1000;
 
     /// The plan for `U = tasks` with `I = increasing` stages before the decreasing phase.
     ///
     /// # Errors
-    /// `OutOfRange` unless `I` is from 2 to [`MAX_INCREASING`](Self::MAX_INCREASING) and `U` is at
+    /// `OutOfRange` unless `I` is from 2 to 1,000 and `U` is at
     /// most [`MAX_TASKS`](super::MAX_TASKS).
     pub fn new(tasks: u64, increasing: u32) -> Result<Self, Error> {
         require((2..=Self::MAX_INCREASING).contains(&increasing), "stages", increasing.into())?;

@@ -64,7 +64,7 @@ pub struct RoundPlan {
 
 impl RoundPlan {
     /// The most rounds that a plan may have.
-    pub const MAX_ROUNDS: u32 = 50;
+    pub(crate) const MAX_ROUNDS: u32 = 50;
 
     /// The plan with the least makespan. No workers count as one.
     pub fn best(star: Star, tasks: u64, workers: u32) -> Self {
@@ -78,7 +78,7 @@ impl RoundPlan {
     /// The plan with exactly `rounds` rounds.
     ///
     /// # Errors
-    /// `OutOfRange` unless `rounds` is from 1 to [`MAX_ROUNDS`](Self::MAX_ROUNDS) and every chunk
+    /// `OutOfRange` unless `rounds` is from 1 to 50 and every chunk
     /// comes to at least one task.
     pub fn with_rounds(star: Star, tasks: u64, workers: u32, rounds: u32) -> Result<Self, Error> {
         require((1..=Self::MAX_ROUNDS).contains(&rounds), "rounds", rounds.into())?;

@@ -206,7 +206,7 @@ impl Decision {
     /// Says which stage the chunk belongs to.
     #[must_use]
     #[inline]
-    pub fn in_stage(self, stage: impl TryInto<i32>) -> Self {
+    pub(crate) fn in_stage(self, stage: impl TryInto<i32>) -> Self {
         Self { stage: Some(stage.try_into().unwrap_or(i32::MAX)), ..self }
     }
 }
@@ -249,7 +249,7 @@ impl Job {
 
     /// `b`: the batch that the next chunk falls in, where each `N` requests are one, from 0.
     #[inline]
-    pub fn batch(&self) -> u64 {
+    pub(crate) fn batch(&self) -> u64 {
         self.chunks / u64::from(self.workers.max(1))
     }
 

@@ -99,7 +99,7 @@ impl WeightedPerformance {
 
     /// `1 / WAP`, which is the worker's weight under AWFSS.
     #[inline]
-    pub fn tasks_per_second(&self) -> Option<f64> {
+    pub(crate) fn tasks_per_second(&self) -> Option<f64> {
         (self.tasks > 0.0).then(|| self.tasks / self.seconds)
     }
 }

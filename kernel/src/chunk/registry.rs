@@ -11,37 +11,11 @@ use super::forward::forward_hooks;
 use super::policies::*;
 use super::{Policy, Star};
 use crate::error::Error;
-use crate::param::{Args, Param};
-
-/// A policy's name and parameters, and the means to make it.
-#[derive(Debug, Clone, Copy)]
-pub struct Entry {
-    /// The name, in lower case with hyphens.
-    pub name: &'static str,
-    /// Other names for the same rule.
-    pub aliases: &'static [&'static str],
-    /// What it does, in a line.
-    pub summary: &'static str,
-    /// Its parameters.
-    pub params: &'static [Param],
-    /// Those of them that describe the tasks or the platform. Their defaults are only stand-ins: it
-    /// needs their values from a profiling run.
-    pub profiled: &'static [Param],
-    make: fn(&Args) -> Result<AnyPolicy, Error>,
-}
-
-impl Entry {
-    /// Makes the policy with the named parameters set, and the rest at their defaults.
-    ///
-    /// # Errors
-    /// `UnknownParam` or `OutOfRange`.
-    pub fn build(&self, params: &[(&str, f64)]) -> Result<AnyPolicy, Error> {
-        (self.make)(&Args::new(self.params, params)?)
-    }
-}
+use crate::named::Entry;
+use crate::param::Args;
 
 /// The policy called `name`, if there is one.
-pub fn find(name: &str) -> Option<&'static Entry> {
+pub fn find(name: &str) -> Option<&'static Entry<AnyPolicy>> {
     ENTRIES.iter().find(|entry| entry.name == name || entry.aliases.contains(&name))
 }
 
@@ -60,7 +34,7 @@ macro_rules! policies {
         $summary:literal, |$args:pat_param| $make:expr;
     )*})*) => {
         /// All built-in policies.
-        pub static ENTRIES: &[Entry] = &[$($(Entry {
+        pub static ENTRIES: &[Entry<AnyPolicy>] = &[$($(Entry {
             name: $name,
             aliases: &[$($alias),*],
             summary: $summary,

@@ -80,13 +80,13 @@ impl<'a> Graph<'a> {
 
     /// Where in [`Graph::edges`] the edges into `task` stand. An unknown task has none.
     #[inline]
-    pub fn edges_into(&self, task: u32) -> &'a [u32] {
+    pub(crate) fn edges_into(&self, task: u32) -> &'a [u32] {
         self.incoming.of(task)
     }
 
     /// Where in [`Graph::edges`] the edges out of `task` stand. An unknown task has none.
     #[inline]
-    pub fn edges_out_of(&self, task: u32) -> &'a [u32] {
+    pub(crate) fn edges_out_of(&self, task: u32) -> &'a [u32] {
         self.outgoing.of(task)
     }
 

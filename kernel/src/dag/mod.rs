@@ -55,7 +55,6 @@ mod scratch;
 #[cfg(feature = "alloc")]
 mod summary;
 mod timeline;
-mod validate;
 
 #[cfg(feature = "alloc")]
 pub(crate) use self::{heuristics::Variant, planner::Recipe, planner::solve, summary::Summary};
@@ -70,9 +69,8 @@ pub use network::{Network, Route};
 pub use planner::{Outcome, plan, plan_with, replan, scratch_size};
 pub use problem::{Placement, Problem};
 pub use progress::{Progress, Scope, Status};
-pub use rank::{bottom_levels, optimistic_costs, static_levels, top_levels};
+pub use rank::bottom_levels;
 pub use scratch::{Scratch, ScratchSize};
-pub use validate::{Violation, validate};
 
 /// Stands for no task, or no processor.
 const NONE: u32 = u32::MAX;

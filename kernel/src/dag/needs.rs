@@ -53,11 +53,6 @@ impl<'a> Needs<'a> {
         Ok(Self { cores, kinds, amounts, capacities })
     }
 
-    /// How many kinds there are, beside cores.
-    pub fn kinds(&self) -> usize {
-        self.kinds
-    }
-
     /// The cores that `task` needs.
     #[inline]
     pub fn cores(&self, task: u32) -> u32 {
@@ -66,13 +61,13 @@ impl<'a> Needs<'a> {
 
     /// What `task` needs of each kind. It is empty for an unknown task.
     #[inline]
-    pub fn amounts(&self, task: u32) -> &'a [f64] {
+    pub(crate) fn amounts(&self, task: u32) -> &'a [f64] {
         self.row(self.amounts, task)
     }
 
     /// What `host` has of each kind. It is empty for an unknown host.
     #[inline]
-    pub fn capacities(&self, host: u32) -> &'a [f64] {
+    pub(crate) fn capacities(&self, host: u32) -> &'a [f64] {
         self.row(self.capacities, host)
     }
 
@@ -155,7 +150,7 @@ impl<'a> Problem<'a> {
     }
 
     /// The processors of `host`. An unknown host has none.
-    pub fn processors_of(&self, host: u32) -> Range<u32> {
+    pub(crate) fn processors_of(&self, host: u32) -> Range<u32> {
         let Some(hosts) = &self.network.hosts else {
             return host..host + u32::from((host as usize) < self.processors());
         };

@@ -53,9 +53,8 @@ impl ScratchSize {
         Self::counting(reals + 5 * tasks + 2 * processors, ints + 5 * tasks + processors)
     }
 
-    /// [`ScratchSize::of`] for a problem that has [`Problem::needs`]. Needs that turn out not to
-    /// matter are dropped, so before that is known, take the larger of the two sizes.
-    pub fn with_needs(
+    /// [`ScratchSize::of`] for a problem that has [`Problem::needs`].
+    pub(crate) fn with_needs(
         heuristic: Heuristic,
         tasks: usize,
         edges: usize,

@@ -4,35 +4,16 @@
 //! different processors.
 
 use super::{Edge, Graph, Problem};
-use crate::error::{Error, require};
+use crate::error::Error;
 
 /// Writes each task's bottom level, or upward rank: `bl(t) = W(t) + max(C + bl(child))`.
 ///
 /// # Errors
 /// `OutOfRange` unless `levels` has one item for each task.
 pub fn bottom_levels(problem: &Problem, levels: &mut [f64]) -> Result<(), Error> {
-    mean_times(problem, levels)?;
+    problem.per_task("levels", levels.len())?;
+    problem.costs.means(|_| true, levels);
     add_longest_tail(&problem.graph, levels, |edge| problem.mean_transfer(edge));
-    Ok(())
-}
-
-/// Writes each task's static level: its bottom level if transfers were free.
-///
-/// # Errors
-/// `OutOfRange` unless `levels` has one item for each task.
-pub fn static_levels(problem: &Problem, levels: &mut [f64]) -> Result<(), Error> {
-    mean_times(problem, levels)?;
-    add_longest_tail(&problem.graph, levels, |_| 0.0);
-    Ok(())
-}
-
-/// Writes each task's top level, or downward rank: `tl(t) = max(tl(parent) + W(parent) + C)`.
-///
-/// # Errors
-/// `OutOfRange` unless `levels` has one item for each task.
-pub fn top_levels(problem: &Problem, levels: &mut [f64]) -> Result<(), Error> {
-    mean_times(problem, levels)?;
-    replace_by_longest_head(problem, levels);
     Ok(())
 }
 
@@ -40,16 +21,6 @@ pub fn top_levels(problem: &Problem, levels: &mut [f64]) -> Result<(), Error> {
 /// by an optimistic cost table" (Arabnejad and Barbosa, 2014). It has a row for each task:
 /// `OCT(t, p)` is the greatest, over the children `u`, of the least, over processors `q`, of
 /// `OCT(u, q) + w(u, q)`, plus `C` unless `q` is `p`.
-///
-/// # Errors
-/// `OutOfRange` unless `table` has tasks times processors items.
-pub fn optimistic_costs(problem: &Problem, table: &mut [f64]) -> Result<(), Error> {
-    let cells = problem.tasks().checked_mul(problem.processors());
-    require(cells == Some(table.len()), "the table's length", table.len() as f64)?;
-    fill_optimistic_costs(problem, |_| true, table);
-    Ok(())
-}
-
 pub(super) fn fill_optimistic_costs(
     problem: &Problem,
     is_usable: impl Fn(usize) -> bool,
@@ -70,12 +41,6 @@ pub(super) fn fill_optimistic_costs(
             }
         }
     }
-}
-
-fn mean_times(problem: &Problem, times: &mut [f64]) -> Result<(), Error> {
-    problem.per_task("levels", times.len())?;
-    problem.costs.means(|_| true, times);
-    Ok(())
 }
 
 /// Adds to each task's own time the longest way from its end to the end of the graph.

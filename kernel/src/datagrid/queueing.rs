@@ -40,27 +40,7 @@ pub fn saturation_speed(streams: &[Stream]) -> f64 {
 /// `OutOfRange` if there are no streams, or the speed is not above [`saturation_speed`].
 pub fn mean_response_s(streams: &[Stream], speed: f64) -> Result<f64, Error> {
     let rate = positive("arrival rate", streams.iter().map(|it| 1.0 / it.mean_gap_s).sum())?;
-    class_response_s(streams, speed, saturation_speed(streams) / rate)
-}
-
-/// The mean response of the jobs of size `work` in such a centre: `(W / C) / (1 - ρ)`.
-///
-/// # Errors
-/// `OutOfRange` if the work is negative, or the speed is not above [`saturation_speed`].
-pub fn class_response_s(streams: &[Stream], speed: f64, work: f64) -> Result<f64, Error> {
     let spare = speed - saturation_speed(streams);
     require(speed.is_finite() && spare > 0.0, "speed", speed)?;
-    finite("response", non_negative("work", work)? / spare)
-}
-
-/// The mean response of a centre that serves one job at a time in order of arrival:
-/// `ρ / Λ + Σ λ (W / C)² / (2 (1 - ρ))` (Pollaczek and Khinchine).
-///
-/// # Errors
-/// As [`mean_response_s`].
-pub fn fcfs_response_s(streams: &[Stream], speed: f64) -> Result<f64, Error> {
-    let shared_s = mean_response_s(streams, speed)?;
-    let idle = 1.0 - saturation_speed(streams) / speed;
-    let squares = streams.iter().map(|it| (it.work / speed) * (it.work / speed) / it.mean_gap_s);
-    finite("response", shared_s * idle + squares.sum::<f64>() / (2.0 * idle))
+    finite("response", saturation_speed(streams) / rate / spare)
 }

@@ -50,7 +50,7 @@ impl Site {
 
     /// Whether `Est` is below `bound`, the speed that the slides call *specified*.
     #[inline]
-    pub fn is_overloaded(&self, bound: f64) -> bool {
+    pub(crate) fn is_overloaded(&self, bound: f64) -> bool {
         self.estimated_speed() < bound
     }
 

@@ -29,7 +29,7 @@ pub use basic::Basic;
 use crate::error::{Error, require};
 
 /// The greatest magnitude of a sample, so that squared errors stay finite.
-pub const MAX_SAMPLE: f64 = 1e100;
+const MAX_SAMPLE: f64 = 1e100;
 
 /// Predicts the next of a series of equally spaced samples.
 pub trait Forecaster {
@@ -39,7 +39,7 @@ pub trait Forecaster {
     /// Takes the next sample.
     ///
     /// # Errors
-    /// `OutOfRange` unless its magnitude is at most [`MAX_SAMPLE`].
+    /// `OutOfRange` unless its magnitude is at most 1e100.
     fn observe(&mut self, sample: f64) -> Result<(), Error>;
 
     /// Takes `count` equal samples, and returns the sum of the squared errors of the forecasts

@@ -17,7 +17,7 @@ pub struct Chance {
 
 impl Chance {
     /// It cannot happen.
-    pub const NEVER: Self = Self { hit: 0.0, miss: 1.0 };
+    pub(crate) const NEVER: Self = Self { hit: 0.0, miss: 1.0 };
     /// It must happen.
     pub const CERTAIN: Self = Self { hit: 1.0, miss: 0.0 };
 
@@ -31,7 +31,7 @@ impl Chance {
 
     /// The opposite event.
     #[must_use]
-    pub fn opposite(self) -> Self {
+    pub(crate) fn opposite(self) -> Self {
         Self { hit: self.miss, miss: self.hit }
     }
 

@@ -12,7 +12,7 @@ const REFRESH_SHARE: usize = 32;
 /// empty the allowance, and the requests that then go without include the slowest.
 const AIM: f64 = 0.9;
 
-/// By default this many backups may be saved up.
+/// This many unused backups may be saved up.
 const BURST: f64 = 20.0;
 
 /// Says when a slow request gets a backup, from the latencies of the last `N` copies.
@@ -20,7 +20,7 @@ const BURST: f64 = 20.0;
 /// The delay is the latency that nearly `budget` of all copies outlast, by the Kaplan-Meier
 /// estimate: a copy that was cancelled counts as lasting longer than it did. Each request earns
 /// `budget` of a backup, and each backup spends one. So whatever the latencies do, backups are never
-/// more than `budget` of the requests so far, and in any stretch at most the burst above that.
+/// more than `budget` of the requests so far, and in any stretch at most 20 above that.
 ///
 /// It takes 16 bytes for each of `N`, and allocates nothing.
 ///
@@ -45,7 +45,6 @@ const BURST: f64 = 20.0;
 #[derive(Debug, Clone)]
 pub struct Hedger<const N: usize> {
     budget: f64,
-    burst: f64,
     /// How many backups may be sent now.
     allowance: f64,
     delay_s: Option<f64>,
@@ -69,7 +68,6 @@ impl<const N: usize> Hedger<N> {
         require(budget <= 1.0 && budget * N as f64 >= 2.0, "budget", budget)?;
         Ok(Self {
             budget,
-            burst: BURST,
             allowance: 0.0,
             delay_s: None,
             window: Vec::new(),
@@ -88,18 +86,9 @@ impl<const N: usize> Hedger<N> {
         Ok(self)
     }
 
-    /// Sets how many unused backups may be saved up; by default 20.
-    ///
-    /// # Errors
-    /// `OutOfRange` unless it is at least 1.
-    pub fn with_burst(mut self, backups: f64) -> Result<Self, Error> {
-        self.burst = require(backups >= 1.0, "burst", backups)?;
-        Ok(self)
-    }
-
     /// Counts a new request, and gives its [delay](Self::delay_s).
     pub fn request(&mut self) -> Option<f64> {
-        self.allowance = (self.allowance + self.budget).min(self.burst);
+        self.allowance = (self.allowance + self.budget).min(BURST);
         self.delay_s
     }
 

@@ -48,7 +48,7 @@ pub use measured::{Measured, Sample};
 pub use node::{Node, Pool, UniformRates};
 pub use race::{Outcome, Race, Start, SubtaskSlot};
 pub use strategy::{Rescheduling, Strategy};
-pub use unequal::{Unequal, at_least_unequal, least_m_unequal, least_replicas_unequal};
+pub use unequal::{Unequal, at_least_unequal, least_m_unequal};
 
 /// The most copies or subtasks: every count up to this is exact as an `f64`.
 pub const MAX_COPIES: u64 = 1 << 53;

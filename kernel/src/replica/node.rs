@@ -115,7 +115,7 @@ impl Node {
     }
 
     /// The share of time `μ / (λ + μ)` for which the node is up.
-    pub fn availability(&self) -> f64 {
+    pub(crate) fn availability(&self) -> f64 {
         self.repair_rate / (self.failure_rate + self.repair_rate)
     }
 

@@ -29,14 +29,6 @@ pub fn at_least_unequal(n: u64, chances: &[f64], scratch: &mut [f64]) -> Result<
     Ok(tally.chance())
 }
 
-/// The least number of these nodes on which any copy finishes with this confidence.
-///
-/// # Errors
-/// As for [`least_m_unequal`], of which this is the case `n = 1`; it too sorts `chances`.
-pub fn least_replicas_unequal(chances: &mut [f64], confidence: f64) -> Result<u64, Error> {
-    least_m_unequal(1, chances, confidence, &mut [0.0])
-}
-
 /// The least number `m >= n` of these nodes of which `n` finish with this confidence.
 ///
 /// Sorts `chances` into falling order: the first `m` are the nodes to use, and no other set of

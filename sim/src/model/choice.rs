@@ -31,8 +31,12 @@ pub struct PolicyInfo {
 
 /// The policies of one of the kernel's registries.
 pub(crate) fn describe<T>(entries: &[Entry<T>]) -> Vec<PolicyInfo> {
-    let info =
-        |&Entry { name, summary, params, .. }| PolicyInfo { name, aliases: &[], summary, params };
+    let info = |&Entry { name, aliases, summary, params, .. }| PolicyInfo {
+        name,
+        aliases,
+        summary,
+        params,
+    };
     entries.iter().map(info).collect()
 }
 

@@ -195,24 +195,14 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         self.oldest(self.returned).map_or(self.fresh.start, |run| run.first)
     }
 
-    /// Drops each run of waiting tasks that lies wholly `within` a range, and counts them.
-    pub(super) fn drop_waiting(&mut self, within: &Range<u64>) -> u64 {
-        let covers = |run: &Range<u64>| within.start <= run.start && run.end <= within.end;
-        let (slots, mut dropped) = (self.storage.as_mut(), 0);
-        if covers(&self.fresh) {
-            dropped = self.fresh.end - self.fresh.start;
-            self.fresh.start = self.fresh.end;
-        }
-        let mut unseen = core::mem::replace(&mut self.returned, Ring::EMPTY);
-        while let Some(slot) = unseen.first() {
-            unseen.remove(slots, slot);
-            let lease = slots[slot as usize].lease;
-            if covers(&lease.tasks()) {
-                dropped += lease.size;
-                self.free.push(slots, slot);
-            } else {
-                self.returned.push(slots, slot);
-            }
+    /// Drops all waiting tasks, and counts them.
+    pub(super) fn drop_waiting(&mut self) -> u64 {
+        let (slots, mut dropped) = (self.storage.as_mut(), self.fresh.end - self.fresh.start);
+        self.fresh.start = self.fresh.end;
+        while let Some(slot) = self.returned.first() {
+            self.returned.remove(slots, slot);
+            dropped += slots[slot as usize].lease.size;
+            self.free.push(slots, slot);
         }
         dropped
     }

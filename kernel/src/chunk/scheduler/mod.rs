@@ -16,7 +16,7 @@ use ledger::Ledger;
 pub use options::Options;
 pub use slots::{LeaseSlot, WorkerSlot};
 
-use super::{Job, Lease, LeaseId, MAX_TASKS, Outcome, Outlook, Policy, Worker, WorkerId};
+use super::{Job, Lease, LeaseId, MAX_TASKS, Outcome, Policy, Worker, WorkerId};
 use crate::error::{Error, finite, require};
 
 /// The answer to a request for work.
@@ -119,14 +119,7 @@ where
 
     /// Gives up every waiting task, and returns how many there were. Running leases carry on.
     pub fn drop_waiting(&mut self) -> u64 {
-        self.drop_waiting_within(0..MAX_TASKS)
-    }
-
-    /// Like [`drop_waiting`](Self::drop_waiting), for a front-end whose chunk has been taken back.
-    /// Waiting tasks come in runs: those never handed out, and those of each failed chunk. A run is
-    /// given up if all of it is among `tasks`.
-    pub fn drop_waiting_within(&mut self, tasks: Range<u64>) -> u64 {
-        let dropped = self.ledger.drop_waiting(&tasks);
+        let dropped = self.ledger.drop_waiting();
         self.job.unfinished -= dropped;
         self.job.remaining -= dropped;
         dropped
@@ -261,7 +254,8 @@ where
     }
 
     /// What the policy expects of a worker that is present, if it has measured anything.
-    pub fn outlook(&self, id: WorkerId) -> Option<Outlook> {
+    #[cfg(feature = "alloc")]
+    pub(crate) fn outlook(&self, id: WorkerId) -> Option<super::Outlook> {
         let slot = &self.workers.as_ref()[self.present(id).ok()?];
         let outlook = self.policy.outlook(&self.job, &slot.worker, &slot.memory);
         outlook.filter(|it| it.rate > 0.0 && !(it.free_at + it.late_at).is_nan())
@@ -269,7 +263,8 @@ where
 
     /// A lease that is running, less the tasks that reports have taken off it.
     #[inline]
-    pub fn lease(&self, id: LeaseId) -> Option<Lease> {
+    #[cfg(feature = "alloc")]
+    pub(crate) fn lease(&self, id: LeaseId) -> Option<Lease> {
         self.ledger.running(id).ok()
     }
 

@@ -182,9 +182,4 @@ impl<'a> View<'a> {
     pub fn children(&self, task: u32) -> impl Iterator<Item = u32> {
         self.known(task).into_iter().flat_map(|task| self.cx.graph.children(task))
     }
-
-    /// Whose `task` is.
-    pub fn user(&self, task: u32) -> Option<u32> {
-        self.cx.tasks.user(self.known(task)?)
-    }
 }

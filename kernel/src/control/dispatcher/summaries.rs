@@ -44,7 +44,7 @@ pub struct LeaseReport {
 
 impl LeaseReport {
     /// A report with these fields, and no task that has failed.
-    pub fn new(
+    pub(crate) fn new(
         lease: LeaseId,
         done: Vec<Range<u64>>,
         returned: Vec<Range<u64>>,

@@ -17,6 +17,7 @@ use tree::Tree;
 use workers::Workers;
 use workload::Workload;
 
+use super::choice::describe;
 use super::{Kind, Model, Outcome, Runs};
 use crate::base::memory::Footprint;
 use crate::base::random::Streams;
@@ -54,13 +55,9 @@ const DIFFUSION: PolicyInfo = PolicyInfo {
 };
 
 fn policies() -> Vec<PolicyInfo> {
-    let info = |&registry::Entry { name, aliases, summary, params, .. }| PolicyInfo {
-        name,
-        aliases,
-        summary,
-        params,
-    };
-    registry::ENTRIES.iter().map(info).chain([DIFFUSION]).collect()
+    let mut policies = describe(registry::ENTRIES);
+    policies.push(DIFFUSION);
+    policies
 }
 
 /// What all policies of a scenario are run in.

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use gridsched_kernel::Entry;
 use gridsched_kernel::Error;
-use gridsched_kernel::chunk::registry::Entry;
+use gridsched_kernel::chunk::registry::AnyPolicy;
 use gridsched_kernel::chunk::{BoxedPolicy, Options};
 
 use super::layout::{Hub, Layout, ROOT, Role};
@@ -16,13 +17,13 @@ use crate::platform::Resource;
 
 #[derive(Clone)]
 pub(in crate::model::load_sharing) enum Recipe {
-    BuiltIn { entry: &'static Entry, given: Vec<(String, f64)> },
+    BuiltIn { entry: &'static Entry<AnyPolicy>, given: Vec<(String, f64)> },
     Own(Maker<BoxedPolicy>),
 }
 
 impl Recipe {
     pub(in crate::model::load_sharing) fn built_in(
-        entry: &'static Entry,
+        entry: &'static Entry<AnyPolicy>,
         params: &[(&str, f64)],
     ) -> Result<Self, Error> {
         entry.build(params)?;
