@@ -19,7 +19,7 @@ const REPLAYS: usize = 7;
 /// Jobs follow one another, so the mean covers every phase of a policy.
 const TASKS_PER_WORKER: u64 = 512;
 
-struct Coordinator {
+struct Master {
     scheduler: Scheduler<AnyPolicy, Vec<WorkerSlot<AnyMemory>>, Vec<LeaseSlot>>,
     held: Vec<Option<LeaseId>>,
 }
@@ -28,7 +28,7 @@ fn speed(worker: u32) -> f64 {
     1.0 + f64::from(worker % 7)
 }
 
-impl Coordinator {
+impl Master {
     fn new(entry: &Entry<AnyPolicy>, workers: usize) -> Self {
         let slots = vec![WorkerSlot::default(); workers];
         let leases = vec![LeaseSlot::default(); 2 * workers];
@@ -53,13 +53,13 @@ impl Coordinator {
     }
 }
 
-fn simulate(mut coordinator: Coordinator) -> Vec<(f64, u32)> {
-    let workers = 0..coordinator.held.len() as u32;
+fn simulate(mut master: Master) -> Vec<(f64, u32)> {
+    let workers = 0..master.held.len() as u32;
     let mut queue: BinaryHeap<_> = workers.map(|worker| Reverse((0_u64, worker))).collect();
     let call = |turn: usize| {
         let Reverse((micros, worker)) = queue.pop().unwrap();
         let now = micros as f64 / 1e6;
-        let size = coordinator.serve(now, worker).max(1) as f64;
+        let size = master.serve(now, worker).max(1) as f64;
         let noise = (turn * 7919 % 1000) as f64 / 1000.0 - 0.5;
         let seconds = (size + noise * size.sqrt()) / speed(worker);
         queue.push(Reverse((micros + (seconds * 1e6) as u64, worker)));
@@ -69,14 +69,14 @@ fn simulate(mut coordinator: Coordinator) -> Vec<(f64, u32)> {
 }
 
 fn nanoseconds(entry: &Entry<AnyPolicy>, workers: usize) -> f64 {
-    let calls = simulate(Coordinator::new(entry, workers));
+    let calls = simulate(Master::new(entry, workers));
     let mut best = [f64::INFINITY; CALLS / BLOCK];
     for _ in 0..REPLAYS {
-        let mut coordinator = Coordinator::new(entry, workers);
+        let mut master = Master::new(entry, workers);
         for (block, best) in calls.chunks(BLOCK).zip(&mut best) {
             let start = Instant::now();
             for &(now, worker) in block {
-                black_box(coordinator.serve(now, worker));
+                black_box(master.serve(now, worker));
             }
             *best = best.min(start.elapsed().as_secs_f64());
         }

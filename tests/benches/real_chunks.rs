@@ -2,8 +2,8 @@
 //!
 //! The drivers are those of the examples. Tasks sleep, so eight workers need no eight cores.
 
-#[path = "../../kernel/examples/processes/coordinator.rs"]
-mod coordinator;
+#[path = "../../kernel/examples/processes/master.rs"]
+mod master;
 #[path = "../../kernel/examples/threads/share.rs"]
 mod share;
 #[path = "../../kernel/examples/processes/wire.rs"]
@@ -84,7 +84,7 @@ fn on_processes_s(case: usize) -> f64 {
     };
     let children: Vec<_> = (0..WORKERS).map(spawn).collect();
     let (tasks, start) = (times(case).len() as u64, Instant::now());
-    assert_eq!(coordinator::run(listener, tasks).unwrap(), u128::from(tasks));
+    assert_eq!(master::run(listener, tasks).unwrap(), u128::from(tasks));
     let seconds = start.elapsed().as_secs_f64();
     for mut child in children {
         child.kill().and_then(|()| child.wait()).unwrap();

@@ -99,7 +99,7 @@ fn load_sharing_leaves_out_hosts_only_if_tasks_carry_bytes() {
     assert_eq!(mean(&share(&platform(3, &[]), 0).unwrap(), "makespan_s"), 4.0);
     let report = share(&pair_and_island(), 1).unwrap();
     assert_close(mean(&report, "makespan_s"), 6.0, 1e-5);
-    assert!(warns(&report, "the coordinator `h0` get no work: `h2`"));
+    assert!(warns(&report, "the master `h0` get no work: `h2`"));
     let fault = share(&platform(3, &[]), 1).unwrap_err().to_string();
     assert!(fault.contains(r#"add <route src="h0" dst="h1">"#), "{fault}");
 }

@@ -84,7 +84,7 @@ fn rnd_is_uniform_and_follows_its_seed() {
     assert!(registry::find("rnd").unwrap().build(&[("smallest", 5.0), ("largest", 4.0)]).is_err());
 }
 
-/// Two workers have done a chunk each. They computed at rates of 3 : 1, but as the coordinator saw
+/// Two workers have done a chunk each. They computed at rates of 3 : 1, but as the master saw
 /// it, with waiting included, at 1 : 1.
 fn after_one_chunk_each(name: &str) -> Bench<AnyPolicy> {
     let mut scheduler = bench(named(name, &[]), 1600, &[1.0; 2]);

@@ -35,7 +35,7 @@ fn serial() -> u64 {
 
 #[test]
 fn the_result_survives_a_killed_and_a_stopped_worker() {
-    let (_coordinator, mut log) = start(["coordinate", &TASKS.to_string()]);
+    let (_master, mut log) = start(["coordinate", &TASKS.to_string()]);
     let address = log.next().unwrap().unwrap();
     let mut workers = [(); 4].map(|()| start(["work", &address]));
     for ((process, chunks), signal) in workers.iter_mut().zip(["-KILL", "-STOP"]) {
@@ -46,7 +46,7 @@ fn the_result_survives_a_killed_and_a_stopped_worker() {
 
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(log.map(Result::unwrap).collect::<Vec<_>>()));
-    let log = receiver.recv_timeout(Duration::from_secs(60)).expect("the coordinator finishes");
+    let log = receiver.recv_timeout(Duration::from_secs(60)).expect("the master finishes");
     assert_eq!(log.last(), Some(&format!("result {}", serial())), "{log:?}");
     assert_eq!(log.iter().filter(|line| line.ends_with("left")).count(), 1, "{log:?}");
     assert!(log.iter().any(|line| line.starts_with("took")), "{log:?}");

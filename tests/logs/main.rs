@@ -105,7 +105,7 @@ fn by_name(files: &[(&str, &str)]) -> BTreeMap<String, String> {
 struct Pool {
     speeds: Vec<f64>,
     chunk: usize,
-    /// What the coordinator takes over each request.
+    /// What the master takes over each request.
     serial_s: f64,
     /// What a worker then loses on average; it varies by half.
     parallel_s: f64,

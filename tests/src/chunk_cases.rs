@@ -35,7 +35,7 @@ pub struct Case {
 pub struct Score {
     /// The makespan over the ideal.
     pub ratio: f64,
-    /// The chunks that the coordinator handed out.
+    /// The chunks that the master handed out.
     pub assignments: f64,
 }
 

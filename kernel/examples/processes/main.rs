@@ -1,4 +1,4 @@
-//! A coordinator and worker processes over TCP, which survive a worker that dies or hangs.
+//! A master and worker processes over TCP, which survive a worker that dies or hangs.
 //!
 //! ```text
 //! cargo run --example processes coordinate 20000     prints its address, and in the end the result
@@ -7,7 +7,7 @@
 //!
 //! Task `n` counts the Collatz steps from `n + 1` down to 1, and the result is the total.
 
-mod coordinator;
+mod master;
 mod wire;
 mod worker;
 
@@ -29,7 +29,7 @@ fn run(arguments: &[String]) -> wire::Result<()> {
         [role, tasks] if role == "coordinate" => {
             let (tasks, listener) = (tasks.parse()?, TcpListener::bind("127.0.0.1:0")?);
             println!("{}", listener.local_addr()?);
-            println!("result {}", coordinator::run(listener, tasks)?);
+            println!("result {}", master::run(listener, tasks)?);
             Ok(())
         }
         [role, address] if role == "work" => worker::run(address, collatz_steps),

@@ -1,4 +1,4 @@
-//! The lines that the coordinator and its workers exchange. Times are in nanoseconds.
+//! The lines that the master and its workers exchange. Times are in nanoseconds.
 //!
 //! ```text
 //! down: run LEASE FIRST SIZE | recall WITHIN | cancel LEASE

@@ -1,4 +1,4 @@
-//! One thread runs tasks, and another reads the coordinator's lines until it hangs up.
+//! One thread runs tasks, and another reads the master's lines until it hangs up.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;

@@ -1,4 +1,4 @@
-//! Changing a coordinator's workflow and hosts while it runs, and going on from an earlier run.
+//! Changing a coordinator's workflow and hosts while it runs, and resuming after a restart.
 
 use gridsched_kernel::control::coordinator::{History, NewHost, NewTask, Standing};
 use gridsched_kernel::dag::{Edge, Route};
@@ -23,11 +23,11 @@ pub struct GsNewTask {
     pub cores: u32,
     /// What it holds of each other kind of resource.
     pub amounts: *const f64,
-    /// How many amounts there are. It needs none of the later kinds.
+    /// The length of `amounts`. The task needs none of any later kind.
     pub kinds: usize,
     /// The earliest time at which it may start.
     pub release: f64,
-    /// Whose it is, for "max_jobs_per_user"; by default nobody's.
+    /// Its user, for "max_jobs_per_user"; by default none.
     pub user: u32,
 }
 
@@ -40,7 +40,7 @@ pub struct GsNewHost {
     pub speed: f64,
     /// What it has of each other kind of resource. It may bring kinds that earlier hosts lack.
     pub capacities: *const f64,
-    /// How many capacities there are. It lacks the later kinds.
+    /// The length of `capacities`. The host has none of any later kind.
     pub kinds: usize,
     /// The seconds that any transfer takes to or from an earlier host.
     pub latency: f64,
@@ -67,7 +67,7 @@ pub const GS_EVERY_HOST: u32 = 0xFFFF_FFFF;
 pub struct GsHistory {
     /// Where it stands.
     pub standing: GsStanding,
-    /// How many attempts were made, with the one that runs or that finished it.
+    /// How many attempts were made, including one that is running or has succeeded.
     pub attempts: u32,
     /// How many of those failed.
     pub failures: u32,
@@ -143,7 +143,7 @@ pub unsafe extern "C" fn gs_coordinator_add_host(
     }
 }
 
-/// Starts nothing more on a host. Once it is not needed, shut it down and hand in `GS_HOST_DOWN`.
+/// Starts nothing more on a host. Once it is not needed, shut it down and report `GS_HOST_DOWN`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_coordinator_retire_host(
     coordinator: *mut GsCoordinator,
@@ -169,7 +169,7 @@ pub unsafe extern "C" fn gs_coordinator_needs_host(
     }
 }
 
-/// Tells what became of a task before a restart. Call it before the next action is taken.
+/// Restores a task's state from before a restart. Call it before the next action is taken.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_coordinator_restore(
     coordinator: *mut GsCoordinator,

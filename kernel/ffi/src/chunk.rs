@@ -17,7 +17,7 @@ type Inner = Scheduler<AnyPolicy, &'static mut [Slot], &'static mut [LeaseSlot]>
 
 /// A scheduler. It lives in the memory that was given to `gs_scheduler_init`, which must not move.
 pub struct GsScheduler {
-    /// Where it was made, by which a copy or some other memory is recognised.
+    /// Its own address when it was made, to detect a moved copy or unrelated memory.
     address: usize,
     inner: Inner,
 }
@@ -58,7 +58,7 @@ impl GsSchedulerConfig {
     }
 }
 
-/// Each has its default at 0.
+/// The options from these fields, where 0 stands for the default.
 pub(crate) fn options(min_chunk: u64, max_chunk: u64, lease_timeout: f64) -> Options {
     let options = Options::default().min_chunk(min_chunk.max(1));
     let options = if max_chunk == 0 { options } else { options.max_chunk(max_chunk) };
@@ -96,7 +96,7 @@ pub struct GsWorker {
     pub id: u32,
     /// How many tasks it runs at once; by default 1.
     pub slots: u32,
-    /// Tasks per second, for the policies that are told; by default 1.
+    /// Tasks per second, for the policies that read it; by default 1.
     pub believed_speed: f64,
     /// Whether it asks again as soon as it has started every task that it holds.
     pub asks_early: bool,
@@ -152,7 +152,7 @@ unsafe fn with(
     })
 }
 
-/// Runs a call that may give a lease, once it is known that `lease` can take it.
+/// Runs a call that may grant a lease, after checking the output pointer `lease`.
 unsafe fn with_lease(
     scheduler: *mut GsScheduler,
     lease: *mut GsLease,
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn gs_scheduler_size(config: *const GsSchedulerConfig) -> 
     unsafe { item(config) }.map_or(0, GsSchedulerConfig::bytes)
 }
 
-/// Makes a scheduler in `memory`. To be rid of it, free or reuse the memory.
+/// Makes a scheduler in `memory`. It needs no destructor: just free or reuse the memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_scheduler_init(
     config: *const GsSchedulerConfig,
@@ -186,7 +186,7 @@ pub unsafe extern "C" fn gs_scheduler_init(
     status(|| unsafe {
         let (config, scheduler) = (item(config)?, output(scheduler)?);
         let (policy, options) = config.policy.chunk_policy(config.options())?;
-        // The memory may hold a scheduler, so all that can fail is tried before it is touched.
+        // The memory may hold a live scheduler, so check all that can fail before overwriting it.
         let (none, one): ([Slot; 0], _) = ([], [LeaseSlot::default()]);
         Scheduler::with_options(policy, config.tasks, none, one, options)?;
         if bytes < config.bytes() || config.lease_slots() == 0 {
@@ -262,7 +262,7 @@ pub unsafe extern "C" fn gs_request_copy(
 }
 
 /// Lists the other leases on the same tasks, which completing `lease` will end. There are at most
-/// two. Those of the `capacity` items that are left over get a size of 0.
+/// two. Unused items, up to `capacity`, get a size of 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_copies(
     scheduler: *mut GsScheduler,

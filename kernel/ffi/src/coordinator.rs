@@ -14,8 +14,9 @@ use crate::memory::{array, item, output, outputs};
 use crate::needs::{GsNeeds, planner};
 use crate::status::{GS_OUT_OF_RANGE, GsStatus, Refusal, Result};
 
-/// Runs a workflow: starts its tasks, moves their data, and recovers from errors. Take actions until
-/// there are none, wait for an event or for `wake_at`, hand it in, and repeat. Times count from 0.
+/// Runs a workflow: starts its tasks, moves their data, and recovers from errors. Take actions
+/// until there are none, wait for an event or for `wake_at`, report it, and repeat. Times count
+/// from 0.
 pub struct GsCoordinator(pub(crate) Coordinator);
 
 /// What happens to a task in error.
@@ -91,9 +92,10 @@ pub struct GsCoordinatorConfig {
     pub poll_period: f64,
     /// An unresponsive attempt fails after this many times its estimate; by default 3.
     pub timeout_factor: f64,
-    /// Whether to give up, in place of running a finished task again, if its output is lost.
+    /// If a finished task's output is lost, give up instead of running the task again.
     pub never_rewind: bool,
-    /// Whether a large workflow is planned again only so often.
+    /// Whether to ration the replanning of a large workflow, which keeps recovery linear in its
+    /// size.
     pub limit_replanning: bool,
     /// Whether all hosts share a file system, so that no data is sent or lost with a host.
     pub shared_storage: bool,
@@ -106,7 +108,7 @@ pub struct GsWorkflowProgress {
     pub is_over: bool,
     /// Whether every task has a result, or was skipped.
     pub is_complete: bool,
-    /// When to hand in `GS_WAKE` if nothing happens before, or infinity.
+    /// When to report `GS_WAKE` if nothing happens before, or infinity.
     pub wake_at: f64,
 }
 
@@ -173,8 +175,9 @@ impl GsCoordinatorConfig {
     }
 }
 
-/// Makes a coordinator on the heap, from copies of all that it is given. The workflow's heuristic may
-/// also be "fcfs", "first-fit", "easy" or "critical-path". There may be no tasks yet. If `needs` is NULL, each processor is a host.
+/// Makes a coordinator on the heap, copying all its arguments. The workflow's heuristic may also be
+/// "fcfs", "first-fit", "easy" or "critical-path". The workflow may start with no tasks. If `needs`
+/// is NULL, each processor is a host.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gs_coordinator_new(
     workflow: *const GsWorkflow,

@@ -49,7 +49,7 @@ pub struct GsMember {
     pub id: u32,
     /// What it can do.
     pub ability: GsAbility,
-    /// Tasks per second, for the policies that are told; by default 1.
+    /// Tasks per second, for the policies that read it; by default 1.
     pub believed_speed: f64,
     /// When it is due to leave; by default that is not known.
     pub leaves_at: f64,
@@ -92,14 +92,14 @@ pub const GS_RECALL: GsMessageType = 3;
 /// For the caller: the tasks of `lease` have failed `max_attempts` times, and will not go out again.
 pub const GS_GAVE_UP: GsMessageType = 4;
 
-/// A message for `lease.worker`. Those to one worker must arrive in order.
+/// A message for `lease.worker`. Messages to one worker must arrive in order.
 #[repr(C)]
 pub struct GsMessage {
     /// What to do.
     pub kind: GsMessageType,
     /// The lease. A recall sets only its worker, and `GS_GAVE_UP` only its tasks.
     pub lease: GsLease,
-    /// See the kind; it may be infinite.
+    /// The budget of `GS_RUN`, or the work to keep for `GS_RECALL`. It may be infinite.
     pub seconds: f64,
 }
 
@@ -121,7 +121,7 @@ impl From<Option<Dispatch>> for GsMessage {
                 let lease = GsLease { first, size, ..GsLease::default() };
                 Self { kind: GS_GAVE_UP, lease, seconds: 0.0 }
             }
-            // The others come from front-ends alone.
+            // The other messages come only from front-ends.
             _ => Self { kind: GS_NO_MESSAGE, lease: GsLease::default(), seconds: 0.0 },
         }
     }

@@ -178,9 +178,10 @@ pub struct GsAction {
     pub error: GsErrorClass,
     /// A host.
     pub host: u32,
-    /// A processor. Where tasks share hosts this is the host's first, and any free ones do.
+    /// A processor. Where tasks share hosts, this is the host's first, and any free ones may be
+    /// used.
     pub processor: u32,
-    /// Seconds.
+    /// The estimated seconds of the whole task.
     pub estimate: f64,
     /// A fraction of the task.
     pub resume_from: f64,

@@ -3,7 +3,7 @@
 use crate::memory::{item, output};
 use crate::status::{GsStatus, Result, status};
 
-/// Moves what `make` gives to the heap, once it is known that `handle` can take the pointer.
+/// Checks the output pointer `handle`, then moves what `make` returns to the heap.
 pub(crate) unsafe fn create<T>(handle: *mut *mut T, make: impl FnOnce() -> Result<T>) -> GsStatus {
     status(|| {
         // SAFETY: by the contract.

@@ -1,4 +1,4 @@
-//! Neighbour diffusion (LM): workers on a ring even out their queues with no coordinator.
+//! Neighbour diffusion (LM): workers on a ring even out their queues with no master.
 
 use crate::error::{Error, require};
 use crate::param::{Args, Param};

@@ -1,7 +1,8 @@
-//! The one list of [`Policy`](super::Policy)'s hooks for types that stand in for another policy.
+//! Forwards all hooks of [`Policy`](super::Policy), for types that wrap another policy.
 
-/// Implements every hook through the macro `$inner`, which makes a call on the inner policy. It has
-/// three forms: with no memory, with one worker's to change, and with two workers' to read.
+/// Implements every hook through the macro `$inner`, which calls the inner policy. `$inner` has
+/// three forms: with no worker memory, with one worker's (mutable), and with two workers'
+/// (read-only).
 macro_rules! forward_hooks {
     ($inner:ident) => {
         forward_hooks!($inner, super::Job, super::Worker, super::Lease);

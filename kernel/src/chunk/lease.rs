@@ -42,8 +42,9 @@ pub struct Lease {
     pub stage: Option<i32>,
     /// When it was granted, in seconds.
     pub granted_at: f64,
-    /// The seconds after which the worker should start no further task, but report what it has
-    /// done. It always runs the first. Infinite unless it can watch the [clock](super::Ability).
+    /// The seconds after which the worker should start no further task, and report what it has
+    /// done. The first task always runs. Infinite unless the worker can watch the
+    /// [clock](super::Ability).
     pub budget_s: f64,
 }
 
@@ -59,9 +60,9 @@ impl Lease {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// How many of its first tasks are done.
+    /// How many tasks are done, from the front of the lease.
     pub done: u64,
-    /// How many of its first tasks the worker keeps, those included.
+    /// How many tasks the worker keeps, from the front and including those that are done.
     pub keep: u64,
     /// See [`busy`](Self::busy).
     pub busy_s: Option<f64>,
@@ -88,8 +89,8 @@ impl Progress {
         Self { busy_s: Some(seconds), ..self }
     }
 
-    /// Adds the seconds from the lease's arrival to this report. They show the round trip even for
-    /// a lease that had to wait for another.
+    /// Adds the seconds from the lease's arrival to this report. With them, the round trip can be
+    /// measured even for a lease that was queued behind another.
     #[must_use]
     pub const fn held(self, seconds: f64) -> Self {
         Self { held_s: Some(seconds), ..self }

@@ -1,7 +1,7 @@
 //! Load sharing: how many independent tasks to hand to a worker that asks for work.
 //!
-//! A [`Policy`] sizes chunks, and the [`Scheduler`] keeps the books for all policies: which tasks
-//! are out, with whom, and how fast each worker has been. With an allocator, start at
+//! A [`Policy`] sizes chunks, and the [`Scheduler`] does the bookkeeping for all policies: which
+//! worker holds which tasks, and how fast each worker has been. With an allocator, start at
 //! `control::Dispatcher`, which also runs the loop around the scheduler.
 //!
 //! ```

@@ -3,7 +3,7 @@
 
 use crate::error::{Error, require};
 
-/// Equal workers that the coordinator sends to one at a time.
+/// Equal workers that the master sends to one at a time.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Star {
     speed: f64,

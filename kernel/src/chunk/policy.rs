@@ -25,14 +25,14 @@ use crate::sum::RunningSum;
 /// ```
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Policy {
-    /// What the policy remembers about each worker. It lives in the worker's slot, and outlasts
-    /// jobs and absences.
+    /// What the policy remembers about each worker. It lives in the worker's slot, and is kept
+    /// across jobs and when the worker leaves and rejoins.
     type Memory: Copy + Default;
 
     /// Sizes the next chunk for `worker`. At least one task remains.
     fn decide(&mut self, job: &Job, worker: &Worker, memory: &mut Self::Memory) -> Decision;
 
-    /// What it needs from whoever drives it. The answer must not change.
+    /// What the policy needs from its driver. The answer must not change.
     fn needs(&self) -> Needs {
         Needs::default()
     }
@@ -46,9 +46,9 @@ pub trait Policy {
     /// `worker` has left.
     fn left(&mut self, worker: &Worker, memory: &mut Self::Memory) {}
 
-    /// `worker` has been given `lease`, which may be a copy. Returns the time at which to
-    /// [`review`](Self::review) it, if any. At `f64::MAX` it sets no timer, but the lease can be
-    /// copied, and is reviewed when the scheduler first times a chunk.
+    /// `worker` has been given `lease`, which may be a copy. Returns when to
+    /// [`review`](Self::review) the lease, if ever. `f64::MAX` means "once any chunk has been
+    /// timed"; such a lease can be copied meanwhile.
     fn granted(
         &mut self,
         job: &Job,
@@ -59,8 +59,8 @@ pub trait Policy {
         None
     }
 
-    /// The tasks of `lease` are no longer out with `worker`. After a partial report, this is called
-    /// for the part that is done and for the part that goes back.
+    /// `worker` no longer holds the tasks of `lease`. After a partial report, this is called once
+    /// for the part that is done and once for the part that goes back.
     fn ended(
         &mut self,
         job: &Job,
@@ -94,7 +94,8 @@ pub trait Policy {
         0.0
     }
 
-    /// What it expects of `worker`, once it has measured anything. Supervision goes by this.
+    /// The policy's forecast for `worker`, once it has a measurement. A dispatcher's supervision
+    /// uses it.
     fn outlook(&self, job: &Job, worker: &Worker, memory: &Self::Memory) -> Option<Outlook> {
         None
     }
@@ -108,8 +109,8 @@ pub struct Needs {
     pub prefetch: bool,
     /// Chunks leave one at a time, and a worker asks for the next as it starts one.
     pub pipeline: bool,
-    /// The dispatcher compares workers that take messages with the policy's
-    /// [`outlook`](Policy::outlook). It takes unstarted tasks back from those that are late or hold
+    /// The dispatcher checks each worker that takes messages against the policy's
+    /// [`outlook`](Policy::outlook). It recalls unstarted tasks from workers that are late or hold
     /// too many, and serves the fastest idle worker first.
     pub supervision: bool,
 }
@@ -122,9 +123,9 @@ pub struct Outlook {
     pub rate: f64,
     /// When it should have finished all that it holds.
     pub free_at: f64,
-    /// When it is later than chance explains.
+    /// When it counts as late, allowing for the variation of task times.
     pub late_at: f64,
-    /// The seconds that it loses on each chunk, even one that is sent ahead.
+    /// The seconds that it loses on each chunk, even a prefetched one.
     pub overhead_s: f64,
 }
 
@@ -146,9 +147,10 @@ pub enum Outcome {
         interval_s: f64,
         /// Seconds of computing as the worker reported them, or else `interval_s`.
         busy_s: f64,
-        /// Whether these are the first and the last of its tasks. Both hold unless reports are partial.
+        /// Whether these tasks include the first of the lease. Always true unless reports are
+        /// partial.
         is_first: bool,
-        /// See `is_first`.
+        /// Whether they include the last.
         is_last: bool,
     },
     /// It failed or expired, or its worker left.
@@ -173,17 +175,18 @@ pub enum Verdict {
 pub struct Decision {
     /// The chunk size wanted.
     pub size: u64,
-    /// The stage that it belongs to, for the record.
+    /// The stage that the chunk belongs to. It is only reported.
     pub stage: Option<i32>,
     /// Whether the job would end sooner if this worker got nothing.
     pub refused: bool,
-    /// The bits of an `f64`, which keep the type `Eq`.
+    /// The budget in seconds, as the bits of an `f64` so that the type stays `Eq`.
     budget: u64,
 }
 
 impl Decision {
-    /// The worker is told to wait. While no lease is running it gets the least chunk instead, so
-    /// that no policy can leave a job undone, unless it is [due to leave](Worker::leaves_at).
+    /// Tells the worker to wait. If no lease is running, the worker gets the smallest chunk
+    /// instead, so that no policy can leave a job undone. That does not apply to a worker that is
+    /// [due to leave](Worker::leaves_at).
     pub const REFUSE: Self = Self { refused: true, ..Self::new(0) };
 
     /// A chunk of `size` tasks.
@@ -191,7 +194,8 @@ impl Decision {
         Self { size, stage: None, refused: false, budget: f64::INFINITY.to_bits() }
     }
 
-    /// Gives the chunk a [budget](Lease::budget_s), if the worker can keep one.
+    /// Gives the chunk a [budget](Lease::budget_s). It is ignored if the worker cannot watch the
+    /// clock.
     #[must_use]
     pub const fn with_budget(self, seconds: f64) -> Self {
         Self { budget: seconds.to_bits(), ..self }
@@ -231,7 +235,7 @@ pub struct Job {
     pub may_copy: bool,
     /// Whether the options say that all slots are equally fast.
     pub equal_workers: bool,
-    /// About how many more tasks a dispatcher expects to get, from above or back from its workers.
+    /// An estimate of how many more tasks will come, from a parent dispatcher or from recalls.
     pub expected: u64,
     /// The least chunk that the scheduler's options allow.
     pub min_chunk: u64,
@@ -247,7 +251,7 @@ impl Job {
         Self { min_chunk, may_copy, equal_workers, now: f64::MIN, ..Self::default() }
     }
 
-    /// `b`: the batch that the next chunk falls in, where each `N` requests are one, from 0.
+    /// `b`: the batch of the next chunk, counted from 0. A batch is `N` requests.
     #[inline]
     pub(crate) fn batch(&self) -> u64 {
         self.chunks / u64::from(self.workers.max(1))
@@ -259,8 +263,9 @@ impl Job {
         share(worker.believed_speed, self.believed_speed.value())
     }
 
-    /// The worker's part of all averaged consuming rates. A worker not yet measured counts as the
-    /// mean of those measured: counted as zero, it would let the first one back take a whole stage.
+    /// The worker's share of the total averaged consuming rate. An unmeasured worker counts as the
+    /// mean of the measured ones; if it counted as zero, the first worker to report would take a
+    /// whole stage.
     #[inline]
     pub fn measured_share(&self, worker: &Worker) -> f64 {
         let workers = f64::from(self.workers);
@@ -292,7 +297,7 @@ impl Job {
     }
 }
 
-/// `part / total`, kept within 1 whatever rounding did to a running total.
+/// `part / total`, capped at 1 in case rounding has shrunk the running total.
 #[inline]
 pub(super) fn share(part: f64, total: f64) -> f64 {
     if part < total { part / total } else { 1.0 }

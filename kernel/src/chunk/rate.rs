@@ -2,7 +2,7 @@
 
 use crate::error::{Error, require};
 
-/// A shorter time says only that the clock is too coarse to see the chunk.
+/// A shorter interval means only that the clock is too coarse to time the chunk.
 const SHORTEST_INTERVAL_S: f64 = 1e-12;
 /// Keeps weighted sums of intervals finite.
 const LONGEST_INTERVAL_S: f64 = 1e100;
@@ -14,7 +14,7 @@ pub(super) fn check_chunk(tasks: u64, interval_s: f64) -> Result<f64, Error> {
     require(tasks > 0, "tasks", tasks as f64)
 }
 
-/// Tasks per second as the coordinator sees them, network included (equations 3.1 and 3.2).
+/// Tasks per second as the master sees them, network included (equations 3.1 and 3.2).
 ///
 /// ```
 /// let mut rate = gridsched_kernel::chunk::ConsumingRate::default();

@@ -48,7 +48,7 @@ pub struct Worker {
     /// Whether a dispatcher sends it chunks ahead of time, and takes back tasks that it has not
     /// started. See [`Needs::supervision`](super::Needs::supervision).
     pub is_supervised: bool,
-    /// If so, the seconds from a message to it until its answer is served, as last estimated.
+    /// If it is supervised, the estimated round trip to it, in seconds.
     pub round_trip_s: f64,
 }
 
@@ -102,7 +102,8 @@ impl Worker {
         Self { leaves_at, ..self }
     }
 
-    /// Whether it shares out its chunks among others, so that no task waits behind a long one.
+    /// Whether it runs a chunk's tasks in parallel or hands them on, so that none waits behind a
+    /// long one.
     #[inline]
     pub(crate) fn is_pooled(&self) -> bool {
         self.slots > 1 || self.asks_early

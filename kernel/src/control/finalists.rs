@@ -26,7 +26,8 @@ impl Planner {
             return Ok(finalists);
         }
         finalists.push(self.plan(&Heuristic::Heft.into())?);
-        // What a plan might take if each host has its own link, and if all share one.
+        // Estimates of a plan's makespan under contention: with a link for each host, or one shared
+        // link.
         let guesses: [fn(f64, Load) -> f64; 3] = [
             |makespan, load| makespan.max(load.busiest) + makespan.min(load.busiest) / 4.0,
             |makespan, load| makespan + load.busiest,
@@ -36,7 +37,8 @@ impl Planner {
         for variant in Variant::all(&self.problem()) {
             let mut plan = self.plan_by(Recipe::Variant(variant))?;
             if let Variant::OnePort = variant {
-                // Its waits for ports are no part of the planner's model.
+                // Plan it again without the waits for ports, which the planner's model does not
+                // have.
                 let Plan { outcome, schedule } = self.plan(&Method::given(&plan.schedule))?;
                 (plan.outcome.makespan, plan.schedule) = (outcome.makespan, schedule);
                 plan.outcome.winner_makespan = outcome.makespan;
@@ -65,7 +67,7 @@ impl Planner {
 #[derive(Clone, Copy)]
 struct Load {
     total: f64,
-    /// Of those that one host sends, or that one host receives.
+    /// The most for any one host, sending or receiving.
     busiest: f64,
 }
 

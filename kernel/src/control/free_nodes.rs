@@ -19,11 +19,11 @@ use alloc::collections::BTreeMap;
 /// ```
 #[derive(Debug, Clone)]
 pub struct FreeNodes {
-    /// The length of a list of candidates. Some may be down; a draw finds that out.
+    /// The length of the list of candidates. Some may be down, which a draw detects.
     count: u32,
-    /// That list, but for the positions that hold the node of their own number.
+    /// The list, stored sparsely: position `i` holds node `i` unless it is in this map.
     moved: BTreeMap<u32, u32>,
-    /// The nodes that are not in it.
+    /// The nodes that are not candidates.
     absent: BTreeMap<u32, Absence>,
 }
 

@@ -1,4 +1,5 @@
-//! Whole coordinators, behind the feature `alloc`.
+//! The controllers: whole schedulers, behind the feature `alloc`. A [`Dispatcher`] runs independent
+//! tasks, and a [`Coordinator`] runs a workflow.
 //!
 //! A controller takes events and the time, returns actions, and says when to wake it. It has no
 //! clock and does no I/O, so the simulator and a real program drive the very same code.

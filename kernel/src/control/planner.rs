@@ -38,7 +38,8 @@ pub struct ProblemData {
     pub capacities: Vec<f64>,
     /// Empty, or the earliest time at which each task may start.
     pub releases: Vec<f64>,
-    /// Empty, or whose each task is. Only a coordinator reads it, for its cap on each user's jobs.
+    /// Empty, or the user of each task. Only a coordinator reads it, for its cap on each user's
+    /// jobs.
     pub users: Vec<Option<u32>>,
 }
 
@@ -183,7 +184,7 @@ pub struct Planner {
     ints: Vec<u32>,
 }
 
-/// Checked data, with what the checks worked out.
+/// Validated data, with the graph's index and other derived values.
 #[derive(Debug, Clone)]
 struct OwnedProblem {
     data: ProblemData,

@@ -12,7 +12,7 @@ use crate::sum::RunningSum;
 pub enum Timing {
     /// The time given to [`complete_timed`](crate::chunk::Scheduler::complete_timed).
     Computing,
-    /// The time that the coordinator sees, which includes the cost of the assignment.
+    /// The time that the scheduler sees, which includes the cost of the assignment.
     Elapsed,
 }
 
@@ -52,7 +52,7 @@ pub struct AwfMemory {
 }
 
 impl AwfMemory {
-    /// Notes the speed on first sight in a job, which spares a pass over all workers.
+    /// Takes a snapshot of the speed lazily in a new job, which avoids a pass over all workers.
     #[inline]
     fn enter_job(&mut self, job: u32) {
         if self.job != job {

@@ -24,7 +24,7 @@ pub struct ProbeMemory {
 }
 
 impl ProbeMemory {
-    /// Forgets an earlier job. Doing so on sight spares a pass over all workers for each job.
+    /// Resets the memory lazily in a new job, which avoids a pass over all workers.
     #[inline]
     pub(super) fn refresh(&mut self, worker: &Worker) {
         if worker.chunks == 0 {

@@ -8,7 +8,7 @@ use crate::{Error, Param};
 pub(crate) const MEAN_SPEED: Param =
     real("speed", "tasks that one worker computes in a second", 1.0, 1e-15, 1e15);
 pub(crate) const LINK_RATE: Param =
-    real("link_rate", "tasks that the coordinator sends in a second", 1e3, 1e-15, 1e15);
+    real("link_rate", "tasks that the master sends in a second", 1e3, 1e-15, 1e15);
 pub(crate) const SEND_OVERHEAD: Param =
     real("send_overhead", "seconds to start sending a chunk", 0.0, 0.0, 1e15);
 pub(crate) const COMPUTE_OVERHEAD: Param =

@@ -4,9 +4,9 @@ use super::{LeaseSlot, Scheduler, WorkerSlot};
 use crate::Error;
 use crate::chunk::{Ability, Lease, LeaseId, Policy, WorkerId};
 
-/// The leases that one search looks at. The next search goes on from there.
+/// How many leases one search looks at. The next search resumes where it stopped.
 const SEARCH_WIDTH: usize = 16;
-/// The most leases on the same tasks that a search will bring about.
+/// A search makes no copy of tasks that already have this many leases.
 const MOST_HOLDERS: usize = 3;
 
 impl<P, W, L> Scheduler<P, W, L>
@@ -15,8 +15,9 @@ where
     W: AsRef<[WorkerSlot<P::Memory>]> + AsMut<[WorkerSlot<P::Memory>]>,
     L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>,
 {
-    /// Offers a worker that was told to wait a copy of a running lease, if the policy expects it
-    /// to finish first. Under [`at_most_once`](super::Options::at_most_once) there is none.
+    /// For a worker that was told to wait: grants a copy of a running lease, if the policy expects
+    /// the copy to finish first. Under [`at_most_once`](super::Options::at_most_once) there is
+    /// none.
     ///
     /// One call looks at 16 leases, and successive calls go round all of them.
     ///
@@ -74,7 +75,7 @@ where
             .take_while(move |copy| copy.id != id)
     }
 
-    /// What `idle` would gain on the best of those who hold the tasks of `lease`.
+    /// The gain from a copy on `idle`, over the best current holder of the tasks of `lease`.
     fn copy_gain(&self, idle: WorkerId, lease: Lease) -> f64 {
         let view = |id: WorkerId| {
             let slot = &self.workers.as_ref()[id.0 as usize];

@@ -17,7 +17,7 @@ impl ExpiryHeap {
         (position < self.len).then(|| &slots[slots[position].heap_entry as usize])
     }
 
-    /// Moves `slot` to where its times now put it.
+    /// Restores the heap order after the times of `slot` have changed.
     pub(super) fn update(&mut self, slots: &mut [LeaseSlot], slot: u32) {
         self.remove(slots, slot);
         let due_at = slots[slot as usize].due_at();
@@ -39,7 +39,7 @@ impl ExpiryHeap {
         }
     }
 
-    /// Puts `entry` into the heap through the hole at `position`.
+    /// Sifts `entry` up or down from the hole at `position`.
     #[inline(never)]
     fn settle(&self, slots: &mut [LeaseSlot], entry: (u32, f64), mut position: usize) {
         while position > 0 && entry.1 < slots[(position - 1) / 2].heap_time {

@@ -1,4 +1,4 @@
-//! Where every task is.
+//! Tracks which tasks are waiting, and which leases hold the others.
 //!
 //! ```text
 //! fresh --take--> running --finish--> done
@@ -15,7 +15,7 @@ use super::slots::{LeaseSlot, NONE, Ring, Stack};
 use crate::Error;
 use crate::chunk::{Lease, LeaseId};
 
-/// How far from the front of the waiting tasks a place is looked for.
+/// How many waiting runs `give_back` searches for the place to insert.
 const SEARCH_DEPTH: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -31,7 +31,7 @@ pub(super) struct Ledger<L> {
 
 impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
     pub(super) fn new(mut storage: L, epoch: u32) -> Result<Self, Error> {
-        // Multiples of 2^32 over the golden ratio lie as far apart as multiples can.
+        // Fibonacci hashing spreads the epochs evenly over the generations.
         let first_generation = epoch.wrapping_mul(0x9E37_79B9);
         let slots = storage.as_mut();
         if slots.is_empty() {
@@ -74,7 +74,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         ring.iter(slots).map(|slot| slots[slot as usize].lease)
     }
 
-    /// The next lease on the same tasks, going round.
+    /// The next lease in the ring of copies of the same tasks.
     #[inline]
     pub(super) fn next_copy(&self, id: LeaseId) -> Option<Lease> {
         let slots = self.storage.as_ref();
@@ -82,7 +82,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         (next != id.slot).then(|| slots[next as usize].lease)
     }
 
-    /// A slot for a lease on tasks that are out already.
+    /// A free slot for a copy.
     #[inline]
     pub(super) fn spare_slot(&self) -> Result<u32, Error> {
         self.free.top().ok_or_else(|| {
@@ -91,7 +91,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         })
     }
 
-    /// A slot for a lease on waiting tasks. Returned tasks bring their own.
+    /// A slot for a lease on waiting tasks. A run of returned tasks already has one.
     #[inline]
     pub(super) fn slot_for_waiting(&self) -> Result<u32, Error> {
         self.spare_slot().or_else(|full| self.returned.first().ok_or(full))
@@ -117,7 +117,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
             waiting.size -= size;
             return tasks.start..tasks.start + size;
         }
-        // Whole, these tasks are within the chunk limits, since they were a chunk before.
+        // This run was a chunk before, so it is within the chunk limits.
         self.returned.remove(slots, oldest);
         if slot != oldest {
             self.free.push(slots, oldest);
@@ -171,8 +171,8 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         if returns { self.returned.push(slots, slot) } else { self.free.push(slots, slot) }
     }
 
-    /// Makes `tasks` wait again, in a spare slot that there must be. They keep their place in the
-    /// caller's order, if that is at the back or near the front.
+    /// Requeues `tasks`, in task order if their place is at the back or near the front. The caller
+    /// has checked that a slot is free.
     pub(super) fn give_back(&mut self, tasks: Range<u64>) {
         let (slots, Some(slot)) = (self.storage.as_mut(), self.free.top()) else { return };
         self.free.pop(slots);
@@ -217,7 +217,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         self.expiry.update(self.storage.as_mut(), id.slot);
     }
 
-    /// Brings forward to `now` the reviews that were set for `f64::MAX`.
+    /// Makes the reviews that waited for a first measurement, marked by `f64::MAX`, due at `now`.
     #[cold]
     pub(super) fn review_untimed(&mut self, now: f64) {
         for slot in 0..self.storage.as_ref().len() {
@@ -233,7 +233,7 @@ impl<L: AsRef<[LeaseSlot]> + AsMut<[LeaseSlot]>> Ledger<L> {
         self.expiry.len()
     }
 
-    /// One of those leases. The one at position 0 falls due first.
+    /// The timed lease at `position` in the heap. Position 0 is due first.
     pub(super) fn timed(&self, position: usize) -> Option<&LeaseSlot> {
         self.expiry.get(self.storage.as_ref(), position)
     }

@@ -49,7 +49,7 @@ pub struct Scheduler<P, W, L> {
     ledger: Ledger<L>,
     job: Job,
     job_number: u64,
-    /// Where the search for a lease to copy goes on.
+    /// Where the next search for a lease to copy starts.
     copy_cursor: usize,
     has_timed_a_chunk: bool,
 }
@@ -230,7 +230,7 @@ where
         Ok(lease)
     }
 
-    /// Like [`fail`](Self::fail), but it is not the worker's fault.
+    /// Like [`fail`](Self::fail), without counting it against the worker.
     ///
     /// # Errors
     /// `StaleLease`.
@@ -261,7 +261,7 @@ where
         outlook.filter(|it| it.rate > 0.0 && !(it.free_at + it.late_at).is_nan())
     }
 
-    /// A lease that is running, less the tasks that reports have taken off it.
+    /// A running lease, without the tasks that partial reports have counted.
     #[inline]
     #[cfg(feature = "alloc")]
     pub(crate) fn lease(&self, id: LeaseId) -> Option<Lease> {
@@ -284,7 +284,8 @@ where
         self.job.unfinished == 0
     }
 
-    /// Every call makes this its last check, so that an error leaves the clock unchanged too.
+    /// Moves the clock forward. Callers do this after their other checks, so that an error leaves
+    /// the clock unchanged.
     #[inline]
     pub(crate) fn advance(&mut self, now: f64) -> Result<(), Error> {
         if finite("now", now)? > self.job.now {

@@ -3,7 +3,8 @@
 use crate::Param;
 use crate::error::{Error, positive, require};
 
-/// Limits on chunks, and how long a lease lasts. By default there are none, and it lasts for ever.
+/// Limits on chunks, and how long a lease lasts. By default chunks have no limits, and leases never
+/// expire.
 ///
 /// ```
 /// let options = gridsched_kernel::chunk::Options::default().min_chunk(4).max_chunk(64);
@@ -107,15 +108,15 @@ impl Options {
         Self { epoch, ..self }
     }
 
-    /// Whether a dispatcher lets workers and front-ends have their next chunk before they run out,
-    /// in place of what the policy [needs](crate::chunk::Needs::prefetch).
+    /// Whether a dispatcher sends workers and front-ends their next chunk before they run out. It
+    /// overrides what the policy [needs](crate::chunk::Needs::prefetch).
     #[must_use]
     pub fn prefetch(self, prefetch: bool) -> Self {
         Self { prefetch: Some(prefetch), ..self }
     }
 
-    /// Declares that all slots are equally fast, as the cores of one machine are. A long chunk is
-    /// then put down to its tasks, and never to its worker.
+    /// Declares that all slots are equally fast, as the cores of one machine are. A slow chunk is
+    /// then blamed on its tasks, and never on its worker.
     #[must_use]
     pub fn equal_workers(self) -> Self {
         Self { equal_workers: true, ..self }

@@ -1,4 +1,4 @@
-//! What a dispatcher can do with a scheduler whose slots grow.
+//! Operations for the dispatcher, whose scheduler keeps its slots in vectors.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -74,14 +74,14 @@ impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
         self.wait_again(tasks);
     }
 
-    /// Like `add_tasks`, for tasks that have their numbers already.
+    /// Like `add_tasks`, for tasks that a parent dispatcher has numbered.
     pub(crate) fn add_numbered(&mut self, tasks: Range<u64>) {
         let earlier = core::mem::replace(&mut self.ledger.fresh, tasks.clone());
         self.wait_again(earlier);
         self.start_job(tasks.end - tasks.start);
     }
 
-    /// Gives up those of `tasks` that are waiting.
+    /// Drops the waiting tasks in this range.
     pub(crate) fn remove_waiting(&mut self, tasks: &Range<u64>) {
         let overlaps = |run: &Range<u64>| run.start.max(tasks.start) < run.end.min(tasks.end);
         let mut runs = Vec::new();
@@ -111,7 +111,7 @@ impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
         }
     }
 
-    /// Gives up the run of at most `most` waiting tasks that would have gone out last.
+    /// Removes and returns up to `most` consecutive tasks from the back of the queue.
     pub(crate) fn remove_last_waiting(&mut self, most: u64) -> Range<u64> {
         let ledger = &mut self.ledger;
         let last = ledger.returned.last(&ledger.storage);

@@ -36,7 +36,7 @@ where
     }
 
     /// Takes in a report that may cover only the first tasks of a lease, and returns the tasks that
-    /// it makes count as done. Those that the worker does not keep wait again.
+    /// now count as done. Tasks that the worker does not keep are requeued.
     ///
     /// Copies of the lease end, unless the report changes nothing or gives everything back.
     ///
@@ -131,8 +131,8 @@ where
         }
     }
 
-    /// Counts the tasks of `part` as done. Unless `is_last`, the worker is in the middle of another
-    /// task by now, so that only its own timing says when these ended.
+    /// Counts the tasks of `part` as done. Unless `is_last`, the worker has since started another
+    /// task, so only `busy_s` tells when these ended.
     #[cfg_attr(feature = "alloc", inline(always))]
     #[cfg_attr(not(feature = "alloc"), inline)]
     fn count(&mut self, part: &Lease, busy_s: Option<f64>, [is_first, is_last]: [bool; 2]) {

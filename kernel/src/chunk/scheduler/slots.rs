@@ -1,8 +1,8 @@
-//! The memory that the caller lends, and the rings threaded through it.
+//! The memory that the caller lends, and the linked lists inside it.
 
 use crate::chunk::{Lease, LeaseId, Worker, WorkerId};
 
-/// No slot. It also bounds how many slots are used.
+/// The null slot index. It also bounds how many slots are used.
 pub(super) const NONE: u32 = u32::MAX;
 
 /// Room for one worker, and for the memory `M` that the policy keeps about it.
@@ -31,7 +31,7 @@ impl<M: Default> Default for WorkerSlot<M> {
 }
 
 impl<M> WorkerSlot<M> {
-    /// Restarts the counts on first sight in a job, which spares a pass over all workers.
+    /// Resets the worker's counts lazily in a new job, which avoids a pass over all workers.
     #[inline]
     pub(super) fn enter_job(&mut self, job: u64) {
         if self.job != job {
@@ -59,7 +59,7 @@ pub struct LeaseSlot {
     pub(super) heap_position: u32,
     /// The heap is an array spread over the slots: this is its entry at this slot's index.
     pub(super) heap_entry: u32,
-    /// That entry's time, kept here to spare a look at its slot.
+    /// That entry's time, cached here.
     pub(super) heap_time: f64,
 }
 
@@ -181,7 +181,7 @@ impl Stack {
         slots[slot as usize].next = core::mem::replace(&mut self.top, slot);
     }
 
-    /// Takes off the top slot, which there must be.
+    /// Pops the top slot. The stack must not be empty.
     #[inline]
     pub(super) fn pop(&mut self, slots: &[LeaseSlot]) {
         self.top = slots[self.top as usize].next;

@@ -66,7 +66,7 @@ where
         Some((verdict == Verdict::Expire).then_some(lease))
     }
 
-    /// A review that is due already would keep `expire` going for ever.
+    /// A time that is not in the future cancels the review, or `expire` would loop for ever.
     pub(super) fn schedule_review(&mut self, id: LeaseId, at: f64) {
         self.ledger.set_review(id, if at > self.job.now { at } else { f64::INFINITY });
     }

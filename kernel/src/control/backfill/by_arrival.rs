@@ -1,7 +1,7 @@
 //! Ready jobs in order of arrival, and the choice of which starts next and where.
 //!
 //! Every job is a candidate for backfilling, however long the queue. Jobs with the same needs and
-//! user share a lane, so a choice costs a search in each lane, and not a look at each job.
+//! user share a lane, so a choice costs one search per lane instead of one check per job.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -29,12 +29,13 @@ pub(crate) struct ArrivalQueue {
     key: Vec<u64>,
     /// The first job of each lane that has any, by its number of arrival.
     heads: BTreeMap<u64, u32>,
-    /// The same lanes, by the bits of their first need and their number, each with a job it has had.
+    /// The non-empty lanes, by their first need (as bits) and their number. The value is any job
+    /// that has been in the lane, for looking up its needs.
     by_size: BTreeMap<(u64, u32), u32>,
     /// By job: its number of arrival and its lane.
     places: Vec<Option<(u64, u32)>>,
     arrivals: u64,
-    /// The first job, and the pool that is kept for it.
+    /// The first job, and the pool that is reserved for it.
     reserved: Option<(u32, u32)>,
     /// Whether nothing has happened since `next` last found nothing.
     is_settled: bool,
@@ -68,8 +69,8 @@ impl ArrivalQueue {
         self.places.get(job as usize).is_some_and(Option::is_some)
     }
 
-    /// Adds a job that is not in the queue. A cap holds back all jobs of a `user` or none. In any
-    /// pool the job takes at least its `work` over the speed there.
+    /// Adds a job that is not in the queue. Jobs with the same `user` must be capped together. In
+    /// any pool, the job must take at least its `work` over the pool's speed.
     pub(crate) fn push(&mut self, job: u32, user: Option<u32>, work: f64, demands: &Demands) {
         self.key.clear();
         self.key.push(user.map_or(u64::MAX, u64::from));
@@ -104,13 +105,13 @@ impl ArrivalQueue {
         self.is_settled = false;
     }
 
-    /// Must be called when a pool gains room, or when jobs may or may no longer use it.
+    /// Must be called when a pool gains room, or becomes usable or unusable.
     pub(crate) fn note_change(&mut self) {
         self.room.note_change();
         self.is_settled = false;
     }
 
-    /// What to do about one job. It stays in the queue until the caller removes it.
+    /// The next job to start or to fail, if any. It stays in the queue until the caller removes it.
     pub(crate) fn next(&mut self, now: f64, demands: &Demands, site: &impl Site) -> Option<Choice> {
         let may_start = !self.is_settled && !self.is_empty() && self.room.exists(demands, site);
         let choice = may_start.then(|| self.choose(now, demands, site)).flatten();
@@ -161,7 +162,7 @@ impl ArrivalQueue {
                 &*kept.get_or_insert_with(|| Reservation::new(first, pool, demands, site))
             });
             let most_work = roomy().map(|&(pool, speed)| match kept {
-                // It errs on the long side, and `try_start` decides.
+                // An upper bound on the work that fits; `try_start` makes the exact check.
                 Some(kept) if kept.pool == pool && !covers(&kept.opening.spare, needs) => {
                     (kept.opening.time * (1.0 + 1e-12) - now) * speed
                 }

@@ -9,7 +9,7 @@ use super::site::{Choice, Reservation, Room, Site, first_to_open, try_start};
 /// How many jobs behind the first are tried for backfilling. It bounds the cost of an event.
 const DEPTH: usize = 500;
 
-/// Falls as priority rises, then rises with the order of arrival.
+/// Sorts by falling priority, then by arrival.
 type Key = (u64, u64);
 
 #[derive(Debug, Clone)]
@@ -27,7 +27,7 @@ pub(crate) struct PriorityQueue {
     arrivals: u64,
     /// A log of the pools that have gained room. A job is tried again only in those.
     changed: Vec<u32>,
-    /// The first job, and the pool that is kept for it.
+    /// The first job, and the pool that is reserved for it.
     reserved: Option<(u32, u32)>,
     /// Whether nothing has happened since `next` last found nothing.
     is_settled: bool,
@@ -75,7 +75,7 @@ impl PriorityQueue {
         }
     }
 
-    /// Must be called when a pool gains room, or when jobs may or may no longer use it.
+    /// Must be called when a pool gains room, or becomes usable or unusable.
     pub(crate) fn note_change(&mut self, pool: u32) {
         self.changed.push(pool);
         self.room.note_change();
@@ -88,7 +88,7 @@ impl PriorityQueue {
         !was_settled && !self.is_empty() && self.room.exists(demands, site)
     }
 
-    /// What to do about one job. It stays in the queue until the caller removes it.
+    /// The next job to start or to fail, if any. It stays in the queue until the caller removes it.
     pub(crate) fn next(&mut self, now: f64, demands: &Demands, site: &impl Site) -> Option<Choice> {
         let choice = self.settle(demands, site).then(|| self.choose(now, demands, site))?;
         self.is_settled = choice.is_none();

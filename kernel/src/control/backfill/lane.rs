@@ -8,7 +8,7 @@ const VACANT: f64 = f64::INFINITY;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Lane {
-    /// Each job after its number of arrival, which rises.
+    /// Pairs of an arrival number and a job, in order of arrival.
     slots: Vec<(u64, u32)>,
     /// A binary tree of minima, with its root at 1. Its second half has the work in each slot.
     tree: Vec<f64>,
@@ -19,7 +19,7 @@ impl Lane {
         self.tree.len() / 2
     }
 
-    /// `arrival` must be above all before it.
+    /// `arrival` must be greater than all earlier ones.
     pub(super) fn push(&mut self, arrival: u64, job: u32, work: f64) {
         if self.slots.len() == self.width() {
             self.compact();
@@ -57,12 +57,12 @@ impl Lane {
         }
     }
 
-    /// The first job, after its number of arrival.
+    /// The first job's arrival number, and the job.
     pub(super) fn first(&self) -> Option<(u64, u32)> {
         self.first_within(f64::MAX, None)
     }
 
-    /// The first job with at most `work`, of those that came `after` an arrival.
+    /// The first job with at most `work`, among the jobs that arrived later than `after`.
     pub(super) fn first_within(&self, work: f64, after: Option<u64>) -> Option<(u64, u32)> {
         let work = work.min(f64::MAX);
         let mut node = 1;
@@ -70,7 +70,7 @@ impl Lane {
             let slot = self.slots.partition_point(|slot| slot.0 <= after);
             node = self.width() + Some(slot).filter(|&slot| slot < self.slots.len())?;
         }
-        // To the right until a subtree has such a job, and then down into that.
+        // Walk right until a subtree has such a job, and then descend into it.
         while *self.tree.get(node)? > work {
             node = Some((node + 1) >> (node + 1).trailing_zeros()).filter(|&next| next > 1)?;
         }

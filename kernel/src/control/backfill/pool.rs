@@ -62,7 +62,7 @@ pub(crate) struct Pool {
     free: Vec<f64>,
     /// Each job with its expected end, earliest first. Equal ends keep the order of arrival.
     jobs: VecDeque<(u32, f64)>,
-    /// How many jobs have left since `free` was last worked out afresh.
+    /// How many jobs have left since `free` was last recomputed.
     departures: usize,
 }
 
@@ -94,7 +94,7 @@ impl Pool {
         Self { free: capacity.clone(), capacity, jobs: VecDeque::new(), departures: 0 }
     }
 
-    /// Adds kinds of resource that it lacks.
+    /// Adds new kinds of resource, of which the pool has none.
     pub(crate) fn widen(&mut self, kinds: usize) {
         self.capacity.resize(kinds, 0.0);
         self.free.resize(kinds, 0.0);
@@ -145,7 +145,7 @@ impl Pool {
         let Some((job, _)) = self.jobs.remove(place) else { return };
         self.free.iter_mut().zip(demands.of(job)).for_each(|(free, need)| *free += need);
         self.departures += 1;
-        // Adding needs back for ever would let rounding errors build up.
+        // Recompute now and then, so that rounding errors cannot build up.
         if self.departures > self.jobs.len() {
             self.departures = 0;
             self.free.copy_from_slice(&self.capacity);

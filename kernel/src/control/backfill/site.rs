@@ -4,21 +4,21 @@ use alloc::vec::Vec;
 
 use super::pool::{Demands, Opening, Pool, covers};
 
-/// The pools, and what the jobs would meet there.
+/// The pools, as a queue sees them.
 pub(crate) trait Site {
     fn pools(&self) -> &[Pool];
 
-    /// Nothing if the job may not run in that pool.
+    /// The job's time and cost in a pool, or `None` if it may not run there.
     fn offer(&self, job: u32, pool: u32) -> Option<Offer>;
 
     /// Whether a cap keeps the job from starting. It is then passed over, and gets no reservation.
     fn is_held_back(&self, job: u32) -> bool;
 
-    /// The most work that a job gets done there in a second; nothing if no job may use the pool.
+    /// An upper bound on the pool's work per second, or `None` if the pool is unusable.
     fn speed(&self, pool: u32) -> Option<f64>;
 }
 
-/// What a job would meet in a pool that it is allowed to use.
+/// A job's time and cost in a pool that it may use.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Offer {
     /// How long it would hold its resources; infinite if that is not known.
@@ -27,7 +27,7 @@ pub(crate) struct Offer {
     pub(crate) cost: f64,
 }
 
-/// A job leaves the queue.
+/// Why a job leaves the queue.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Choice {
     Start {
@@ -41,17 +41,18 @@ pub(crate) enum Choice {
     },
 }
 
-/// The pool that is kept for the first job, and when that is expected to fit there.
+/// The pool that is reserved for the first job, and when that job is expected to fit there.
 #[derive(Debug)]
 pub(super) struct Reservation {
     pub(super) pool: u32,
     pub(super) opening: Opening,
 }
 
-/// Remembers that all pools are full, so that a job which arrives then costs no look at them.
+/// Caches the fact that all pools are full, so that new arrivals need not scan them.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Room {
-    /// The least needs of any job when no pool had room for those. Empty once a pool has changed.
+    /// The smallest needs of any job, as of when no pool had room for them. Cleared when a pool
+    /// changes.
     lacking: Vec<f64>,
 }
 

@@ -1,4 +1,4 @@
-//! Changing a workflow and its hosts while it runs, and going on from an earlier run.
+//! Changing a workflow and its hosts while it runs, and resuming after a restart.
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -26,11 +26,11 @@ pub struct NewTask {
     pub inputs: Vec<(u32, f64)>,
     /// The cores that it holds; by default 1.
     pub cores: u32,
-    /// What it holds of each other kind of resource. Those that are left off count as 0.
+    /// How much it holds of each other kind of resource. Missing entries count as 0.
     pub amounts: Vec<f64>,
     /// The earliest time at which it may start; by default 0.
     pub release_s: f64,
-    /// Whose it is, for [`Settings::max_jobs_per_user`](super::Settings::max_jobs_per_user).
+    /// Its user, for [`Settings::max_jobs_per_user`](super::Settings::max_jobs_per_user).
     pub user: Option<u32>,
 }
 
@@ -56,8 +56,8 @@ pub struct NewHost {
     pub cores: u32,
     /// The speed of each.
     pub speed: f64,
-    /// What it has of each other kind of resource. It lacks those that are left off. It may bring
-    /// new kinds, which the earlier hosts lack.
+    /// How much it has of each other kind of resource. Missing entries count as 0. It may bring new
+    /// kinds, of which the earlier hosts have none.
     pub capacities: Vec<f64>,
     /// The route to and from each earlier host. By default it costs nothing.
     pub route: Route,
@@ -76,11 +76,11 @@ impl NewHost {
 pub struct History {
     /// Where it stands.
     pub standing: Standing,
-    /// How many attempts at it were made, with the one that runs or that finished it.
+    /// How many attempts were made, including one that is running or has succeeded.
     pub attempts: u32,
     /// How many of those failed, and count towards `max_attempts`; by default 0.
     pub failures: u32,
-    /// The fraction that its checkpoint holds; by default 0.
+    /// The fraction of the task that its checkpoint holds; by default 0.
     pub saved: f64,
 }
 
@@ -124,11 +124,11 @@ fn can_run_out(cores: u32, capacities: &[f64], most: &[f64]) -> bool {
 }
 
 impl Coordinator {
-    /// Adds a task, and gives its number. It may follow tasks in any state; if one has been given
-    /// up, so is the new task. A coordinator that [`is_over`](Self::is_over) only because nothing
-    /// was left to do goes on.
+    /// Adds a task, and returns its number. Its parents may be in any state; if one has been given
+    /// up, so is the new task. A coordinator that [`is_over`](Self::is_over) because it ran out of
+    /// tasks resumes.
     ///
-    /// The cost is that of the task and its edges, averaged over a run: see the
+    /// The amortised cost is proportional to the task's edges: see the
     /// [module](super#a-workflow-that-changes).
     ///
     /// # Errors
@@ -231,13 +231,14 @@ impl Coordinator {
         Ok(host)
     }
 
-    /// Needs have begun to matter, so tasks must queue for whole hosts and not for processors.
+    /// Switches the workers from processors to whole hosts, once tasks have needs that matter.
     fn share_hosts(&mut self) -> Result<(), Error> {
         let (method, recovery) = (self.settings.method(), &self.settings.recovery);
         let hosts = &self.model.hosts;
         let speeds = |host| hosts.processors(host).map(|it| hosts.speeds()[it as usize]);
         let is_even = |host| speeds(host).zip(speeds(host).skip(1)).all(|(a, b)| a == b);
-        // Copies and executions that share a host could not be told apart there.
+        // Copies and redundant executions need separate processors, which shared hosts do not
+        // track.
         if method.is_some_and(|method| !method.heuristic().honours_needs())
             || recovery.copies * recovery.redundancy > 1
             || !(0..hosts.len() as u32).all(is_even)
@@ -251,8 +252,8 @@ impl Coordinator {
         Ok(())
     }
 
-    /// Starts nothing more on `host`, for good. What runs there runs on, and its data can still be
-    /// fetched. Once it is no longer [needed](Self::needs_host), shut it down and report
+    /// Drains `host` for good: nothing more starts there. Running attempts go on, and its data can
+    /// still be fetched. Once it is no longer [needed](Self::needs_host), shut it down and report
     /// [`HostDown`](super::Event::HostDown).
     ///
     /// # Errors
@@ -272,12 +273,12 @@ impl Coordinator {
         self.check_host(host).is_ok() && going.any(|it| it.state().relies_on(&cx, host))
     }
 
-    /// Tells what became of `task` under an earlier coordinator. Do so before the task can be
-    /// started: before [`next_action`](Self::next_action) is next called. Tasks may be restored in
-    /// any order, but one that is given up takes its descendants with it at once.
+    /// Restores the state that `task` had under an earlier coordinator. Call it before the next
+    /// call of [`next_action`](Self::next_action), which could start the task. Tasks may be
+    /// restored in any order, but giving one up gives up its descendants at once.
     ///
-    /// For a task that is running, it gives the attempt to report on. Its number is the same as
-    /// before, and no number is used again, so late reports about earlier attempts are ignored.
+    /// For a running task, returns the attempt to report on. The attempt keeps its number, and
+    /// numbers are never reused, so late reports about earlier attempts are ignored.
     ///
     /// # Errors
     /// `AlreadyStarted` if the task has had an attempt or a history; `NoRoom` if it cannot be

@@ -22,7 +22,7 @@ pub(super) struct Context<'a> {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Outbox {
     actions: VecDeque<Action>,
-    /// Each with its execution.
+    /// The pending timers, each with the number of its execution.
     timers: BTreeMap<TimerKey, (u32, Timer)>,
     timers_set: u64,
 }

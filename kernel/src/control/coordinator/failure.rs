@@ -33,7 +33,7 @@ impl Failure {
         Self { task, cause }
     }
 
-    /// The task that it comes down to.
+    /// The task that is the root cause.
     pub fn task(&self) -> u32 {
         self.task
     }

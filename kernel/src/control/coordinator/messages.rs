@@ -72,8 +72,8 @@ impl ErrorClass {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// The time given by [`wake_at`](super::Coordinator::wake_at) has come. Before that, it only
-    /// tells the time.
+    /// The time given by [`wake_at`](super::Coordinator::wake_at) has come. If sent earlier, it
+    /// only advances the clock.
     Wake,
     /// The attempt has begun to run.
     Started(Attempt),
@@ -139,11 +139,12 @@ pub enum Action {
         attempt: Attempt,
         /// The host.
         host: u32,
-        /// The processor. Where tasks share hosts this is the host's first, and any free ones do.
+        /// The processor. Where tasks share hosts, this is the host's first processor, and any free
+        /// ones may be used.
         processor: u32,
         /// The estimated seconds of the whole task there.
         estimate_s: f64,
-        /// The fraction that the task's last checkpoint holds. Resume from there.
+        /// The fraction of the task that its last checkpoint holds. Resume from there.
         resume_from: f64,
         /// Whether to run the task's stand-in in its place.
         is_substitute: bool,
@@ -188,7 +189,7 @@ pub enum Action {
         /// The task that is to blame: this one, or an ancestor.
         cause: u32,
     },
-    /// Nothing to do but to log this. It comes only if the settings ask for `records`.
+    /// A record for the log. It comes only if the settings ask for `records`.
     Log(Record),
 }
 
@@ -243,13 +244,13 @@ pub enum Reason {
     Adapt,
     /// The task is ready, and its turn has come.
     Dispatch,
-    /// The remedy of that name.
+    /// The remedy `Reschedule`.
     Reschedule,
-    /// The remedy of that name.
+    /// The remedy `Retry`.
     Retry,
-    /// The remedy of that name.
+    /// The remedy `Alternate`.
     Alternate,
-    /// The remedy of that name.
+    /// The remedy `Rescue`.
     Rescue,
 }
 

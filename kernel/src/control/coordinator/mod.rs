@@ -57,10 +57,10 @@
 //! [retire a host](Coordinator::retire_host). After a restart it [restores](Coordinator::restore)
 //! what its journal says of each task.
 //!
-//! A change costs in proportion to its size. What would take a pass over the graph, a new plan or
-//! new lengths of paths, is done at once while the graph is small, and otherwise once enough
-//! changes and ends of tasks have come to pay for it. Until then a task that no plan holds goes to
-//! the idle worker where it ends first.
+//! A change has an amortised cost in proportion to its size. Replanning and updating path lengths
+//! take a pass over the graph. That is done at once while the graph is small, and otherwise after
+//! enough changes and finished tasks to amortise it. Until then, an unplanned task goes to the idle
+//! worker where it ends first.
 //!
 //! ```
 //! use gridsched_kernel::control::coordinator::{Action, History, NewHost, NewTask, Settings, Standing, Strategy};
@@ -113,7 +113,7 @@ pub struct Coordinator {
     model: Model,
     settings: Settings,
     outbox: Outbox,
-    /// The tasks whose release has yet to come, after the bits of its time.
+    /// The tasks that are not released yet, each keyed by the bits of its release time.
     unreleased: BinaryHeap<Reverse<(u64, u32)>>,
     executions: Vec<Execution>,
     /// The executions before this one have nothing to start.
@@ -281,8 +281,8 @@ impl Coordinator {
         }
     }
 
-    /// When to report [`Event::Wake`], if nothing else happens first. Each such event does one
-    /// thing that is due, so this may be now or earlier, even just after one.
+    /// When to report [`Event::Wake`], if nothing else happens first. Each `Wake` fires one timer,
+    /// so this may still be due right after one.
     pub fn wake_at(&self) -> Option<f64> {
         let release =
             self.next_release().filter(|_| !self.executions.iter().all(Execution::has_ended));
@@ -314,7 +314,7 @@ impl Coordinator {
         self.executions[self.leader() as usize].explain(graph.tasks(), |task| graph.place(task))
     }
 
-    /// The least makespan of the executions' first plans, of those that held every task.
+    /// The shortest makespan among the executions' first plans that cover every task.
     pub fn planned_makespan(&self) -> Option<f64> {
         self.executions.iter().filter_map(Execution::planned_makespan).reduce(f64::min)
     }
@@ -336,8 +336,8 @@ impl Coordinator {
         })
     }
 
-    /// The attempts whose results an attempt that has just been given to start should read: one
-    /// for each edge into its task, unless the parent was skipped.
+    /// The attempts whose results a newly started `attempt` should read: one for each edge into its
+    /// task, unless the parent was skipped.
     pub fn sources(&self, attempt: Attempt) -> Vec<Attempt> {
         let Model { graph, workers, .. } = &self.model;
         let known = self.executions.get(attempt.execution as usize).map(Execution::state);

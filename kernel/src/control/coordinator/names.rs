@@ -152,7 +152,7 @@ impl Settings {
 }
 
 impl Remedy {
-    /// Each with its name. A stand-in's work is left at 0.
+    /// The remedies by name. A stand-in's work is left at 0.
     pub const NAMED: &[(&str, Self)] = &[
         ("reschedule", Self::Reschedule),
         ("retry", Self::Retry),
@@ -166,7 +166,7 @@ impl Remedy {
 }
 
 impl Scope {
-    /// Each with its name, the default first.
+    /// The scopes by name, the default first.
     pub const NAMED: &[(&str, Self)] = &[
         ("descendants", Self::Descendants),
         ("task", Self::Task),

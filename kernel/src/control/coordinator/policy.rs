@@ -9,8 +9,8 @@ use super::Strategy;
 use super::context::Context;
 use super::state::State;
 
-/// Chooses hosts for the tasks that are ready. The coordinator keeps the books, moves the data,
-/// and handles errors.
+/// Chooses hosts for the tasks that are ready. The coordinator does the bookkeeping, moves the
+/// data, and handles errors.
 ///
 /// ```
 /// use gridsched_kernel::control::coordinator::{Action, Assignment, ReadyPolicy, Settings, Strategy, View};
@@ -34,12 +34,12 @@ use super::state::State;
 /// # Ok::<(), gridsched_kernel::Error>(())
 /// ```
 pub trait ReadyPolicy: Send + Sync {
-    /// Which ready tasks go where. It is called whenever the ready tasks or the hosts have changed,
-    /// its own choices included, provided that a task is ready and a host has room.
+    /// Assigns ready tasks to hosts. It is called after any change to the ready tasks or the hosts,
+    /// including its own assignments, as long as a task is ready and a host has room.
     ///
-    /// The choices are carried out in order. One is passed over if its task does not
-    /// [fit](View::fits) by then, or has got a host from an earlier one. A task that was not ready,
-    /// or a host that does not exist, ends the execution as failed.
+    /// Assignments are carried out in order. One is skipped if its task no longer
+    /// [fits](View::fits), or already has a host. Naming a task that is not ready, or an unknown
+    /// host, fails the execution.
     fn decide(&mut self, view: &View) -> Vec<Assignment>;
 }
 
@@ -91,8 +91,8 @@ impl Strategy {
     }
 }
 
-/// What a [`ReadyPolicy`] may know. A task or a host that does not exist has nothing, fits nowhere,
-/// and takes for ever.
+/// What a [`ReadyPolicy`] may know. For an unknown task or host, lists are empty, nothing fits, and
+/// times are infinite.
 pub struct View<'a> {
     cx: &'a Context<'a>,
     state: &'a State,

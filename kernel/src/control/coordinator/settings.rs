@@ -56,7 +56,7 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// The reason on record when it has a task placed again.
+    /// The reason that is logged when this remedy places a task again.
     pub(super) fn reason(self) -> Reason {
         match self {
             Self::Retry => Reason::Retry,
@@ -111,8 +111,8 @@ pub struct Recovery {
     pub redundancy: u32,
     /// Whether finished tasks run again if their lost output is still needed; by default true.
     pub rewinds: bool,
-    /// Whether a large workflow is planned again only so often, which keeps the cost of recovery
-    /// linear in its size. In between, a failed task moves alone. By default false.
+    /// Whether to ration the replanning of a large workflow, which keeps the cost of recovery
+    /// linear in its size. Between replans, only the failed task moves. By default false.
     pub limits_replanning: bool,
 }
 
@@ -159,8 +159,8 @@ pub struct Settings {
     pub timeout_factor: f64,
     /// The most attempts at once in an execution; by default there is no limit.
     pub max_jobs: Option<u32>,
-    /// The same for the tasks of each user. Without a plan, a task that this holds back is passed
-    /// over, and gets no reservation.
+    /// The most attempts at once for each user. Without a plan, a task that this limit holds back
+    /// is skipped, and gets no reservation.
     pub max_jobs_per_user: Option<u32>,
     /// Whether tasks read and write a storage that all hosts share. Then there are no transfers,
     /// and no output is lost with a host; give the planner a network that costs nothing. By default

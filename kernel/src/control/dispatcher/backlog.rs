@@ -7,7 +7,7 @@ use core::ops::Range;
 use super::Dispatch;
 use crate::chunk::{LeaseId, Progress};
 
-/// The leases that a worker holds. It says which task to run next and what to report, and keeps to
+/// The leases that a worker holds. It says which task to run next and what to report, and obeys
 /// budgets, recalls and cancellations. Its times are on the worker's own clock.
 ///
 /// ```
@@ -53,15 +53,15 @@ impl Entry {
         (self.id, progress.held((now - self.arrived_at).max(0.0)))
     }
 
-    /// The task after those that are done counts as started.
+    /// How many tasks are done or running.
     fn started(&self) -> u64 {
         self.done + u64::from(self.began_at.is_some())
     }
 }
 
 impl Backlog {
-    /// Follows a dispatcher's message, and returns the reports to answer with. A worker in another
-    /// process, which has only the message's fields, makes the three calls that this stands for.
+    /// Handles a dispatcher's message, and returns the reports to answer with. A worker in another
+    /// process, which has only the message's fields, calls `push`, `cancel` or `recall` instead.
     pub fn receive(&mut self, now: f64, message: &Dispatch) -> Vec<(LeaseId, Progress)> {
         match message {
             Dispatch::Run(lease) => self.push(now, lease.id, lease.tasks(), lease.budget_s),
@@ -106,7 +106,7 @@ impl Backlog {
         self.first.as_ref().map_or(f64::INFINITY, |entry| entry.budget_s)
     }
 
-    /// Notes that `count` more tasks have ended, and returns the report to send if their lease has.
+    /// Notes that `count` more tasks have ended. Returns the report to send if that ends the lease.
     #[inline]
     pub fn finish(&mut self, now: f64, count: u64) -> Option<(LeaseId, Progress)> {
         let entry = self.first.as_mut()?;

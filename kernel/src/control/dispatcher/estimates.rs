@@ -7,13 +7,13 @@ use super::Dispatcher;
 use crate::chunk::Policy;
 use crate::error::{Error, require};
 
-/// The tasks of one call of `add_estimated`, from the dearest to the cheapest.
+/// The tasks of one call of `add_estimated`, longest first.
 #[derive(Debug)]
 struct Batch {
     first: u64,
     /// By position from `first`: the task's offset in the caller's list.
     order: Vec<usize>,
-    /// Likewise, the cost of this task and all after it, and then 0.
+    /// By position: the total cost of this task and all later ones. A final 0 follows.
     cost_from: Vec<f64>,
 }
 
@@ -28,7 +28,7 @@ impl Estimates {
         (offset < batch.order.len()).then_some((batch, offset))
     }
 
-    /// How many tasks from `first` on cost as much as `size` average ones from there on.
+    /// How many tasks from position `first` on cost as much as `size` average remaining tasks.
     #[inline]
     pub(super) fn fit(&self, first: u64, size: u64) -> u64 {
         let Some((batch, offset)) = self.find(first) else { return size };
@@ -41,7 +41,7 @@ impl Estimates {
 impl<P: Policy> Dispatcher<P> {
     /// Adds a task for each estimate of a cost, in any unit, and returns their numbers.
     ///
-    /// The dearest go out first, and a chunk of dear tasks holds fewer. Leases and reports then
+    /// The longest go out first, and a chunk of long tasks holds fewer. Leases and reports then
     /// name positions in that order, which [`task`](Self::task) turns into these numbers.
     ///
     /// # Errors

@@ -1,4 +1,4 @@
-//! Leases that end undone: they fail, time out or are given up on.
+//! Leases that fail, time out, or are expired by the policy.
 
 use alloc::vec::Vec;
 
@@ -12,11 +12,11 @@ impl<P: Policy> Dispatcher<P> {
         let (now, tasks) = (self.now(), lease.tasks());
         let is_repeat = self.suspects.has_failed(lease.first);
         let fate = self.suspects.blame(tasks.clone());
-        // Only the top level can put a task behind all others.
+        // Only the root dispatcher can defer a task behind all others.
         let goes_up = self.uplink.is_some() && !self.suspects.can_split(&tasks);
         self.offers.start_round();
         if fate == Fate::Retry && !goes_up || self.scheduler.copies(lease.id).next().is_some() {
-            // Tasks that keep failing say nothing against their workers.
+            // A task's repeated failure does not count against the worker.
             let end = if is_repeat { Scheduler::cancel } else { Scheduler::fail };
             end(&mut self.scheduler, now, lease.id).ok();
             return;
@@ -33,8 +33,8 @@ impl<P: Policy> Dispatcher<P> {
         }
     }
 
-    /// Lets a task that has failed alone wait again, if `worker` would otherwise have nothing to do.
-    /// Any sooner, it could get ahead of good tasks that come back, and take them down with it.
+    /// Requeues a deferred task if `worker` would otherwise be idle. Any sooner, the task could run
+    /// ahead of good tasks that were requeued, and kill the worker that holds them.
     #[cold]
     pub(super) fn retry_deferred(&mut self, worker: WorkerId) {
         if self.job().remaining == 0
@@ -74,7 +74,7 @@ impl<P: Policy> Dispatcher<P> {
         self.offers.start_round();
     }
 
-    /// Tells the holder of a lease that has just ended.
+    /// Sends `Cancel` to the holder of a lease that has just ended.
     pub(super) fn send_cancel(&mut self, lease: Lease) {
         let pieces = self.members[lease.worker.0 as usize].pieces.as_mut();
         let id = pieces.and_then(|pieces| pieces.remove(&lease)).unwrap_or(lease.id);

@@ -1,4 +1,5 @@
-//! A dispatcher that gets its tasks from another, to which its workers look like one with many slots.
+//! A front-end: a dispatcher that gets its tasks from a parent, which sees it as one worker with
+//! many slots.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -9,42 +10,43 @@ use super::{Dispatch, Dispatcher, LeaseReport, Summary};
 use crate::chunk::{Lease, MAX_TASKS, Needs, Options, Policy, WorkerId};
 use crate::error::{Error, require};
 
-/// The mean time of a task can be trusted once every slot has done this many. Before that, the long
-/// ones are missing from it.
+/// The mean time of a task is trusted once this many tasks per slot are done. Before that, the long
+/// tasks are missing from the mean.
 const EARLY_WAVES: f64 = 4.0;
 
-/// A lease from the level above.
+/// A lease from the parent.
 #[derive(Debug)]
 struct Held {
     lease: Lease,
     arrived_at: f64,
     /// Its tasks that are waiting or running here.
     unfinished: u64,
-    /// What the next summary will say of it. `busy_s` is summed over slots.
+    /// The report for the next summary. `busy_s` is summed over slots.
     news: LeaseReport,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Uplink {
-    /// What the policy above needs.
+    /// What the parent's policy needs.
     above: Needs,
-    /// Oldest first. A task that is in two of them has been given back from the older.
+    /// Oldest first. If a task is in two leases, it was given back from the older one.
     held: Vec<Held>,
     has_finished_a_lease: bool,
-    /// When it made the request that is still unanswered.
+    /// When the pending request was sent.
     asked_at: Option<f64>,
-    /// The shortest wait for an answer yet. A longer one may be the wait for tasks to turn up.
+    /// The shortest wait for an answer so far. Longer waits may include time when the parent had no
+    /// tasks.
     round_trip_s: Option<f64>,
-    /// Whether the level above may take it to have workers.
+    /// Whether the parent believes that this front-end has workers.
     is_announced: bool,
-    /// The seconds of work to keep, in a recall that it has yet to answer.
+    /// The `within_s` of a recall that is yet to be answered.
     recall_s: Option<f64>,
-    /// The same for one that it has passed on, until its workers have answered.
+    /// The `within_s` of a recall that was forwarded to the workers, until they have answered.
     passed_on_s: Option<f64>,
-    /// Whether it has given tasks back since it last got any. It then builds up no reserve.
+    /// Whether tasks were given back since the last lease came. If so, no reserve is prefetched.
     has_given_back: bool,
     last_size: u64,
-    /// Tasks done and their slot-seconds, both halved at each request.
+    /// Tasks done and their slot-seconds. Both are halved at each request, so old samples fade.
     recent: (f64, f64),
 }
 
@@ -149,7 +151,8 @@ impl<P: Policy> Dispatcher<P> {
         }
     }
 
-    /// About how many tasks are yet to come from above: some, as long as it answers promptly.
+    /// An estimate of how many tasks are yet to come from the parent. It is 0 once an answer is
+    /// overdue.
     #[inline]
     pub(super) fn expected_from_above(&self) -> u64 {
         let Some(uplink) = self.uplink.as_ref().filter(|it| it.above.supervision) else { return 0 };
@@ -158,7 +161,8 @@ impl<P: Policy> Dispatcher<P> {
         if is_prompt { 2 * uplink.last_size } else { 0 }
     }
 
-    /// The tasks that keep every slot busy for `seconds`, and until more can reach the workers.
+    /// How many tasks keep every slot busy for `seconds`, plus the time for more to reach the
+    /// workers.
     fn reserve(&self, uplink: &Uplink, seconds: f64) -> f64 {
         let (tasks, busy_s) = uplink.recent;
         let age_s = uplink.held.first().map_or(0.0, |held| self.now() - held.arrived_at);
@@ -169,7 +173,7 @@ impl<P: Policy> Dispatcher<P> {
         } else {
             mean_s
         };
-        // With no time to go by, this is all or nothing.
+        // With no measured task time, the reserve is one wave or unlimited.
         let waves = ((seconds + 2.0 * self.supervisor.mean_trip_s()) / task_s).max(0.0);
         slots * (1.0 + waves)
     }
@@ -193,14 +197,14 @@ impl<P: Policy> Dispatcher<P> {
         }
     }
 
-    /// Queues what the level above should hear, and says whether there was anything.
+    /// Queues any messages for the parent. Returns false if there were none.
     #[inline]
     pub(super) fn speak_upwards(&mut self) -> bool {
         let Some(mut uplink) = self.uplink.take() else { return false };
         let has_workers = self.job().workers > 0;
         let asks = has_workers && uplink.asked_at.is_none() && self.has_room(&uplink);
         let resigns = core::mem::replace(&mut uplink.is_announced, has_workers) && !has_workers;
-        // Until the workers have been heard from, there is no knowing what they can spare.
+        // Answer only after the workers have, since until then their spare tasks are unknown.
         let is_ready =
             self.silent == 0 && (uplink.recent.0 > 0.0 || !self.supervisor.awaits_answers());
         let recall_s = uplink.recall_s.take_if(|_| is_ready);
@@ -232,7 +236,7 @@ impl<P: Policy> Dispatcher<P> {
         !self.outbox.is_empty()
     }
 
-    /// Returns whether all that it can spare was waiting here.
+    /// Returns spare waiting tasks to the parent. True if no worker needs to be recalled for more.
     fn give_back(&mut self, uplink: &mut Uplink, within_s: f64) -> bool {
         let spare = self.job().unfinished.saturating_sub(self.reserve(uplink, within_s) as u64);
         let (kept, is_enough) =
@@ -249,8 +253,9 @@ impl<P: Policy> Dispatcher<P> {
         is_enough
     }
 
-    /// Under supervision one message has all the news. Otherwise a lease is reported only when it is
-    /// finished or a task has failed, in a message of its own, and the request goes with the last of those.
+    /// Under supervision, one summary reports on all leases. Otherwise a lease is reported only
+    /// when it is finished or a task has failed, in a summary of its own, and the request goes with
+    /// the last summary.
     fn send_summaries(&mut self, uplink: &mut Uplink, asks: bool, answers: bool) {
         let idle = self.offers.waiting() as u32;
         let mut last = Summary { asks, answers, idle, ..Summary::default() };

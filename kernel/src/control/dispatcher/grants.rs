@@ -1,4 +1,4 @@
-//! Turns offers into leases: a chunk if tasks are waiting, and else a copy.
+//! Grants leases to workers: a chunk if tasks are waiting, or else a copy.
 
 use super::Dispatcher;
 use crate::chunk::{Lease, Policy, Reply, WorkerId};
@@ -6,7 +6,7 @@ use crate::chunk::{Lease, Policy, Reply, WorkerId};
 /// The most leases in answer to one request of a front-end, since each is a message.
 const MOST_LEASES: u32 = 64;
 
-/// What a front-end is still owed in answer to its request, after so many `leases`.
+/// The tasks still owed to a front-end for one request, and how many leases it has had for it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Shortfall {
     worker: WorkerId,
@@ -15,7 +15,8 @@ pub(super) struct Shortfall {
 }
 
 impl<P: Policy> Dispatcher<P> {
-    /// For a new request, then a worker that has had to wait, and then one that will soon run out.
+    /// The next lease to grant: to a new request first, then to a waiting worker, then to a worker
+    /// that will soon run out.
     #[inline(always)]
     pub(super) fn next_grant(&mut self) -> Option<Lease> {
         if let Some(Shortfall { worker, tasks, leases }) = self.shortfall.take()
@@ -32,7 +33,7 @@ impl<P: Policy> Dispatcher<P> {
             }
             self.offers.wait(worker, self.task_s(worker).map_or(0.0, f64::recip));
         }
-        // A policy with no outlook may refuse any worker for reasons of its own.
+        // A policy with no outlook may refuse any one worker, so all must be tried.
         let is_thorough = !self.needs.supervision && self.job().remaining > 0;
         while let Some(worker) = self.offers.next_in_round(self.now(), is_thorough) {
             if let Some(lease) = self.offer_again(worker, None, 0) {
@@ -67,8 +68,8 @@ impl<P: Policy> Dispatcher<P> {
         self.offer(worker, shortfall, leases)
     }
 
-    /// A chunk, or else a copy, for a worker that has had `leases` so far in answer to its request,
-    /// and is owed the `shortfall`.
+    /// Grants a chunk, or else a copy. For this request the worker has had `leases` so far, and is
+    /// still owed `shortfall` tasks.
     #[inline(always)]
     fn offer(&mut self, worker: WorkerId, shortfall: Option<u64>, leases: u32) -> Option<Lease> {
         self.check_present(worker).ok()?;
@@ -92,7 +93,8 @@ impl<P: Policy> Dispatcher<P> {
         Some(lease)
     }
 
-    /// A lease on waiting tasks, and how many it would have held had they been consecutive.
+    /// Grants a lease on waiting tasks. Also returns the size that the policy wanted, which is
+    /// larger if the waiting tasks were not consecutive.
     #[inline(always)]
     fn cut_chunk(&mut self, worker: WorkerId, shortfall: Option<u64>) -> Option<(Lease, u64)> {
         self.scheduler.reserve_lease();

@@ -1,8 +1,9 @@
 //! The loop around a chunk scheduler.
 //!
-//! Each part owns its state: [`offers`] the workers that ask, [`supervisor`] those that take messages,
-//! [`suspects`] the tasks that have failed, and [`front_end`] the link to a level above. The dispatcher
-//! routes events to them, and carries out what they return.
+//! Each part owns its state: [`offers`] the workers that have asked for work, [`supervisor`] the
+//! workers that take messages, [`suspects`] the tasks that have failed, and [`front_end`] the link
+//! to the parent dispatcher. The dispatcher routes events to the parts, and carries out what they
+//! return.
 
 mod backlog;
 mod estimates;
@@ -45,16 +46,16 @@ const MAX_WORKERS: u32 = 1 << 23;
 /// A scheduler whose slots grow.
 type Books<P> = Scheduler<P, Vec<WorkerSlot<<P as Policy>::Memory>>, Vec<LeaseSlot>>;
 
-/// A message that a [`Dispatcher`] wants sent. Those to one worker must arrive in order.
+/// A message that a [`Dispatcher`] wants sent. Messages to one worker must arrive in order.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Dispatch {
-    /// Have the lease's worker run it, after any that it holds.
+    /// Have the lease's worker run it, after any leases that the worker already holds.
     Run(Lease),
-    /// These tasks are no longer wanted from this worker. One that cannot stop may go on: its report
-    /// will be refused.
+    /// These tasks are no longer wanted from this worker. A worker that cannot stop may go on: its
+    /// report will be refused.
     Cancel(Lease),
-    /// Ask a worker for the tasks that it has not started. Only one that takes
+    /// Ask a worker to give back the tasks that it has not started. Only a worker that takes
     /// [messages](Ability::Messages) is asked.
     Recall(Recall),
     /// For the caller: these tasks have failed [too often](Options::max_attempts), and will not go out
@@ -64,7 +65,7 @@ pub enum Dispatch {
     /// From a front-end: pass this to [`Dispatcher::summary`] one level up.
     Up(Summary),
     /// From a front-end that has no worker left and has dropped its tasks: call
-    /// [`Dispatcher::leave`] one level up, and drop what is on its way down.
+    /// [`Dispatcher::leave`] on the parent, and drop the messages in flight to the front-end.
     Resign,
 }
 
@@ -113,7 +114,8 @@ pub struct Dispatcher<P: Policy = AnyPolicy> {
     max_chunk: u64,
     /// By worker id.
     members: Vec<Member>,
-    /// The slots of the workers present, and how many of the workers have yet to ask for anything.
+    /// The total slots of the workers present; `silent` counts those workers that have yet to send
+    /// a request.
     slots: u64,
     silent: u32,
     outbox: VecDeque<Dispatch>,
@@ -127,16 +129,17 @@ pub struct Dispatcher<P: Policy = AnyPolicy> {
 
 #[derive(Debug, Default)]
 struct Member {
-    /// 0 while it is absent.
+    /// 0 while the worker is absent.
     slots: u32,
     leaves_at: f64,
-    /// When it joined, until its first request.
+    /// When the worker joined. Cleared by its first request.
     silent_since: Option<f64>,
-    /// Whether a lease has timed out since it was last heard from. It has started no later lease.
+    /// Whether a lease has timed out since the worker's last message. If so, it has started no
+    /// later lease.
     is_stuck: bool,
-    /// The idle slots that its request is for.
+    /// How many idle slots its pending request is for.
     idle_slots: u32,
-    /// A front-end has these.
+    /// For a front-end, the pieces that its leases have been cut into.
     pieces: Option<Box<Pieces>>,
 }
 
@@ -148,7 +151,7 @@ impl<P: Policy> Dispatcher<P> {
     pub fn new(policy: P, options: Options) -> Result<Self, Error> {
         let mut needs = policy.needs();
         needs.prefetch = options.prefetch.unwrap_or(needs.prefetch);
-        // What a recall brings back can be of any size.
+        // A recall can return any number of tasks, which would break `min_chunk`.
         needs.supervision &= options.min_chunk == 1;
         let leases = alloc::vec![LeaseSlot::default()];
         Ok(Self {
@@ -178,7 +181,7 @@ impl<P: Policy> Dispatcher<P> {
         Ok(tasks)
     }
 
-    /// Admits a worker. The time until its first request counts as a first measure of the delay to it.
+    /// Admits a worker. The time until its first request is the first estimate of its latency.
     ///
     /// # Errors
     /// As for [`Scheduler::join`], where there are slots for the ids below 2^23.
@@ -241,8 +244,8 @@ impl<P: Policy> Dispatcher<P> {
         Ok(())
     }
 
-    /// Notes that a worker has nothing left to run, or asks early. The request stands until it is
-    /// answered, and repeating it does no harm.
+    /// Notes that a worker has nothing left to run, or is prefetching. The request stands until it
+    /// is answered, and repeating it does no harm.
     ///
     /// # Errors
     /// `UnknownWorker`.
@@ -254,7 +257,7 @@ impl<P: Policy> Dispatcher<P> {
         Ok(())
     }
 
-    /// Takes in a worker's report, and returns the tasks that it makes count as done: keep their
+    /// Takes in a worker's report, and returns the tasks that now count as done: keep their
     /// results, and no others.
     ///
     /// # Errors
@@ -278,9 +281,10 @@ impl<P: Policy> Dispatcher<P> {
 
     /// Ends a lease that went wrong. Its tasks go out again, unless a copy is running.
     ///
-    /// From their second failure on they go out in smaller chunks, until the bad task is alone. That
-    /// one waits behind all others, or is [given up](Options::max_attempts). If you know which task
-    /// failed, first [`report`](Self::report) those before it as done, and keep only that one.
+    /// From their second failure on they go out in smaller chunks, until the bad task is alone.
+    /// That task waits behind all others, or is [given up](Options::max_attempts). If you know
+    /// which task failed, first [`report`](Self::report) the tasks before it as done, and keep only
+    /// the bad one.
     ///
     /// # Errors
     /// `StaleLease`.
@@ -310,7 +314,8 @@ impl<P: Policy> Dispatcher<P> {
         self.scheduler.advance(now)?;
         loop {
             if let Some(message) = self.outbox.pop_front() {
-                // Until now they were unfinished, so that no loop can end without having heard of them.
+                // The tasks count as unfinished until now, so that a loop on `is_done` cannot miss
+                // this message.
                 if let Dispatch::GaveUp(tasks) = &message {
                     self.suspects.forget(tasks);
                     self.scheduler.write_off(tasks);
@@ -369,7 +374,7 @@ impl<P: Policy> Dispatcher<P> {
         member.map(drop).ok_or(Error::UnknownWorker(id))
     }
 
-    /// Passes a report to the scheduler, and acts on all that it changes but its worker's watch.
+    /// Passes a report to the scheduler and acts on it. The caller updates the supervisor.
     #[inline(always)]
     fn settle(&mut self, now: f64, lease: &Lease, progress: Progress) -> Result<Range<u64>, Error> {
         self.scheduler.reserve_lease();
@@ -380,7 +385,7 @@ impl<P: Policy> Dispatcher<P> {
         };
         self.suspects.forget(&done);
         if let Some(uplink) = &mut self.uplink {
-            // Earlier reports on the lease have told of the rest.
+            // `busy_s` is cumulative, so count only the share of the newly finished tasks.
             let new_part = (done.end - done.start) as f64 / progress.done.max(1) as f64;
             let busy_s = progress.busy_s.unwrap_or(now - lease.granted_at).max(0.0) * new_part;
             uplink.count(
@@ -388,7 +393,7 @@ impl<P: Policy> Dispatcher<P> {
                 busy_s * f64::from(self.members[lease.worker.0 as usize].slots),
             );
         }
-        // With no outlook there are no timed rounds, so a report is the time to try a copy.
+        // Without supervision no timer retries the waiting workers, so try a copy on each report.
         let may_copy = !self.needs.supervision && self.job().may_copy;
         if self.job().remaining > 0 || may_copy || self.suspects.has_deferred() {
             self.offers.start_round();
@@ -432,7 +437,7 @@ impl<P: Policy> Dispatcher<P> {
         if self.job().remaining == 0 { self.offers.waiting() } else { 0 }
     }
 
-    /// Carries out the supervisor's next order, and says whether there was one.
+    /// Carries out the supervisor's next order. Returns false if there was none.
     fn supervise(&mut self) -> bool {
         match self.supervisor.next_order(&self.scheduler, self.starving(), self.slots) {
             Some(Order::Ask(recall)) => self.outbox.push_back(Dispatch::Recall(recall)),

@@ -1,24 +1,24 @@
-//! Who is offered work, and in what order: new requests, and then rounds of the workers that have had
-//! to wait.
+//! The order in which workers are offered work: new requests first, then rounds over the waiting
+//! workers.
 
 use core::ops::Bound;
 
 use super::queue::{Line, Place, Queue};
 use crate::chunk::WorkerId;
 
-/// A round may end after this many offers in a row come to nothing, so that its cost does not grow
+/// A round may end after this many offers in a row yield no lease, so that its cost does not grow
 /// with the number of waiting workers.
 const MOST_MISSES: u32 = 16;
-/// While workers wait, the time between rounds is this part of a task's time, or of the time since
-/// the last chunk went out if that is longer. A copy is thus never much later than it should be.
+/// While workers wait, the time between rounds is this fraction of a task's time, or of the time
+/// since the last chunk went out if that is longer. That bounds how late a copy starts.
 const ROUND_INTERVAL: f64 = 0.125;
 
 #[derive(Debug, Default)]
 pub(super) struct Offers {
     requests: Line,
-    /// The fastest first if the policy has an outlook, and else in the order of their requests.
+    /// Fastest first if the policy has an outlook, or else in request order.
     waiting: Queue,
-    /// Where the round goes on, and its misses in a row.
+    /// The cursor of the current round, and its count of consecutive misses.
     round: Option<(Bound<Place>, u32)>,
     next_round_at: Option<f64>,
     last_chunk_at: f64,
@@ -35,7 +35,7 @@ impl Offers {
         self.requests.pop()
     }
 
-    /// Lets a worker wait, given the tasks per second of one of its slots.
+    /// Adds a waiting worker. `speed` is the tasks per second of one of its slots.
     pub(super) fn wait(&mut self, worker: WorkerId, speed: f64) {
         self.waiting.set(worker, -speed);
     }
@@ -77,8 +77,9 @@ impl Offers {
         self.waiting.first().map(|(_, worker)| worker)
     }
 
-    /// Time alone can make a copy worthwhile, or a refused worker needed. `task_s` is the time of a
-    /// task on the [first](Self::first) waiting worker, if a round could be of use to it.
+    /// Schedules the next round, since time alone can make a copy worthwhile or a refused worker
+    /// needed. `task_s` is the time of a task on the [first](Self::first) waiting worker, or `None`
+    /// if a round could give it nothing.
     #[inline]
     pub(super) fn plan_round(&mut self, now: f64, task_s: Option<f64>) {
         let at = task_s.map(|task_s| {

@@ -1,4 +1,4 @@
-//! Workers in the order of their arrival, or of a number such as a time.
+//! Queues of workers: first in, first out, or ordered by a number such as a time.
 
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
@@ -9,7 +9,7 @@ use crate::chunk::WorkerId;
 /// First in, first out. Each worker is in it at most once.
 #[derive(Debug, Default)]
 pub(super) struct Line {
-    /// With those that have been removed, which `pop` passes over.
+    /// Includes removed workers, which `pop` skips.
     order: VecDeque<WorkerId>,
     /// By worker id.
     is_in: Vec<bool>,
@@ -43,10 +43,10 @@ impl Line {
     }
 }
 
-/// A place in a queue: the number as an integer of the same order, and then the order of entry.
+/// A sort key: the number as an order-preserving integer, then a sequence number for ties.
 pub(super) type Place = (i64, u64);
 
-/// Each worker is in it at most once.
+/// A priority queue. Each worker is in it at most once.
 #[derive(Debug, Default)]
 pub(super) struct Queue {
     order: BTreeMap<Place, WorkerId>,
@@ -55,7 +55,7 @@ pub(super) struct Queue {
     entries: u64,
 }
 
-/// Between the bits of an `f64` and an integer that sorts as `total_cmp` does, either way.
+/// Maps the bits of an `f64` to an integer that sorts as `total_cmp` does. It is its own inverse.
 fn flip(bits: i64) -> i64 {
     bits ^ ((bits >> 63) as u64 >> 1) as i64
 }

@@ -1,6 +1,6 @@
-//! What a front-end tells the level above, and how that level takes it in.
+//! A front-end's messages to its parent, and how the parent handles them.
 //!
-//! A front-end's tasks end in any order, so the level above cuts its leases into pieces.
+//! A front-end's tasks end in any order, so the parent cuts the leases into contiguous pieces.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -14,15 +14,15 @@ use crate::error::{Error, non_negative};
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
-    /// What is new about its leases.
+    /// Progress on its leases since the last summary.
     pub reports: Vec<LeaseReport>,
-    /// Whether it asks for more.
+    /// Whether it asks for more tasks.
     pub asks: bool,
     /// Whether this answers a recall.
     pub answers: bool,
     /// How many of its workers are idle.
     pub idle: u32,
-    /// The seconds from a request of its own until its workers have the tasks, if it knows.
+    /// The seconds from its request until its workers have the tasks, if measured.
     pub round_trip_s: Option<f64>,
 }
 
@@ -34,11 +34,11 @@ pub struct LeaseReport {
     pub lease: LeaseId,
     /// The tasks that are done.
     pub done: Vec<Range<u64>>,
-    /// Those that it gives back unstarted.
+    /// The tasks that the front-end gives back unstarted.
     pub returned: Vec<Range<u64>>,
-    /// Those that have failed in a chunk that could not be split.
+    /// The tasks that have failed in a chunk that could not be split.
     pub failed: Vec<Range<u64>>,
-    /// The seconds that the front-end as a whole spent on those done.
+    /// The seconds that the front-end as a whole spent on the tasks that are done.
     pub busy_s: f64,
 }
 
@@ -54,7 +54,8 @@ impl LeaseReport {
     }
 }
 
-/// By first task, each piece of a front-end's leases: its own id, and the id that the front-end knows.
+/// The pieces of a front-end's leases, by first task: the piece's lease id, and the original id
+/// that the front-end knows.
 #[derive(Debug, Default)]
 pub(super) struct Pieces(BTreeMap<u64, (LeaseId, LeaseId)>);
 
@@ -167,7 +168,8 @@ impl<P: Policy> Dispatcher<P> {
         rest
     }
 
-    /// Once a front-end can be running all that it holds, each task may be worth a copy of its own.
+    /// Splits a front-end's leases into single tasks once it has a slot for each, so that each task
+    /// can be copied separately.
     fn cut_into_single_tasks(&mut self, worker: WorkerId) {
         let leases: Vec<_> = self.scheduler.leases(worker).collect();
         let held: u64 = leases.iter().map(|lease| lease.size).sum();

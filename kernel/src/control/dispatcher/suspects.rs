@@ -22,7 +22,7 @@ pub(super) enum Fate {
 #[derive(Debug, Clone, Copy)]
 struct Suspect {
     end: u64,
-    /// The largest chunk that they may go out in, once they have failed twice.
+    /// The limit on their chunk size, set from their second failure on.
     piece: Option<u64>,
     /// Failures in a chunk that could not be split.
     attempts: u32,
@@ -86,7 +86,7 @@ impl Suspects {
         }
     }
 
-    /// Drops what is known against `tasks`, which are done or gone.
+    /// Clears the failures of `tasks`, which are done or given up.
     #[inline]
     pub(super) fn forget(&mut self, tasks: &Range<u64>) {
         while !self.runs.is_empty()

@@ -91,7 +91,7 @@ impl Setting {
         Ok([up, routes.add(&self.platform, [giver, asker], request_bytes + bytes_per_task > 0.0)?])
     }
 
-    /// Leaves out the hosts that the coordinator has no routes to and from, and says so; unless
+    /// Leaves out the hosts that the master has no routes to and from, and says so; unless
     /// that is none of them, or all.
     fn leave_out_unreachable(&mut self) -> Option<String> {
         let (platform, coordinator) = (&self.platform, self.workers.coordinator);
@@ -100,7 +100,9 @@ impl Setting {
         (1..platform.hosts.len() - 1).contains(&cut_off.len()).then(|| {
             self.workers.retain(|host| cut_off.binary_search(&host).is_err());
             let (hosts, coordinator) = (platform.list(&cut_off), platform.host_name(coordinator));
-            format!("hosts without a route to and from the coordinator `{coordinator}` get no work: {hosts}")
+            format!(
+                "hosts without a route to and from the master `{coordinator}` get no work: {hosts}"
+            )
         })
     }
 

@@ -6,7 +6,7 @@ use gridsched_kernel::{Args, Param};
 use crate::Registry;
 
 impl Registry {
-    /// Adds a chunk policy, for `kind = "load-sharing"`. Each coordinator or front-end of each run
+    /// Adds a chunk policy, for `kind = "load-sharing"`. Each master or front-end of each run
     /// makes its own. The example `own_policy` shows one in use.
     #[must_use]
     pub fn chunk_policy<P: Policy + 'static>(

@@ -11,9 +11,9 @@ use crate::platform::HostId;
 use crate::world::{Drawing, Lanes, Measure, Record, Span, Stall, World};
 use crate::{Chart, Style};
 
-/// Chunks that the coordinator has handed out.
+/// Chunks that the master has handed out.
 const ASSIGNMENTS: Measure = Measure(0);
-/// Tasks that the coordinator has counted as done.
+/// Tasks that the master has counted as done.
 const TASKS_DONE: Measure = Measure(1);
 /// Tasks that it has given up.
 const TASKS_GIVEN_UP: Measure = Measure(2);
@@ -166,7 +166,7 @@ impl Setting {
 pub(super) struct Assignments(Vec<u64>);
 
 impl Assignments {
-    /// Notes a chunk that the coordinator has given to `host`.
+    /// Notes a chunk that the master has given to `host`.
     #[inline]
     pub(super) fn note<E: Copy>(
         &mut self,

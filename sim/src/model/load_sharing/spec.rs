@@ -41,7 +41,7 @@ struct DispatchSpec {
     mode: Option<Mode>,
     /// The host that hands out the tasks. By default the first.
     coordinator: Option<String>,
-    /// Whether the coordinator's host runs tasks too. By default it does.
+    /// Whether the master's host runs tasks too. By default it does.
     coordinator_computes: Option<bool>,
     /// The policy at front-ends, or a list with one for each level. By default the policy under test.
     #[schemars(with = "Option<String>")]
@@ -51,7 +51,7 @@ struct DispatchSpec {
     groups: Vec<u64>,
     /// Whether front-ends, and workers under `finish-time`, get their next chunk while still busy. By default as the policy needs: `finish-time`, `umr` and `rumr` do.
     prefetch: Option<bool>,
-    /// How long a coordinator or front-end takes over each request.
+    /// How long a master or front-end takes over each request.
     #[serde(default)]
     service_time: Seconds,
     /// How long until a worker's death is known.
@@ -155,7 +155,7 @@ pub(super) fn check(
         let dispatches: Result<_, _> = choices.iter().map(|it| planner.dispatch(it)).collect();
         dispatches.map(|dispatches| (dispatches, planner.warnings))
     };
-    // A host needs no route to the coordinator as long as it has one to those that it asks.
+    // A host needs no route to the master as long as it has one to those that it asks.
     let (dispatches, of_policies): (Vec<_>, _) = plan(&setting).or_else(|fault| {
         warnings.push(setting.leave_out_unreachable().ok_or(fault)?);
         plan(&setting)
@@ -203,7 +203,7 @@ impl DispatchSpec {
         let computes = self.coordinator_computes.unwrap_or(true);
         let workers = Workers::new(platform, coordinator.unwrap_or(HostId(0)), computes);
         if workers.count() == 0 {
-            let help = "add a node, or let the coordinator compute";
+            let help = "add a node, or let the master compute";
             return Err(document
                 .error("dispatch.coordinator_computes", "no node is left to compute")
                 .help(help));

@@ -1,6 +1,6 @@
 //! What a dispatch costs, from the gaps between a worker's tasks.
 //!
-//! A worker that falls free queues at the coordinator, which takes `serial_s` over each request.
+//! A worker that falls free queues at the master, which takes `serial_s` over each request.
 //! The worker then loses `parallel_s` more before its chunk starts.
 
 use std::cmp::Reverse;
@@ -11,7 +11,7 @@ use crate::study::statistics::{mean, quantile};
 /// Spacings whose first decile is at least this share of their median come from a queue. Starts
 /// that are independent of each other have exponential spacings, for which the share is 0.15.
 const REGULAR: f64 = 0.3;
-/// A coordinator that is busy for this share of a run sets its pace.
+/// A master that is busy for this share of a run sets its pace.
 const SATURATED: f64 = 0.9;
 
 /// One chunk that went out.
@@ -38,7 +38,7 @@ pub(crate) struct Overhead {
     pub(crate) evidence: usize,
     /// Whether workers ever asked at once, which alone tells the two parts apart.
     pub(crate) is_split: bool,
-    /// Whether the coordinator was always busy, which hides the parallel part and idle workers.
+    /// Whether the master was always busy, which hides the parallel part and idle workers.
     pub(crate) is_saturated: bool,
     /// How many gaps were far longer than the rest, and were left out.
     pub(crate) pauses: usize,
@@ -51,7 +51,7 @@ pub(super) fn overhead(mut dispatches: Vec<Dispatch>, makespan_s: f64) -> Overhe
     let pause_s = (20.0 * gap_quantile(0.75).unwrap_or(0.0)).max(makespan_s / 20.0);
     let is_pause = |dispatch: &Dispatch| dispatch.gap_s().is_some_and(|gap| gap > pause_s);
 
-    // A worker that was ready before the start ahead of its own waited only for the coordinator.
+    // A worker that was ready before the start ahead of its own waited only for the master.
     let is_queued = |pair: &&[Dispatch]| {
         !is_pause(&pair[1])
             && pair[1].free_s.is_none_or(|free| free + shortest_s <= pair[0].start_s)
@@ -102,7 +102,7 @@ fn greatest(mut high: f64, fits: impl Fn(f64) -> bool) -> f64 {
     low
 }
 
-/// From the first start to the last, if the coordinator takes `serial_s` and nothing else costs.
+/// From the first start to the last, if the master takes `serial_s` and nothing else costs.
 fn span_of_starts_s(dispatches: &[Dispatch], serial_s: f64) -> f64 {
     // The bits of times sort as they do.
     let workers = dispatches.iter().filter(|it| it.free_s.is_none());
@@ -115,7 +115,7 @@ fn span_of_starts_s(dispatches: &[Dispatch], serial_s: f64) -> f64 {
     start_s - serial_s
 }
 
-/// The mean time by which chunks started after a coordinator that takes `serial_s` would have
+/// The mean time by which chunks started after a master that takes `serial_s` would have
 /// answered. `dispatches` are in the order of their requests (Lindley's recursion).
 fn unexplained_s(dispatches: &[Dispatch], serial_s: f64) -> f64 {
     let mut answered_s = f64::NEG_INFINITY;

@@ -1,9 +1,9 @@
-//! What a copy of a running chunk would take, against what its holder has left.
+//! Compares the time of a copy of a running chunk with the time that its holder still needs.
 
 use super::{FinishTime, Pace};
 use crate::chunk::{Job, Lease, Worker};
 
-/// An idle worker against the holder of a lease, in seconds.
+/// An idle worker's copy against the holder's lease. Times are in seconds.
 pub(super) struct Race {
     /// Until the copy starts, and from then until it ends.
     pub(super) delay_s: f64,
@@ -16,7 +16,7 @@ pub(super) struct Race {
 }
 
 impl FinishTime {
-    /// There is none before anything is measured, or if the idle worker would leave halfway.
+    /// `None` before anything is measured, or if the idle worker would leave before the copy ends.
     pub(super) fn race(
         &self,
         job: &Job,

@@ -16,9 +16,11 @@ use super::params::{real, whole};
 use crate::chunk::{Decision, Job, Lease, Needs, Outcome, Outlook, Policy, Verdict, Worker};
 use crate::{Error, Param};
 
-/// A chunk that is given up sooner would often have been done before its second run.
+/// A chunk expires after this many times its expected time. With less, it would often have finished
+/// before its rerun did.
 const DEFAULT_PATIENCE: f64 = 2.0;
-/// Redoing this part of a job adds at most a tenth to the time if a worker dies halfway.
+/// The largest chunk, as a fraction of the job. Redoing it adds at most a tenth to the time if a
+/// worker dies halfway.
 const DEFAULT_RISK: f64 = 0.05;
 
 pub(crate) const PATIENCE: Param = real(
@@ -33,15 +35,15 @@ pub(crate) const RISK: Param =
 pub(crate) const COPIES: Param =
     whole("copies", "1 to let idle workers copy the last chunks, 0 not to", Some(1.0), 0.0, 1.0);
 
-/// A chunk is at most this many times the last, since the rate rests on no more than that.
+/// A chunk is at most this many times the last, since the rate was measured on no more than that.
 const GROWTH: f64 = 2.0;
-/// A worker is clearly slower than another, or than it was, at this many times the time. Acting on
-/// less would gain less than the estimates are off.
+/// A worker counts as slower than another, or than before, at this ratio of times. A smaller ratio
+/// is within the error of the estimates.
 const SLOWER: f64 = 1.5;
 /// The margin for tasks that are longer than most, in standard deviations. Exponential ones exceed it
 /// once in fifty.
 const DEVIATIONS: f64 = 3.0;
-/// A review with no timer.
+/// The review time that means "once any chunk has been timed".
 const UNTIMED: f64 = f64::MAX;
 
 /// Hands out one task at a time where requests are cheap, and otherwise sizes chunks so that all
@@ -79,16 +81,17 @@ pub struct Pace {
     estimate: Estimate,
     /// The size that the next chunk may grow from.
     last_chunk: f64,
-    /// When the others should have made its refusal pay, if it has been refused since its last chunk.
+    /// If it has been refused since its last chunk: when the other workers should have finished
+    /// without it.
     refused_until: Option<f64>,
-    /// Whether its last lease was a copy, which is one that it got with no size decided.
+    /// Whether its last lease was a copy. A copy is recognised as a grant that follows no decision.
     is_copying: bool,
 }
 
 /// The rules that depend on whether a worker can be reached while it holds a chunk.
 #[expect(unused_variables, reason = "the names document the hooks")]
 trait Strategy {
-    /// The worker is left out of the estimator's pool.
+    /// Sizes a chunk. The caller has taken the worker out of the estimator's pool.
     fn decide(
         &self,
         policy: &mut FinishTime,
@@ -167,7 +170,7 @@ impl FinishTime {
         Ok(Self { patience: PATIENCE.check(patience)?, ..Self::default() })
     }
 
-    /// Lets one chunk hold the part `risk` of a job, which is what a worker's death may cost.
+    /// Limits a chunk to the fraction `risk` of the job, which is what a worker's death may cost.
     ///
     /// # Errors
     /// `OutOfRange` unless `risk` is from 0 to 1.
@@ -181,8 +184,8 @@ impl FinishTime {
         Self { copies, ..self }
     }
 
-    /// When a worker is late, with patience and a margin for noise on `size` of the tasks that it holds.
-    /// Reviews and a dispatcher's supervisor both go by this.
+    /// When a worker that runs `size` tasks counts as late, allowing for patience and for the
+    /// variation of task times. Reviews and a dispatcher's supervision both use this.
     #[inline]
     fn late_at(&self, worker: &Worker, own: &Estimate, size: f64, rate: f64) -> f64 {
         let (slots, straggle) = (f64::from(worker.slots), self.estimator.straggle(worker, size));
@@ -228,7 +231,7 @@ impl Policy for FinishTime {
         lease: &Lease,
     ) -> Option<f64> {
         self.estimator.granted(worker, &mut pace.estimate, lease);
-        // A returned fragment is no reason to start growing all over again.
+        // A small returned fragment must not reset the growth of chunks.
         pace.last_chunk = (lease.size as f64).max(pace.last_chunk / GROWTH);
         pace.refused_until = None;
         pace.is_copying = !core::mem::take(&mut self.has_decided);

@@ -1,4 +1,4 @@
-//! How large a chunk is, and who gets none. Both strategies start from this.
+//! How large a chunk is, and which workers are refused. Both strategies use this.
 
 use libm::sqrt;
 
@@ -6,22 +6,22 @@ use super::estimator::{Estimate, Estimator};
 use super::{DEVIATIONS, FinishTime, GROWTH, Pace, SLOWER};
 use crate::chunk::{Job, Worker};
 
-/// A chunk is at most this part of what its worker can do before the common finish time, so that it
-/// ends in time even if it takes three times as long as expected.
+/// A chunk is at most this fraction of what its worker can do before the common finish time, so
+/// that it ends in time even if it takes three times as long as expected.
 pub(super) const PART: f64 = 1.0 / 3.0;
-/// A loss of this part of a chunk's time is not worth the risk of a longer chunk.
+/// An overhead below this fraction of a chunk's time is not worth the risk of a longer chunk.
 const NEGLIGIBLE: f64 = 0.005;
-/// No chunk need be less than this part of its worker's share: that holds up nothing, and bounds the
-/// number of requests where they seem free.
+/// No chunk need be below this fraction of its worker's share. Such a chunk delays nothing, and
+/// this bounds the number of requests where they seem free.
 const FINEST: f64 = 0.001;
-/// Even as the job ends, a chunk lasts this many times what its worker loses on it. Splitting a
-/// shorter one costs more than the imbalance that it saves.
+/// Even at the end of the job, a chunk lasts this many times its overhead. Splitting a shorter
+/// chunk costs more than the imbalance that it saves.
 const OVERHEADS: f64 = 6.0;
-/// To reach that length, a chunk may be this many times the tasks that the rate rests on.
-/// Each step of mere doubling would cost a request; a longer leap would seldom save another.
+/// To reach that length, a chunk may be this many times the tasks that the rate was measured on.
+/// Doubling would cost a request for each step, and a larger factor would seldom save another.
 const LEAP: f64 = 64.0;
-/// A probe must stand to save this many times what it risks, since most jobs have no start-up cost and
-/// the next task may be the longest yet.
+/// A probe's expected gain must be this many times its risk, since most jobs have no start-up cost
+/// and the next task may be the longest yet.
 const PROBE_MARGIN: f64 = 4.0;
 
 /// What a strategy knows of a request, beyond what the estimator does.
@@ -29,7 +29,7 @@ pub(super) struct Request {
     pub(super) rate: f64,
     /// The tasks that the worker could have done by the time that this chunk starts.
     pub(super) backlog: f64,
-    /// What a chunk costs, and the least time that is worth that.
+    /// The overhead of a chunk, and the shortest chunk time that justifies it.
     pub(super) cost_s: f64,
     pub(super) least_s: f64,
     /// The largest part of its share that the chunk may be.
@@ -44,7 +44,8 @@ impl Request {
         Self { rate, backlog, cost_s, least_s: OVERHEADS * cost_s, part: PART }
     }
 
-    /// What the worker can do from now until the common finish time. It must be left out of the pool.
+    /// How many tasks the worker can do before the common finish time. The caller has taken it out
+    /// of the pool.
     pub(super) fn capacity(&self, estimator: &Estimator, job: &Job) -> f64 {
         self.rate * estimator.horizon_s(job.now, job.remaining as f64 + self.backlog, self.rate)
     }
@@ -56,9 +57,9 @@ impl FinishTime {
         (GROWTH * pace.last_chunk).min(self.risk * job.tasks as f64).max(worker.slots.into())
     }
 
-    /// The tasks of a chunk, which need not be whole. The worker's `share` is its capacity less its
-    /// backlog, and its `fair_share` is that less what unmeasured workers will want. There is no chunk
-    /// if the worker will have left before it could do a task.
+    /// The size of a chunk, not rounded. `share` is the worker's capacity less its backlog, and
+    /// `fair_share` is `share` less what unmeasured workers will want. `None` if the worker will
+    /// have left before it could do a task.
     pub(super) fn size(
         &self,
         job: &Job,
@@ -72,10 +73,11 @@ impl FinishTime {
         // A remainder below the least chunk would cost a request of its own.
         let least = rate * request.least_s;
         let least = if fair_share < 1.5 * least { fair_share + 0.5 } else { least };
-        // The others' rates may be out of date, so that is never clearly more than an even share.
+        // The others' rates may be out of date, so cap the least chunk near an even share.
         let even_share = job.unfinished as f64 * slots / estimator.slots();
         let least = least.min(SLOWER * even_share + 1.0);
-        // Workers in a start-up seem free, so the last tasks would go out in ever smaller crumbs.
+        // Workers that are starting up look free, so without a floor the last chunks would keep
+        // shrinking.
         let least = least.max(rate * estimator.startup_s() / 4.0);
         let least = least.min(LEAP * own.evidence().max(slots));
 
@@ -95,8 +97,9 @@ impl FinishTime {
         Some(tasks)
     }
 
-    /// A start-up cost shows only in chunks of different sizes, so every other chunk may be doubled.
-    /// That risks holding tasks up behind a long one, which the cost that may be hidden must outweigh.
+    /// A start-up cost shows only in chunks of different sizes, so every other chunk may be
+    /// doubled. That is done only if the possible start-up cost outweighs the risk of tasks waiting
+    /// behind a long one.
     fn probe(&self, pace: &Pace, tasks: f64, share: f64, rate: f64) -> Option<f64> {
         let (estimator, tasks) = (&self.estimator, tasks.max(1.0));
         let (hidden_s, doubled) = (estimator.startup_doubt_s(), 2.0 * tasks);
@@ -116,8 +119,9 @@ impl FinishTime {
         sqrt(2.0 * cost_s * between_s) * (1.0 + 4.0 / failures)
     }
 
-    /// Whether a worker is slower than chance explains, and the others would finish sooner alone.
-    /// That cannot be while its share is so many `waves` of tasks that a chunk could hold two.
+    /// Whether a worker is slower than chance explains, and the others would finish sooner without
+    /// it. `waves` is its share in tasks per slot. A worker whose chunk could hold two waves is
+    /// never too slow.
     pub(super) fn is_too_slow(&self, job: &Job, pace: &mut Pace, waves: f64) -> bool {
         if waves > 2.0 / PART {
             return false;
@@ -131,7 +135,7 @@ impl FinishTime {
         let task_s = own.best_task_s();
         let to_come = (job.remaining + job.expected) as f64;
         let others_s = estimator.horizon_s(job.now, to_come, 0.0) + others_task_s;
-        // Tasks that are still waiting when they should be done show that the others are no faster.
+        // A refusal lapses if tasks still wait when the others should have done them.
         task_s > SLOWER * with_margin(others_task_s, own.evidence())
             && own.backlog_s(task_s) + with_margin(task_s, 1.0) > others_s
             && job.now <= *pace.refused_until.get_or_insert(job.now + others_s)

@@ -1,18 +1,18 @@
-//! Workers that a dispatcher can ask for their unstarted tasks at any time. A chunk that turns out too
-//! large costs only a round trip, and lateness is the dispatcher's business.
+//! The strategy for workers whose unstarted tasks can be recalled at any time. A chunk that turns
+//! out too large costs only a round trip, and the dispatcher handles lateness.
 
 use super::sizing::Request;
 use super::{FinishTime, Pace, SLOWER, Strategy};
 use crate::chunk::formula::round_up;
 use crate::chunk::{Decision, Job, Lease, Worker};
 
-/// In place of [`PART`](super::sizing::PART) for a front-end, where no task is stuck behind another.
+/// Replaces [`PART`](super::sizing::PART) for a front-end, where no task is stuck behind another.
 const FRONT_END_PART: f64 = 0.5;
-/// The most tasks a slot in an opening chunk. More would seldom save a round trip, and their data
-/// would be sent twice if they were taken back.
+/// The most tasks per slot in an opening chunk. More would seldom save a round trip, and their data
+/// would be sent twice if they were recalled.
 const LARGEST_OPENING: f64 = 32.0;
-/// A second copy goes to a worker that is no faster only once the first has run this many times too
-/// long, and may have stalled as well. By then it adds little to the waste.
+/// A second copy goes to a worker that is no faster only once the first copy has run this many
+/// times too long, and may have stalled too. By then the extra waste is small.
 const STALLED: f64 = 16.0;
 
 pub(super) struct Supervised;
@@ -42,13 +42,14 @@ impl Strategy for Supervised {
         };
         let (capacity, unmeasured) =
             (request.capacity(&policy.estimator, job), policy.estimator.unmeasured_part(own));
-        // Each worker that is not measured yet will want as much, and may be a round trip from needing it.
+        // Each unmeasured worker will want as much, and its request may be a round trip away.
         let share = capacity - request.backlog;
         let fair_share = share - (capacity - rate * trip_s) * unmeasured;
         if own.held() >= worker.slots.into() && fair_share < slots / 2.0 {
             return Decision::REFUSE;
         }
-        // A copy makes up for a slow worker as soon as a faster one is free, and rests on no guess.
+        // With copies, no slow worker need be refused: a faster one takes over as soon as it is
+        // free.
         let is_insured = policy.copies && job.may_copy;
         let size = policy.size(job, worker, pace, &request, [share, fair_share]);
         let size = size.filter(|_| is_insured || !policy.is_too_slow(job, pace, share / slots));
@@ -63,26 +64,26 @@ impl Strategy for Supervised {
         holder: (&Worker, &Pace),
         lease: &Lease,
     ) -> Option<f64> {
-        // Several tasks are recalled instead: a copy would cancel those that are done and not reported.
+        // A larger lease is recalled instead, since a copy would discard its unreported results.
         if lease.size > 1 || idle.1.estimate.held() >= idle.0.slots.into() {
             return None;
         }
         let race = policy.race(job, idle, holder, lease)?;
-        // A worker that copies is lost to tasks that have not started, unless it is done before the
-        // holder could even answer.
+        // While tasks are waiting, copy only if the copy ends within one round trip to the holder.
         let has_better_use = job.remaining + job.expected > 0;
         if has_better_use && race.delay_s + race.copy_s > holder.0.round_trip_s {
             return None;
         }
-        // One copy insures against a stall. That it runs long too says that the task is long, and
-        // then only a faster worker can gain.
+        // One copy guards against a stall. If that copy is slow too, the task is long, and only a
+        // faster worker can gain.
         let is_long = holder.1.is_copying && race.speedup < SLOWER;
         Some(race.left_s - race.copy_s * if is_long { STALLED } else { SLOWER } - race.delay_s)
     }
 }
 
-/// A chunk before anything is measured. A core starts on one task, so that tasks start in their order.
-/// Its even share follows as a second chunk, which is taken back if that task outlasts a request.
+/// The chunk before anything is measured. A single-slot worker starts with one task, so that tasks
+/// start in order. Its even share follows as a second chunk, which is recalled if the first task
+/// outlasts a request.
 fn opening(policy: &FinishTime, job: &Job, worker: &Worker, pace: &Pace) -> Decision {
     let held = pace.estimate.held();
     if held == 0 && !worker.is_pooled() {

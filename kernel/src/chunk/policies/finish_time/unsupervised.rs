@@ -1,5 +1,5 @@
-//! Workers that cannot be reached while they hold a chunk. All that limits the harm of a bad chunk
-//! must go out with it, as its size and its budget. After that it can only be given up whole.
+//! The strategy for workers that cannot be reached while they hold a chunk. Only a chunk's size and
+//! budget limit the harm that it can do. Once it is out, it can only be expired whole.
 
 use super::estimator::{Estimate, Estimator, Report};
 use super::sizing::{PART, Request};
@@ -21,7 +21,8 @@ impl Strategy for Unsupervised {
             policy.estimator.infer(job, own, slots);
         }
         if worker.asks_early && own.held() == 0 {
-            // With only a task a slot it would ask again at once, and show nothing by that.
+            // With one task per slot it would ask again at once, which would reveal nothing of its
+            // speed.
             pace.last_chunk = pace.last_chunk.max(slots);
         }
         let Some(rate) = policy.estimator.rate(own).filter(|_| own.is_measured()) else {
@@ -56,7 +57,7 @@ impl Strategy for Unsupervised {
     ) {
         let (slots, held) = (f64::from(worker.slots), own.held() as f64);
         if !worker.asks_early {
-            // Slots that had nothing to run say nothing against the worker.
+            // Idle slots must not make the worker look slow.
             return estimator.completed(
                 job,
                 worker,
@@ -73,7 +74,7 @@ impl Strategy for Unsupervised {
         }
     }
 
-    /// Before anything is measured there is no telling what a long time is.
+    /// Before anything is measured no time counts as late, so the review waits for a measurement.
     fn first_review(
         &self,
         policy: &FinishTime,
@@ -102,8 +103,8 @@ impl Strategy for Unsupervised {
                 return Verdict::ReviewAt(late_at);
             }
             policy.estimator.note_late(job.now, own);
-            // Taking back a chunk that cannot be split would only start a long task again. One
-            // with a budget is late by a single task too, and is left to a copy.
+            // Expiring a chunk that cannot be split would only restart a long task. A chunk with a
+            // budget is also late by just one task. Both are left to a copy.
             let can_split = lease.size > job.min_chunk.max(worker.slots.into());
             if can_split && lease.budget_s == f64::INFINITY && job.workers > 1 {
                 // While the others have work, waiting is free and may save what has been done.
@@ -132,11 +133,11 @@ impl Strategy for Unsupervised {
 
 fn late_at(policy: &FinishTime, worker: &Worker, own: &Estimate, lease: &Lease) -> Option<f64> {
     let rate = policy.estimator.rate(own).filter(|_| own.is_measured())?;
-    // Giving up a chunk is dear, so allow for all of the start-up that there may be.
+    // Expiring a chunk is costly, so allow for the largest possible start-up.
     Some(policy.late_at(worker, own, lease.size as f64, rate) + policy.estimator.startup_doubt_s())
 }
 
-/// `size` rounded down to a multiple of the worker's slots, but not to nothing.
+/// `size` rounded down to a multiple of the worker's slots, and at least one task per slot.
 fn whole_waves(worker: &Worker, size: f64) -> u64 {
     let slots = f64::from(worker.slots);
     let waves = if size < 1.5 * slots { 1 } else { (size * (1.0 + 1e-9) / slots) as u64 };

@@ -44,7 +44,7 @@ impl Execution {
         self.state.resources.widen(cx);
     }
 
-    /// Comes before the workers turn from processors into hosts.
+    /// Called before the workers turn from processors into hosts.
     pub(crate) fn vacate_queues(&mut self, cx: &Context) {
         self.placer.vacate_queues(cx, &mut self.state);
     }
@@ -99,7 +99,7 @@ impl Execution {
         for worker in cx.workers.on_host(host) {
             let mut tasks = self.evict(cx, worker);
             tasks.iter().for_each(|&task| self.state.stop_needless_transfers(cx, task));
-            // The last copy of a task whose other copies have run has failed with them.
+            // If the task's other copies have already failed, losing the last one puts it in error.
             for task in
                 tasks.extract_if(.., |&mut it| !self.state.is_waiting(it)).collect::<Vec<_>>()
             {
@@ -118,7 +118,7 @@ impl Execution {
         cx.workers.on_host(host).find(is_fit).filter(|_| cx.hosts.is_up(host) && !self.has_ended)
     }
 
-    /// Gives `task` its past. It runs here if there is a `worker` for it.
+    /// Restores `task` from its history. `worker` is where it is running, if it is.
     pub(crate) fn restore(
         &mut self,
         cx: &mut Context,
@@ -174,7 +174,7 @@ impl Execution {
         if self.state.monitor.hold_of(task).is_some() {
             self.state.monitor.lift_hold(task);
             self.state.catalog.set(cx.graph, task, TaskState::Submitted);
-            // That poll puts back the tasks that this one has blocked.
+            // The poll requeues the tasks that this one had blocked.
             self.state.monitor.request_poll(cx);
         }
     }

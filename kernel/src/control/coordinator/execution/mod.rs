@@ -19,7 +19,7 @@ pub(super) struct Execution {
     state: State,
     placer: Placer,
     has_ended: bool,
-    /// Why it was given up; or else why its first task was.
+    /// Why the execution was given up, or else why the first task was.
     failure: Option<Failure>,
 }
 
@@ -255,7 +255,7 @@ impl Execution {
         cx.act(Action::Ended(cx.execution));
     }
 
-    /// Ends it, and its transfers too.
+    /// Ends the execution, and cancels its transfers too.
     pub(super) fn stop(&mut self, cx: &mut Context) {
         self.end(cx);
         (0..cx.graph.tasks() as u32).for_each(|task| self.state.stop_needless_transfers(cx, task));

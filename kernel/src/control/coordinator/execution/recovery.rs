@@ -141,7 +141,7 @@ impl Execution {
         }
     }
 
-    /// Takes back each finished task whose lost output is still needed, children first.
+    /// Resubmits each finished task whose lost output is still needed, children first.
     fn rewind(&mut self, cx: &mut Context, due: &mut Vec<(u32, Remedy)>) {
         let recovery = &cx.settings.recovery;
         for task in self.state.deliveries.lost(cx) {
@@ -213,7 +213,7 @@ impl Execution {
         if !workers.clone().any(|worker| state.may_use(cx, task, worker)) {
             state.monitor.lift_old_bars(task);
         }
-        // If the hosts that it fits on have only retired, another may come.
+        // If the hosts that fit the task have merely retired, a new one may yet be added.
         let is_hopeless =
             !state.monitor.bars(task).is_empty() || cx.settings.recovery.redundancy > 1;
         if is_hopeless && !workers.clone().any(|worker| state.suits(cx, task, worker)) {

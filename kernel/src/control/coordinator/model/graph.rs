@@ -16,7 +16,7 @@ pub(crate) struct GrowingGraph {
     outgoing: Vec<Vec<u32>>,
     /// By task: its place in a topological order. Places need not be consecutive.
     places: Vec<i64>,
-    /// All places lie in this.
+    /// The range that contains all places.
     used: Range<i64>,
 }
 
@@ -71,7 +71,7 @@ impl GrowingGraph {
         self.edges[edge as usize]
     }
 
-    /// It is above the places of the task's parents.
+    /// The task's place in a topological order, which is greater than its parents' places.
     pub(crate) fn place(&self, task: u32) -> i64 {
         self.places[task as usize]
     }

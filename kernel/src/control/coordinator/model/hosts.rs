@@ -19,7 +19,7 @@ pub(crate) struct Hosts {
     table: Arc<[Route]>,
     tabled: usize,
     kinds: usize,
-    /// Hosts of which each differs from the one before it in cores or capacities.
+    /// One host for each run of consecutive hosts with equal cores and capacities.
     shapes: Vec<u32>,
 }
 
@@ -141,7 +141,7 @@ impl Hosts {
         self.hosts[host as usize].is_retired
     }
 
-    /// Returns whether that is a change.
+    /// Returns whether the state changed.
     pub(crate) fn set_up(&mut self, host: u32, is_up: bool) -> bool {
         core::mem::replace(&mut self.hosts[host as usize].is_up, is_up) != is_up
     }

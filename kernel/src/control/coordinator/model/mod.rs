@@ -39,7 +39,7 @@ impl Model {
         [self.graph.tasks(), self.graph.edges().len(), self.hosts.len()]
     }
 
-    /// All of it as it now stands, for a planner.
+    /// A snapshot of the workflow and the hosts, for a planner.
     pub(super) fn problem_data(&self) -> ProblemData {
         let mut data =
             ProblemData::from_speeds(self.graph.edges().to_vec(), Vec::new(), Vec::new());

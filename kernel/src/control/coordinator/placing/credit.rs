@@ -1,6 +1,6 @@
 //! Keeps the cost of passes over the whole graph in proportion to the events that cause them.
 
-/// How many visits to tasks may still be made. Events earn visits, and passes spend them.
+/// A budget of visits to tasks. Events add to it, and passes over the graph spend it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Credit(u64);
 

@@ -71,7 +71,7 @@ impl Placer {
         }
     }
 
-    /// `host` is new, or else it is back.
+    /// Notes a host that is new, or back up.
     pub(super) fn note_host(&mut self, cx: &Context, state: &mut State, host: u32, is_new: bool) {
         cx.workers.on_host(host).for_each(|worker| state.resources.note_change(worker));
         if let Self::Planned(it) = self {
@@ -79,7 +79,7 @@ impl Placer {
         }
     }
 
-    /// The `tasks` have lost their only places, on a host that retires, and are placed anew.
+    /// Places `tasks` again, whose only copies were queued on a host that retires.
     pub(super) fn take_back(&mut self, cx: &Context, state: &mut State, tasks: Vec<u32>) {
         match self {
             Self::Planned(it) => it.take_back(cx, state, tasks),
@@ -87,14 +87,14 @@ impl Placer {
         }
     }
 
-    /// Comes before the workers are numbered anew.
+    /// Called before the workers are renumbered.
     pub(super) fn vacate_queues(&mut self, cx: &Context, state: &mut State) {
         if let Self::Planned(it) = self {
             it.vacate_queues(cx, state);
         }
     }
 
-    /// Comes after that.
+    /// Called after the workers are renumbered.
     pub(super) fn note_regrouping(&mut self, cx: &Context, state: &State) {
         if let Self::Planned(it) = self {
             it.note_regrouping(cx, state);
@@ -159,8 +159,8 @@ impl Placer {
         }
     }
 
-    /// A host has gone down with data. Without a plan, the tasks that need the data are in no
-    /// queue yet, so nothing else would have the monitor look.
+    /// A host has gone down with data. Without a plan, the tasks that need the data are not queued
+    /// yet, so the monitor must be woken here.
     pub(super) fn note_lost_data(&mut self, cx: &mut Context, state: &mut State) {
         if let Self::Ready(_) = self {
             state.monitor.request_poll(cx);

@@ -26,7 +26,7 @@ pub(super) const VISITS_PER_FINISHED_TASK: u64 = 20;
 
 #[derive(Debug, Clone)]
 pub(super) struct Plan {
-    /// It holds the model as it was at this size, with the estimates of any stand-ins.
+    /// Its problem is the model as of `size`, with the estimates of any stand-ins.
     planner: Planner,
     size: Size,
     /// By task: its start in the last plan that held it.
@@ -38,8 +38,8 @@ pub(super) struct Plan {
     has_blocked_tasks: bool,
     /// The workers that could not be used when tasks were placed.
     absentees: BTreeSet<u32>,
-    /// Errors grow with the size of the workflow, and so does a pass. While no pass can be
-    /// afforded, a failed task is moved alone.
+    /// The number of errors and the cost of a pass both grow with the workflow, so passes are
+    /// rationed. Without credit, only the failed task moves.
     credit: Credit,
 }
 
@@ -88,7 +88,7 @@ impl Plan {
         self.credit.earn(VISITS_PER_FINISHED_TASK);
     }
 
-    /// Whether tasks have been placed without `worker`, which can now be used again.
+    /// Notes that `worker` is usable again. Returns whether tasks were placed while it was not.
     pub(super) fn welcome(&mut self, worker: u32) -> bool {
         self.absentees.remove(&worker)
     }
@@ -103,7 +103,7 @@ impl Plan {
         self.unplanned.insert(task, cx.now);
     }
 
-    /// Takes `tasks` and their descendants out of the plan, as far as they have yet to start.
+    /// Takes `tasks` and their descendants out of the plan, except those that have started.
     pub(super) fn take_out(&mut self, cx: &Context, state: &mut State, mut tasks: Vec<u32>) {
         while let Some(task) = tasks.pop() {
             if state.is_waiting(task) && !self.unplanned.contains(task) {
@@ -117,7 +117,7 @@ impl Plan {
         }
     }
 
-    /// Takes out all that the last pass queued.
+    /// Unqueues all tasks that the last pass queued.
     pub(super) fn dissolve(&mut self, cx: &Context, state: &mut State) {
         let sequence = core::mem::take(&mut self.sequence);
         self.take_out(cx, state, sequence);
@@ -210,8 +210,8 @@ impl Plan {
         }
     }
 
-    /// Puts a task whose parents have finished at the front of a queue: of those of `workers`, the
-    /// one where it ends first.
+    /// Puts a task whose parents have finished at the front of the queue of whichever of `workers`
+    /// ends it first.
     pub(super) fn put_first(
         &mut self,
         cx: &mut Context,
@@ -256,7 +256,7 @@ impl Plan {
             } else if status[place] == Status::Waiting
                 && !state.may_use(cx, task, state.home(cx, task))
             {
-                // Its host went down while the task was in no queue. The next poll sees to it.
+                // Its host went down while the task was in no queue. The next poll places it.
                 state.dequeue_all(cx, task);
                 state.displace(cx, task);
                 status[place] = Status::Blocked;
@@ -304,7 +304,8 @@ impl Plan {
                     return Ok(());
                 }
                 Err(Error::NoProcessor { task }) => {
-                    // All at once, or a workflow that has lost its hosts would take a pass for each.
+                    // Handle all such tasks now, or a workflow that has lost its hosts would take a
+                    // pass for each.
                     let is_open =
                         |it: u32| matches!(status[it as usize], Status::Waiting | Status::Failed);
                     let others = (0..cx.graph.tasks() as u32).filter(|&it| {
@@ -328,8 +329,8 @@ impl Plan {
         state.hold(cx, task, Hold::Host(Remedy::Reschedule));
     }
 
-    /// What the planner is told of each task. The `replanned` and the unplanned ones count as
-    /// failed. A task in error is blocked, and so are its descendants if that `spreads`.
+    /// The status of each task, for the planner. The `replanned` and the unplanned tasks count as
+    /// failed. A task in error is blocked, and so are its descendants if `spreads` is set.
     fn statuses(
         &mut self,
         cx: &Context,

@@ -1,8 +1,8 @@
 //! The strategies that plan ahead: when to plan, and which planned task starts next.
 //!
-//! New tasks, and hosts that come or retire, call for a new plan. That visits every task, so it is
-//! made only as often as the changes and the finished tasks pay for. Until then, a ready task that
-//! the plan does not hold goes to whichever idle worker would end it first.
+//! New tasks, and hosts that come or retire, call for a new plan. Planning visits every task, so it
+//! is amortised over the changes and the finished tasks. Until the next plan, a ready task that is
+//! unplanned goes to whichever idle worker would end it first.
 
 use alloc::collections::BTreeSet;
 use alloc::vec;
@@ -19,13 +19,13 @@ use crate::control::{Method, Planner};
 use crate::dag::{Edge, Placement, Scope};
 use crate::error::Error;
 
-/// A growing workflow is planned again once there have been this many changes and ends for each
-/// task of its last plan. So all its plans together cost less than twice its last.
+/// A growing workflow is planned again after this many changes and finished tasks for each task in
+/// its last plan. So all its plans together cost less than twice the last one.
 const EVENTS_PER_PLANNED_TASK: usize = 4;
-/// Up to about 100 tasks, that allows a plan after each.
+/// The initial credit. Up to about 100 tasks, it allows a new plan after every change.
 const EVENTS_AT_START: u64 = 20_000;
 
-/// A table of routes is rebuilt at about this many cells in the time of a visit to a task.
+/// Rebuilding this many cells of the table of routes costs about as much as a visit to a task.
 const ROUTES_PER_VISIT: usize = 16;
 
 #[derive(Debug, Clone)]
@@ -40,17 +40,17 @@ pub(crate) struct Planned {
     may_adapt: bool,
     growth: Changes,
     host_changes: Changes,
-    /// What the last plan for growth cost, which is paid before the next is made.
+    /// The cost of the last plan for new tasks, which must be earned back before the next.
     growth_debt: usize,
     /// Under `max_jobs`, workers whose next task could start, by the bits of its planned start.
     capped: BTreeSet<(u64, u32)>,
     /// Workers whose next task waits for another job of its user to end.
     held_back: BTreeSet<u32>,
-    /// The unplanned task for which no worker was idle, unless a worker has changed since.
+    /// An unplanned task that found no idle worker. Cleared when any worker changes.
     unplaced: Option<u32>,
 }
 
-/// Whether one kind of change has outdated the plan, and what may be spent on such changes.
+/// Whether one kind of change has outdated the plan, and the credit for replanning after that kind.
 #[derive(Debug, Clone)]
 struct Changes {
     is_due: bool,
@@ -94,7 +94,7 @@ impl Planned {
         self.growth.is_due = true;
     }
 
-    /// `host` is new, or else it is back.
+    /// Notes a host that is new, or back up.
     pub(super) fn note_host(&mut self, cx: &Context, state: &mut State, host: u32, is_new: bool) {
         let mut is_unused = false;
         for worker in cx.workers.on_host(host).filter(|&it| state.is_usable(cx, it)) {
@@ -106,7 +106,7 @@ impl Planned {
         }
     }
 
-    /// The `tasks` have lost their places on a host that retires.
+    /// Unplans `tasks`, which were queued on a host that retires.
     pub(super) fn take_back(&mut self, cx: &Context, state: &mut State, tasks: Vec<u32>) {
         self.host_changes.is_due |= !tasks.is_empty();
         self.plan.take_out(cx, state, tasks);
@@ -236,7 +236,7 @@ impl Planned {
         }
         (self.growth.is_due, self.host_changes.is_due) = (false, false);
         let how = (&self.method, Scope::Unfinished);
-        // A method may be unable to plan what has been added, as a given plan is.
+        // Some methods cannot plan added tasks, such as one that follows a given plan.
         if self.plan.replan(cx, state, &[], Reason::Adapt, how).is_err() {
             self.plan.dissolve(cx, state);
         }

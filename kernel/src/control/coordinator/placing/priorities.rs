@@ -9,8 +9,8 @@ use crate::control::coordinator::context::Context;
 use crate::control::coordinator::state::State;
 use crate::dag::{self, Edge, Problem, Route};
 
-/// A new edge can lengthen the path from every ancestor. That is followed up at once in a small
-/// graph, and in a large one once enough events have passed to pay for it.
+/// A new edge can lengthen the path from every ancestor. That is propagated at once in a small
+/// graph, and in a large one after enough events to amortise it.
 const VISITS_AT_START: u64 = 50_000;
 const VISITS_PER_EVENT: u64 = 2;
 

@@ -130,13 +130,13 @@ impl ReadyTasks {
 
     pub(super) fn add_edge(&mut self, cx: &Context, state: &mut State, edge: Edge) {
         self.priorities.iter_mut().for_each(|it| it.add_edge(cx, state, edge));
-        // Its place among the ready tasks stands if the parent has finished.
+        // If the parent has finished, the child stays ready and keeps its place.
         if state.queues.contains(edge.to) || !state.catalog.is_finished(edge.from) {
             self.take_back(cx, state, edge.to);
         }
     }
 
-    /// Takes `task` from its hosts, and lets it wait anew.
+    /// Takes `task` off its hosts, and requeues it.
     pub(super) fn take_back(&mut self, cx: &Context, state: &mut State, task: u32) {
         state.dequeue_all(cx, task);
         self.remove(cx, task);

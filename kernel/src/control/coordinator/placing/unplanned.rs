@@ -7,9 +7,9 @@ use alloc::vec::Vec;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Unplanned {
-    /// By task, if it is unplanned: the bits of the time that sets its turn.
+    /// By task, if it is unplanned: the bits of the time by which it is ordered.
     turns: Vec<Option<u64>>,
-    /// Those that were ready when last seen, in turn.
+    /// The tasks that were ready when last seen, in that order.
     ready: BTreeSet<(u64, u32)>,
 }
 
@@ -39,7 +39,7 @@ impl Unplanned {
         !self.ready.is_empty()
     }
 
-    /// The first in turn of those for which `is_ready` still holds.
+    /// The first task in order for which `is_ready` still holds.
     pub(super) fn first_ready(&mut self, is_ready: impl Fn(u32) -> bool) -> Option<u32> {
         while !is_ready(self.ready.first()?.1) {
             self.ready.pop_first();

@@ -12,7 +12,7 @@ use crate::control::coordinator::context::TimerKey;
 pub(crate) struct LiveAttempt {
     pub(crate) number: u32,
     pub(crate) worker: u32,
-    /// When it began to run, or else when it was told to.
+    /// When it began to run or, until that is reported, when it was told to start.
     pub(crate) since: f64,
     pub(crate) timeout: Option<TimerKey>,
     has_started: bool,
@@ -40,7 +40,7 @@ impl Attempts {
         self.made[task as usize]
     }
 
-    /// Counts attempts that never were live here.
+    /// Counts attempts that were made before a restart.
     pub(crate) fn count(&mut self, task: u32, attempts: u32) {
         self.made[task as usize] = self.made(task).saturating_add(attempts);
     }
@@ -67,7 +67,7 @@ impl Attempts {
         number
     }
 
-    /// Returns its worker, unless it had started or is over.
+    /// Marks an attempt as started, and returns its worker. `None` if it had started or is over.
     pub(crate) fn note_started(&mut self, attempt: Attempt, now: f64) -> Option<u32> {
         let live = self.get_mut(attempt).filter(|live| !live.has_started)?;
         (live.has_started, live.since) = (true, now);
@@ -78,7 +78,8 @@ impl Attempts {
         self.get_mut(attempt).into_iter().for_each(|live| live.timeout = Some(timer));
     }
 
-    /// Returns its worker and the resources to free, unless it had exited or is over.
+    /// Marks an attempt as exited, and returns its worker and the resources to free. `None` if it
+    /// had exited or is over.
     pub(super) fn exit(&mut self, attempt: Attempt) -> Option<(u32, Claim)> {
         let live = self.get_mut(attempt)?;
         let held = (live.worker, live.claim.take()?);

@@ -135,7 +135,7 @@ impl Catalog {
         }
     }
 
-    /// A task whose state has been set since it was last given.
+    /// Pops a task whose state has changed since it was last logged.
     pub(crate) fn take_changed(&mut self) -> Option<u32> {
         self.changed.pop()
     }

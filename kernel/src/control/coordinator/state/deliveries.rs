@@ -27,7 +27,7 @@ struct Delivery {
     made_by: Option<u32>,
 }
 
-/// What comes of asking for an edge's data at a host.
+/// The result of asking for an edge's data at a host.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Supply {
     /// It was there already, or is on its way.
@@ -38,7 +38,7 @@ pub(super) enum Supply {
     Lost,
 }
 
-/// What a host may have had since it last went down.
+/// The data that a host may have held since it last went down.
 #[derive(Debug, Clone, Default)]
 struct Holdings {
     was_used: bool,
@@ -56,7 +56,7 @@ pub(crate) struct Deliveries {
     by_host: Vec<Holdings>,
     /// The tasks whose output is lost.
     lost: BTreeSet<u32>,
-    /// The edge and the host of each delivery that was dropped, of which a late report may come.
+    /// The edge and the host of each dropped delivery, kept to recognise late reports.
     dropped: BTreeSet<(u32, u32)>,
 }
 
@@ -193,8 +193,9 @@ impl Deliveries {
         }
     }
 
-    /// Marks the outputs on `host` as lost, and gives the edges whose deliveries it may have had a
-    /// part in. Gives nothing for a host that has had no task, as idle hosts may fail very often.
+    /// Marks the outputs on `host` as lost, and returns the edges whose data it may have sent or
+    /// received. Returns `None` at once for a host that has had no task, as idle hosts may fail
+    /// very often.
     pub(super) fn lose(&mut self, cx: &Context, host: u32) -> Option<Vec<u32>> {
         let Holdings { was_used, outputs, mut edges } =
             core::mem::take(&mut self.by_host[host as usize]);

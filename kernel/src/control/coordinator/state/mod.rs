@@ -1,5 +1,5 @@
-//! Where one execution stands. Each part keeps its own books and knows no other; the steps here
-//! keep them in line. None of it decides where a task goes, or what is done about an error.
+//! The state of one execution. Its parts are independent, and the methods here keep them
+//! consistent. Nothing here decides where a task goes, or what is done about an error.
 
 mod attempts;
 mod catalog;
@@ -109,7 +109,8 @@ impl State {
         self.resources.is_mine(worker) && cx.hosts.is_up(host) && !cx.hosts.is_retired(host)
     }
 
-    /// Whether `worker`, were it up and idle, could take `task` but for any bar.
+    /// Whether `worker` could take `task` if it were up and idle, ignoring bars from earlier
+    /// failures.
     pub(super) fn could_take(&self, cx: &Context, task: u32, worker: u32) -> bool {
         self.resources.is_mine(worker)
             && !cx.hosts.is_retired(cx.workers.host(worker))
@@ -245,7 +246,7 @@ impl State {
         self.monitor.hold(cx, task, hold);
     }
 
-    /// A copy of `task` has lost its place in a queue, by no fault of its own.
+    /// Handles a copy of `task` that has lost its place in a queue without failing.
     pub(super) fn displace(&mut self, cx: &mut Context, task: u32) {
         if !self.has_copy(task) {
             self.monitor.note_error(task, ErrorClass::Physical);
@@ -327,8 +328,8 @@ impl State {
         }
     }
 
-    /// Logs the placement that the schedule has for `task`. If it `has_moved`, its inputs have yet
-    /// to leave.
+    /// Logs the placement of `task` in the schedule. If it `has_moved`, its inputs have not been
+    /// sent yet.
     pub(super) fn record_placement(
         &self,
         cx: &mut Context,

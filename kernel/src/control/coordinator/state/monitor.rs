@@ -1,4 +1,4 @@
-//! The monitor's books: the tasks in error, what they wait for, and what has gone wrong so far.
+//! The monitor's state: the tasks in error, what they wait for, and each task's failures so far.
 //!
 //! It asks to be woken only for polls that will find something.
 
@@ -11,7 +11,7 @@ use crate::control::coordinator::{ErrorClass, Remedy};
 /// What a task in error waits for.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Hold {
-    /// The next poll. It has `failed` itself, or else only its host has.
+    /// The next poll. `failed` is false if only the task's host went down.
     Poll { failed: bool },
     /// The end of the delay before a retry.
     Delay,
@@ -28,7 +28,7 @@ struct Troubles {
     /// How often it was queued on a host that went down.
     displacements: u32,
     last_error: Option<ErrorClass>,
-    /// The workers that it is kept from, and how many of them date from before its last success.
+    /// The workers that it may not run on, and how many of those bars predate its last success.
     barred: Vec<u32>,
     old_bars: usize,
 }
@@ -86,7 +86,7 @@ impl Monitor {
         self.troubles.entry(task).or_default()
     }
 
-    /// A task that is in error with no fault of its own lacks a host.
+    /// The class of the task's error. A task in error that has not failed has lost its host.
     pub(crate) fn error_class(&self, task: u32) -> ErrorClass {
         self.troubles.get(&task).and_then(|it| it.last_error).unwrap_or(ErrorClass::Physical)
     }
@@ -111,12 +111,12 @@ impl Monitor {
         self.troubles(task).displacements += 1;
     }
 
-    /// The workers that `task` is kept from.
+    /// The workers that `task` may not run on.
     pub(crate) fn bars(&self, task: u32) -> &[u32] {
         self.troubles.get(&task).map_or(&[], |it| &it.barred)
     }
 
-    /// Each pair of a task and a worker that it is kept from.
+    /// Each pair of a task and a worker that it may not run on.
     pub(crate) fn all_bars(&self) -> impl Iterator<Item = (u32, u32)> {
         self.troubles.iter().flat_map(|(&task, it)| it.barred.iter().map(move |&at| (task, at)))
     }

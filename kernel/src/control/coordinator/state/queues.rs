@@ -29,7 +29,7 @@ pub(crate) enum Position {
 pub(crate) struct Queues {
     /// By task.
     copies: Vec<Vec<Queued>>,
-    /// By worker: tasks in order. One that has no copy there any more is passed over.
+    /// By worker: tasks in order. Entries for copies that have been removed are skipped.
     queues: Vec<VecDeque<u32>>,
     /// How many copies there are.
     len: usize,
@@ -46,7 +46,7 @@ impl Queues {
         self.queues.push(VecDeque::new());
     }
 
-    /// Begins again with so many workers. No task may be queued.
+    /// Resets the queues for a new number of workers. No task may be queued.
     pub(super) fn reset(&mut self, workers: usize) {
         (self.queues, self.dirty) = (vec![VecDeque::new(); workers], Vec::new());
     }
@@ -95,14 +95,15 @@ impl Queues {
         self.mark(worker);
     }
 
-    /// Takes `task` out of the queue of `worker`. If it was there, gives what it held.
+    /// Takes `task` out of the queue of `worker`. If it was there, returns its claim on resources.
     pub(super) fn remove(&mut self, task: u32, worker: u32) -> Option<Option<Claim>> {
         let copies = &mut self.copies[task as usize];
         let copy = copies.remove(copies.iter().position(|copy| copy.worker == worker)?);
         if copies.is_empty() {
             *copies = Vec::new();
         }
-        // Such a queue is short, and is not worked off from its front.
+        // A queue of tasks that hold resources is short and not served in order, so remove the
+        // entry now.
         if copy.claim.is_some() {
             self.queues[worker as usize].retain(|&other| other != task);
         }
@@ -111,15 +112,15 @@ impl Queues {
         Some(copy.claim)
     }
 
-    /// Drops the places of the tasks that have left, so that those can be queued in a new order.
+    /// Drops stale entries, so that their tasks can be queued again in a new order.
     pub(crate) fn compact(&mut self) {
         for (worker, queue) in (0..).zip(&mut self.queues) {
             queue.retain(|&task| self.copies[task as usize].iter().any(|it| it.worker == worker));
         }
     }
 
-    /// Whether all `inputs` of the copy of `task` on `worker` are there. One that was found is not
-    /// looked for again.
+    /// Whether all `inputs` of the copy of `task` on `worker` have arrived. Inputs found earlier
+    /// are not checked again.
     pub(super) fn has_inputs(
         &mut self,
         (task, worker): (u32, u32),
@@ -134,7 +135,7 @@ impl Queues {
         })
     }
 
-    /// `worker` may be able to start something.
+    /// Marks `worker` as dirty: it may be able to start something.
     pub(crate) fn mark(&mut self, worker: u32) {
         self.dirty.push(worker);
     }

@@ -1,5 +1,6 @@
-//! Workers that take messages: sending their next chunk ahead of time, and taking back tasks that
-//! they have not started. The supervisor reads the scheduler's books, and returns what is to be done.
+//! Supervises the workers that take messages: sends their next chunk ahead of time, and recalls
+//! tasks that they have not started. The supervisor only reads the scheduler, and returns orders
+//! for the dispatcher to carry out.
 //!
 //! A worker with unstarted tasks is asked for them
 //! - when its first chunk has run for a few round trips, when a later one is late, and when
@@ -21,15 +22,15 @@ use super::queue::{Line, Queue};
 use super::{Books, earlier};
 use crate::chunk::{Lease, Policy, Progress, Worker, WorkerId};
 
-/// A recall takes one round trip, and getting the tasks out again another. So a first chunk is left
-/// to run for that long, and a worker keeps what it would start in that time. A front-end asks
-/// for more while it has that much left.
+/// A recall takes one round trip, and handing the tasks out again takes another. So a first chunk
+/// runs for two round trips before it is checked, a recalled worker keeps what it would start in
+/// that time, and a front-end asks for more when it has that much work left.
 pub(super) const RETURN_TRIPS: f64 = 2.0;
-/// An answer is given up on after this many times the longest round trip yet seen, since giving up on
-/// a live worker has its tasks run twice.
+/// A recall times out after this many times the longest round trip seen. The margin is wide, since
+/// timing out a live worker makes its tasks run twice.
 const ANSWER_TRIPS: f64 = 4.0;
-/// No chunk is sent ahead to save a wait of less than this part of the worker's backlog: its tasks
-/// might be stuck behind a long one.
+/// No chunk is prefetched to save a wait below this fraction of the worker's backlog, since the
+/// chunk might be stuck behind a long task.
 const NEGLIGIBLE: f64 = 0.02;
 /// The most leases that are queued at a worker, which bounds the answer to a recall.
 const MOST_QUEUED: usize = 8;
@@ -63,14 +64,14 @@ pub(super) struct Supervisor {
     trips: Trips,
     /// Workers that may have unstarted tasks, by when to check on them.
     checks: Queue,
-    /// The same, by when their last report should have come.
+    /// The same workers, by when their last report is expected.
     finishes: Queue,
-    /// Workers that have been asked, by when the wait for their answer starts to count.
+    /// Workers with an unanswered recall, by when its timeout starts.
     unanswered: Queue,
-    /// Those that were due again at the time `postponed_at` of their last recall.
+    /// Workers that fell due again at the very instant of their last recall, `postponed_at`.
     postponed: Vec<WorkerId>,
     postponed_at: f64,
-    /// Busy workers that may need their next chunk, in the order of their news.
+    /// Busy workers that may need their next chunk, in the order of their last update.
     short: Line,
     with_unstarted: u64,
     job_began_at: f64,
@@ -90,7 +91,7 @@ impl Supervisor {
         }
     }
 
-    /// The worker's leases have ended.
+    /// Forgets a worker. Its leases must have ended.
     pub(super) fn left<P: Policy>(&mut self, books: &Books<P>, worker: WorkerId) {
         self.update(books, worker);
         self.watches.get_mut(worker.0 as usize).map(Option::take);
@@ -100,14 +101,15 @@ impl Supervisor {
         self.watch_mut(worker).map(Watch::mark_front_end);
     }
 
-    /// Its first request came `delay_s` after it joined. Returns its round trip.
+    /// Estimates a worker's round trip from the `delay_s` between its joining and its first
+    /// request.
     pub(super) fn guess_trip(&mut self, worker: WorkerId, delay_s: f64) -> Option<f64> {
         let watch = self.watches.get_mut(worker.0 as usize)?.as_mut()?;
         watch.trip = self.trips.guess(delay_s);
         Some(watch.trip.seconds())
     }
 
-    /// Takes in a sample of its round trip, and returns the estimate.
+    /// Records a sample of a worker's round trip, and returns the new estimate.
     pub(super) fn time_trip(&mut self, worker: WorkerId, trip_s: f64) -> Option<f64> {
         let watch = self.watches.get_mut(worker.0 as usize)?.as_mut()?;
         watch.trip = self.trips.time(watch.trip, trip_s);
@@ -126,7 +128,7 @@ impl Supervisor {
         self.time_trip(lease.worker, trip_s)
     }
 
-    /// `lease` may be a copy.
+    /// Notes a new lease, which may be a copy.
     #[inline]
     pub(super) fn granted<P: Policy>(&mut self, books: &Books<P>, lease: &Lease) {
         let Some(watch) = self.watch_mut(lease.worker) else { return };
@@ -137,8 +139,8 @@ impl Supervisor {
         self.update(books, lease.worker);
     }
 
-    /// A worker has reported, which may be its answer to a recall. No worker has had a chunk for
-    /// `quiet_s`.
+    /// Notes a worker's report, which may answer a recall. `quiet_s` is the time since any worker
+    /// last got a chunk.
     #[inline]
     pub(super) fn heard<P: Policy>(
         &mut self,
@@ -180,7 +182,7 @@ impl Supervisor {
     }
 }
 
-/// Questions.
+/// Queries.
 impl Supervisor {
     #[inline]
     fn watch(&self, worker: WorkerId) -> Option<&Watch> {
@@ -209,7 +211,7 @@ impl Supervisor {
         self.with_unstarted
     }
 
-    /// Whether a request from this worker has crossed a chunk that was sent ahead.
+    /// Whether this worker has a prefetched chunk on its way, so that its request needs no answer.
     #[inline]
     pub(super) fn is_supplied(&self, worker: WorkerId) -> bool {
         self.watch(worker).is_some_and(Watch::is_busy_core)
@@ -230,7 +232,7 @@ impl Supervisor {
         earlier(check_at, earlier(time(self.finishes.first()), time(self.next_expiry(books))))
     }
 
-    /// When to give up on the oldest recall. There must be a task's time to go by.
+    /// When the oldest recall times out. There is no timeout until a task has been timed.
     fn next_expiry<P: Policy>(&self, books: &Books<P>) -> Option<(f64, WorkerId)> {
         let (from, worker) = self.unanswered.first().filter(|_| books.job().may_copy)?;
         let task_s = self.watch(worker)?.task_s(books.outlook(worker)?);
@@ -251,7 +253,7 @@ impl Supervisor {
         }
     }
 
-    /// Whether what it has queued would not last from its next report until the answer.
+    /// Whether the worker's queued tasks would last less than a round trip.
     fn runs_short<P: Policy>(&self, books: &Books<P>, worker: WorkerId) -> Option<bool> {
         let watch = self.watch(worker).filter(|watch| !watch.is_recalled())?;
         let Some(outlook) = books.outlook(worker) else {
@@ -265,8 +267,8 @@ impl Supervisor {
         Some(count < MOST_QUEUED && missing > NEGLIGIBLE * (running + queued))
     }
 
-    /// What is to be done now, while `idle` workers wait with nothing to give them. All workers
-    /// together have so many `slots`.
+    /// The next order, given `idle` workers that wait while no task does. `slots` is the total of
+    /// all workers.
     pub(super) fn next_order<P: Policy>(
         &mut self,
         books: &Books<P>,
@@ -280,7 +282,7 @@ impl Supervisor {
         let due = |first: Option<(f64, WorkerId)>| first.filter(|it| it.0 <= now).map(|it| it.1);
         loop {
             let (worker, within_s) = if let Some(worker) = due(self.checks.first()) {
-                // The first requests of others may have shown since that messages take longer.
+                // Other workers' first requests may since have raised the estimate of a round trip.
                 self.update(books, worker);
                 if self.checks.number(worker).is_none_or(|at| at > now) {
                     continue;
@@ -302,7 +304,7 @@ impl Supervisor {
         }
     }
 
-    /// Passes on a recall from above to the workers that hold more than it lets them keep.
+    /// Forwards the parent's recall to the workers that hold more than `within_s` of work.
     pub(super) fn recall_all(&mut self, now: f64, within_s: f64) -> impl Iterator<Item = Recall> {
         let full = self.finishes.last_to_first().take_while(|&(at, _)| at > now + within_s);
         full.collect::<Vec<_>>().into_iter().filter_map(move |(_, worker)| {
@@ -321,8 +323,9 @@ impl Supervisor {
         Some(Recall { worker, within_s })
     }
 
-    /// While nobody is idle, a worker keeps what it will start in good time. At a front-end no task
-    /// is stuck behind another, so that keeps enough for half of the time that the job has left.
+    /// The seconds of work that a worker may keep at a routine check: what it will start before it
+    /// would count as late. A front-end keeps half of the job's remaining time, since its tasks are
+    /// not stuck behind one another.
     fn kept_at_check_s<P: Policy>(&self, books: &Books<P>, worker: WorkerId, slots: u64) -> f64 {
         let job = books.job();
         if self.is_front_end(worker) && job.remaining > slots {
@@ -336,14 +339,14 @@ impl Supervisor {
         outlook.map_or(0.0, |outlook| outlook.late_at - job.now)
     }
 
-    /// The worker that will be busy longest, if one of the `idle` could start its last task sooner and
-    /// not enough have been asked.
+    /// The worker that will be busy longest, if an idle worker could start its last task sooner and
+    /// fewer than `idle` recalls are pending.
     fn fullest<P: Policy>(&self, books: &Books<P>, idle: usize) -> Option<WorkerId> {
         let (now, (finish_at, worker)) = (books.job().now, self.finishes.last_to_first().next()?);
         let watch = self
             .watch(worker)
             .filter(|it| self.unanswered.len() < idle && !it.is_left_alone(now))?;
-        // A front-end's last tasks can be copied only once it has said which they are.
+        // A front-end's last tasks can be copied only once it has reported which tasks remain.
         let is_vague = watch.has_many_slots() && books.leases(worker).any(|it| it.size > 1);
         let outlook = books.outlook(worker).filter(|_| !is_vague);
         let last_starts_at = finish_at - outlook.map_or(0.0, |it| watch.task_s(it) + it.overhead_s);

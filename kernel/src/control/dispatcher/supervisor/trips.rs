@@ -1,18 +1,18 @@
-//! Round trips: the time from a message to a worker until its answer is served.
+//! Round-trip times: from sending a message to a worker until its answer is handled.
 
-/// Each sample moves the mean over all workers by this part, as in TCP's estimator.
+/// The weight of a new sample in the mean over all workers, as in TCP's estimator.
 const GAIN: f64 = 0.125;
 
-/// Over all workers.
+/// Round-trip statistics over all workers.
 #[derive(Debug, Default)]
 pub(super) struct Trips {
     pub(super) mean_s: f64,
     pub(super) longest_s: f64,
-    /// The longest that a first request suggests.
+    /// The longest round trip estimated from a first request.
     pub(super) longest_guess_s: f64,
 }
 
-/// Of one worker.
+/// One worker's round trip, in seconds.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Trip {
     Guessed(f64),

@@ -1,4 +1,4 @@
-//! What is known of one supervised worker, and when to ask it next.
+//! The state of one supervised worker, and when to recall its tasks next.
 //!
 //! ```text
 //! Idle --a lease--> Running --a recall--> Recalled --its answer--> Answered
@@ -12,12 +12,13 @@
 use super::trips::Trip;
 use crate::chunk::{Job, Lease, LeaseId, Outlook, Progress, Worker};
 
-/// A worker is asked how far it has got once its death would cost this part of the job,
+/// A worker is asked for a progress report once its death would lose this fraction of the job.
 const AT_RISK: f64 = 0.01;
-/// but no more often than this many requests take, or the asking would cost more than it saves.
+/// Progress reports are at least this many round trips apart, or they would cost more than they
+/// save.
 const SAVE_TRIPS: f64 = 20.0;
-/// After an answer, a worker is left alone for this part of the time since the last chunk. Recalls
-/// during a long task thus grow only with the logarithm of its length.
+/// After an answer, a worker is not recalled for this fraction of the time since the last chunk. So
+/// the number of recalls during a long task grows only with the logarithm of its length.
 const BACKOFF: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,7 +26,7 @@ enum State {
     Idle,
     Running,
     Recalled,
-    /// It is not asked again before these times: for the sake of idle workers, and at a check.
+    /// The earliest times of the next recall: on behalf of idle workers, and as a routine check.
     Answered {
         for_idle_at: f64,
         for_check_at: f64,
@@ -34,7 +35,7 @@ enum State {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// It asks when it has run out, so its next chunk must be sent unasked.
+    /// Asks only when it has run out, so its next chunk must be sent unasked.
     Core,
     AsksEarly,
     FrontEnd,
@@ -46,13 +47,13 @@ pub(super) struct Watch {
     kind: Kind,
     slots: u32,
     pub(super) trip: Trip,
-    /// The tasks that it holds, counted only as far as one more than its slots.
+    /// How many tasks the worker holds. Counting stops once that exceeds its slots.
     held: u64,
     has_done_a_task: bool,
     granted_at: f64,
     heard_at: f64,
     recalled_at: Option<f64>,
-    /// The lease that it got when it held no other.
+    /// The last lease that it got while idle, which therefore did not queue.
     unqueued: Option<LeaseId>,
 }
 
@@ -94,7 +95,8 @@ impl Watch {
         }
     }
 
-    /// Notes a report, which may answer a recall. No worker has had a chunk for `quiet_s`.
+    /// Notes a report, which may answer a recall. `quiet_s` is the time since any worker last got a
+    /// chunk.
     pub(super) fn heard(&mut self, now: f64, has_done_a_task: bool, answers: bool, quiet_s: f64) {
         self.has_done_a_task |= has_done_a_task;
         self.heard_at = now;
@@ -105,9 +107,9 @@ impl Watch {
         }
     }
 
-    /// Returns when the wait for an answer starts to count, which is the later the more a silent
-    /// worker may have done. Returns none if it has been asked at this very instant: where messages
-    /// take no time, asking again could go on for ever.
+    /// Marks the worker as recalled, and returns when the timeout starts: the older its chunk, the
+    /// later, since more work would be lost. Returns `None` if it was already recalled at this
+    /// instant, which with zero latency would otherwise loop for ever.
     pub(super) fn recall(&mut self, now: f64) -> Option<f64> {
         (self.recalled_at.replace(now) != Some(now)).then(|| {
             self.state = State::Recalled;
@@ -125,9 +127,9 @@ impl Watch {
         }
     }
 
-    /// When to check on it, and when to ask it if others are idle. There are no such times if it has
-    /// nothing to give back, or has been asked. Before its first result, a check is due `first_check_s`
-    /// after the grant.
+    /// When the next routine check is due, and when to recall on behalf of idle workers. `None` if
+    /// the worker has nothing to give back, or a recall is pending. Before its first result, a
+    /// check is due `first_check_s` after the grant.
     pub(super) fn due_times(
         &self,
         job: &Job,
@@ -192,7 +194,7 @@ impl Watch {
         self.kind == Kind::Core && self.state != State::Idle
     }
 
-    /// Whether it holds only a first task, and has never been asked for one back.
+    /// Whether it holds only its first task, and has never been recalled.
     pub(super) fn is_on_first_task(&self) -> bool {
         self.held == 1 && !self.has_done_a_task && self.recalled_at.is_none()
     }

@@ -1,9 +1,9 @@
 //! Neighbour diffusion. Tasks start evenly spread over the workers, which form a ring. Each runs its
-//! queue a task at a time, reports to the coordinator, and pulls from its fullest neighbour.
+//! queue a task at a time, reports to the master, and pulls from its fullest neighbour.
 //!
 //! ```text
-//!  worker -- PullAsked --> neighbour        worker ------ Reported --> coordinator
-//!  worker <-- Delivered -- neighbour        next alive <-- Delivered -- coordinator, after a death
+//!  worker -- PullAsked --> neighbour        worker ------ Reported --> master
+//!  worker <-- Delivered -- neighbour        next alive <-- Delivered -- master, after a death
 //! ```
 //!
 //! Looking at the neighbours' queue lengths is free and instant; moving tasks is not.
@@ -28,7 +28,7 @@ use crate::world::{self, Record, Simulation, World};
 pub(super) struct Ring {
     rule: Diffusion,
     hosts: Vec<HostId>,
-    /// For each worker, the routes to and from the coordinator, and then each neighbour.
+    /// For each worker, the routes to and from the master, and then each neighbour.
     ways: Vec<[Route; 2]>,
     pub(super) routes: Routes,
 }
@@ -90,7 +90,7 @@ struct Run<'a> {
     workers: Vec<WorkerState>,
     /// Tasks on the move.
     parcels: Slab<Backlog>,
-    /// Tasks that wait at the coordinator for any worker to come back.
+    /// Tasks that wait at the master for any worker to come back.
     stranded: Backlog,
 }
 
@@ -135,7 +135,7 @@ impl Ring {
         self.rule.neighbours(worker, self.hosts.len() as u32)
     }
 
-    /// The routes out and back; way 0 leads to the coordinator.
+    /// The routes out and back; way 0 leads to the master.
     fn way(&self, worker: u32, way: u32) -> [Path<'_>; 2] {
         let first = worker as usize * (self.ways.len() / self.hosts.len());
         self.ways[first + way as usize].map(|route| self.routes.path(route))
@@ -318,7 +318,7 @@ impl Run<'_> {
         }
     }
 
-    /// The coordinator sends tasks to the first worker from `start` on that is alive.
+    /// The master sends tasks to the first worker from `start` on that is alive.
     fn reassign(&mut self, start: u32, tasks: Backlog) {
         if tasks.len == 0 {
             return;

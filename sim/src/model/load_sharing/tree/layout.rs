@@ -9,7 +9,7 @@ use crate::platform::{HostId, Route, Routes};
 
 pub(super) const ROOT: u32 = 0;
 
-/// The coordinator, a front-end, or the leader of a group.
+/// The master, a front-end, or the leader of a group.
 #[derive(Debug, Clone)]
 pub(super) struct Hub {
     pub(super) host: HostId,
@@ -78,7 +78,7 @@ impl Layout {
         let domains = hosts.iter().zip(&children);
         let domains: Vec<_> =
             domains.map(|(hosts, clusters)| Domain { hosts, groups, clusters }).collect();
-        // A coordinator over one cluster would only pass chunks to itself.
+        // A master over one cluster would only pass chunks to itself.
         let root = match top[..] {
             [only] if clusters[only].hosts.contains(&setting.workers.coordinator) => domains[only],
             _ => Domain { hosts: &[], groups, clusters: &top },

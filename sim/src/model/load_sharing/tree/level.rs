@@ -86,7 +86,7 @@ impl Level {
 }
 
 impl Tree {
-    /// What the coordinator's policy is told in a run.
+    /// What the master's policy is told in a run.
     pub(in crate::model::load_sharing) fn told(
         &self,
         setting: &Setting,

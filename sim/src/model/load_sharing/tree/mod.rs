@@ -230,7 +230,7 @@ impl<'a> Run<'a> {
         (ROOT + 1..self.hubs.len() as u32).for_each(|hub| self.poll(hub));
     }
 
-    /// Gives the coordinator the next tasks to arrive, which are all of them by default.
+    /// Gives the master the next tasks to arrive, which are all of them by default.
     fn add_tasks(&mut self) {
         let (workload, first) = (&self.setting.workload, self.arrived_tasks);
         let left = workload.tasks - first;

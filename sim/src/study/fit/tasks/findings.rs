@@ -73,7 +73,7 @@ fn describe_dispatch(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
     fit.set("dispatch_cost_s", costs.parallel_s);
     fit.set("service_time_s", costs.serial_s);
     fit.findings.push(format!(
-        "A dispatch takes {} at the coordinator, one at a time, and then {} on the worker.",
+        "A dispatch takes {} at the master, one at a time, and then {} on the worker.",
         time(costs.serial_s),
         time(costs.parallel_s)
     ));
@@ -82,7 +82,7 @@ fn describe_dispatch(fitted: &[TaskRun], costs: &Costs, fit: &mut Fit) {
         fit.undetermined.push(reason.to_owned());
     }
     if overheads().all(|it| it.is_saturated) {
-        let reason = "Whether there were more workers: the coordinator was too busy to use them.";
+        let reason = "Whether there were more workers: the master was too busy to use them.";
         fit.undetermined.push(reason.to_owned());
     }
     let reason = "Start-up that is inside a task's own time, such as a shell's: taken as work.";

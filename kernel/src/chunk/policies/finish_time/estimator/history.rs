@@ -2,11 +2,11 @@
 
 use libm::sqrt;
 
-/// History does not fade below this many tasks times their squared variation, which keeps the
-/// error of the mean near 1/8 when chunks get small.
+/// Old samples fade only while the history holds more than this many tasks times their squared
+/// coefficient of variation. That keeps the error of the mean near 1/8 when chunks get small.
 const WINDOW: f64 = 64.0;
-/// A chunk this many times longer or shorter than chance explains means that something has changed.
-/// Smaller changes are left to fading, which follows them within a few chunks.
+/// A chunk that is this many times longer or shorter than chance explains restarts the history.
+/// Smaller changes are followed within a few chunks, as old samples fade.
 pub(super) const SURPRISE: f64 = 2.0;
 
 /// Tasks that are done, their time summed over slots, and how many start-ups that time includes.
@@ -18,7 +18,7 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    /// The seconds without start-ups. A start-up cost that is overrated must not make them 0.
+    /// The seconds less start-ups. It stays positive even if the start-up cost is overestimated.
     pub(super) fn work_s(&self, startup_s: f64) -> f64 {
         (self.seconds - self.startups * startup_s).max(self.seconds / WINDOW)
     }
@@ -39,8 +39,8 @@ pub(super) struct History {
 }
 
 impl History {
-    /// Takes in a sample, where task times have the squared coefficient of variation `noise`.
-    /// Returns the sample's own estimate of that, unless the history starts afresh with it.
+    /// Adds a sample. `noise` is the squared coefficient of variation of task times. Returns the
+    /// sample's own estimate of `noise`, or `None` if the sample restarted the history.
     pub(super) fn add(&mut self, new: Sample, noise: f64, startup_s: f64) -> Option<f64> {
         let (old, task_s) = (self.sum, new.task_s(startup_s));
         let (mean_s, best_s) = (old.task_s(startup_s), self.best_task_s);

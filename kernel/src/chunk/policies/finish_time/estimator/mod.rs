@@ -1,5 +1,5 @@
-//! All that is measured: the time of a task and its spread, how workers differ, what a chunk costs,
-//! and how often one fails. Nothing is decided here.
+//! The measurements: the time of a task and its spread, how workers differ, what a chunk costs, and
+//! how often chunks fail. Nothing is decided here.
 
 mod history;
 mod pool;
@@ -16,10 +16,11 @@ use crate::chunk::{Job, Lease, Worker};
 const SHORTEST_S: f64 = 1e-12;
 /// Keeps rates positive and their products finite.
 const LONGEST_S: f64 = 1e50;
-/// The noise is a mean over this many chunks, which brings its error down to about a quarter.
+/// The variance of task times is averaged over this many chunks, which brings its error down to
+/// about a quarter.
 const NOISE_WINDOW: f64 = 32.0;
-/// The variance of workers' speeds that is taken for granted, relative to their mean: about a factor
-/// of two either way. The further the noise exceeds it, the more tasks it takes to show a difference.
+/// The prior variance of workers' speeds, relative to their mean: about a factor of two either way.
+/// The more task times vary beside this, the more tasks it takes to tell workers apart.
 const SPEED_VARIANCE: f64 = 0.5;
 
 /// What is known of one worker.
@@ -27,16 +28,16 @@ const SPEED_VARIANCE: f64 = 0.5;
 pub(super) struct Estimate {
     slots: f64,
     history: History,
-    /// Of its last chunk, and of its present one so far.
+    /// The size and time of its last chunk, and of its current chunk so far.
     last_timing: Timing,
     timing: Timing,
     /// Tasks per second over all slots, as believed; 0 until measured.
     rate: f64,
-    /// The rate that the pool counts on: 0 while the worker is left out, less while it is late.
+    /// Its rate in the pool's sums: 0 while it is left out, and below `rate` while it is late.
     counted_rate: f64,
     /// Tasks in its running leases.
     held: u64,
-    /// Those of them that were not known to be done at the time `since`.
+    /// How many of the held tasks were not known to be done at the time `since`.
     pending: f64,
     since: f64,
     /// The seconds that it loses between one chunk and the next.
@@ -61,13 +62,13 @@ impl Estimate {
         if self.held > 0 { now - self.since } else { 0.0 }
     }
 
-    /// How many tasks its rate rests on.
+    /// How many tasks its rate was measured on.
     pub(super) fn evidence(&self) -> f64 {
         self.history.sum.tasks
     }
 
-    /// Its time for a task if it is given the benefit of the doubt: one bad chunk may have been a
-    /// stall or a long task. It is 0 until two chunks are done.
+    /// An optimistic time for a task, since one bad chunk may have been a stall or a long task. It
+    /// is 0 until two chunks are done.
     pub(super) fn best_task_s(&self) -> f64 {
         self.history.best_task_s.min(self.slots / self.rate)
     }
@@ -104,8 +105,8 @@ pub(super) struct Report {
     pub(super) is_last: bool,
 }
 
-/// Whoever changes an [`Estimate`] first [leaves it out](Self::leave_out) of the pool's sums, and then
-/// [counts](Self::count) it again.
+/// The estimates for the job as a whole. To change a worker's [`Estimate`], first [leave it
+/// out](Self::leave_out) of the pool's sums, and [count](Self::count) it again afterwards.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Estimator {
     pool: Pool,
@@ -117,7 +118,8 @@ pub(super) struct Estimator {
     noise_samples: f64,
     slots: f64,
     unmeasured_slots: f64,
-    /// The seconds that workers have spent on chunks, their tasks a slot, and how many chunks failed.
+    /// Totals over all chunks: the seconds spent on them, their tasks per slot, and how many
+    /// failed.
     exposure_s: f64,
     waves: f64,
     failures: f64,
@@ -126,7 +128,7 @@ pub(super) struct Estimator {
     overrun_at: f64,
 }
 
-/// What is learnt from events.
+/// Updates.
 impl Estimator {
     /// Until there is evidence, tasks are taken to vary as exponential ones do.
     pub(super) fn new() -> Self {
@@ -153,7 +155,7 @@ impl Estimator {
         self.pool.put(own, own.rate);
     }
 
-    /// Counts on a late worker only for what it may yet turn out to do.
+    /// Lowers a late worker's rate in the pool to the most that it can still turn out to be.
     pub(super) fn note_late(&mut self, now: f64, own: &mut Estimate) {
         if self.pool.take(own) {
             self.pool.put(own, own.rate_bound(now));
@@ -170,14 +172,14 @@ impl Estimator {
         self.count(own);
     }
 
-    /// The tasks of `lease` are no longer held. The next call says what became of them.
+    /// Notes that the worker no longer holds `lease`. `completed` or `abandoned` follows.
     pub(super) fn ended(&mut self, own: &mut Estimate, lease: &Lease) {
         self.leave_out(own);
         own.held = own.held.saturating_sub(lease.size);
     }
 
-    /// The last task of a chunk that overran its budget took at least that excess, and the tasks
-    /// that came back are likely to be as long. This holds until a later chunk has ended.
+    /// If a chunk overran its budget, its last task took at least the excess, and the tasks that
+    /// came back are assumed to be as long until a later chunk has ended.
     pub(super) fn note_overrun(&mut self, now: f64, lease: &Lease, busy_s: f64) {
         let overrun_s = (busy_s - lease.budget_s).max(0.0);
         if overrun_s > self.overrun_s || lease.granted_at >= self.overrun_at {
@@ -196,7 +198,7 @@ impl Estimator {
         let Report { tasks, interval_s, busy_s, is_first, is_last } = report;
         let busy_s = (if busy_s < SHORTEST_S { interval_s } else { busy_s }).min(LONGEST_S);
         if !worker.asks_early {
-            // A round trip that is known apart is no part of this, since `since` allows for it.
+            // The gap excludes a separately measured round trip, which `since` already allows for.
             let gap_s = (interval_s.min(job.now - own.since) - busy_s).max(0.0);
             own.gap_s += (gap_s - own.gap_s) * if own.is_measured() { 0.5 } else { 1.0 };
         }
@@ -214,13 +216,14 @@ impl Estimator {
 
     /// Measures a worker that must have done all but `left` of its pending tasks by now.
     pub(super) fn infer(&mut self, job: &Job, own: &mut Estimate, left: f64) {
-        // Slots that had nothing to run say nothing against the worker.
+        // Idle slots must not make the worker look slow.
         let (tasks, seconds) = ((own.pending - left).max(own.slots), job.now - own.since);
         self.measure(job, own, tasks, seconds.min(LONGEST_S), false);
         own.catch_up(job.now, left);
     }
 
-    /// Gives up `tasks` undone. If they were late, all that is known is how slow the worker was.
+    /// Notes that `tasks` ended undone. If they were late, that gives an upper bound on the
+    /// worker's rate.
     pub(super) fn abandoned(
         &mut self,
         job: &Job,
@@ -256,13 +259,14 @@ impl Estimator {
         let noise = self.noise;
         self.overall.add(sample, noise, startup_s);
         if let Some(new) = own.history.add(sample, noise, startup_s) {
-            // A sample that would make up a quarter of the window's sum is more likely a change.
+            // A sample that would make up a quarter of the window's sum is more likely a change in
+            // the tasks than noise.
             self.noise_samples = (self.noise_samples + 1.0).min(NOISE_WINDOW);
             self.noise += (new.min(NOISE_WINDOW / 4.0) - noise) / self.noise_samples;
         }
         self.unmeasured_slots -= if own.is_measured() { 0.0 } else { own.slots };
-        // The mean of n tasks has the variance `noise / n`. Against the variance of workers, the mean
-        // of all is therefore worth so many tasks of this one.
+        // Shrinks the worker's mean towards the overall mean. The mean of n tasks has the variance
+        // `noise / n`, so the overall mean weighs as much as `worth` tasks of this worker.
         let (all_s, worth) = (self.overall.sum.task_s(startup_s), noise / SPEED_VARIANCE);
         let (own_s, tasks) = (own.history.sum.work_s(startup_s), own.evidence());
         let (tasks, seconds) =
@@ -271,7 +275,7 @@ impl Estimator {
     }
 }
 
-/// What follows from it.
+/// Queries.
 impl Estimator {
     /// The time of a task on a typical slot, once anything has been measured.
     pub(super) fn task_s(&self) -> Option<f64> {
@@ -279,13 +283,13 @@ impl Estimator {
         self.pool.task_s().or_else(|| (all.tasks > 0.0).then(|| all.task_s(self.startup.least_s)))
     }
 
-    /// The same among the workers that are counted on, if there are any. A run of short tasks makes
-    /// them look faster than they are, so it is never less than the mean of the whole job.
+    /// The time of a task on the workers in the pool, if any. It is never below the mean of the
+    /// whole job, since a run of short tasks makes workers look faster than they are.
     pub(super) fn counted_task_s(&self) -> Option<f64> {
         Some(self.pool.task_s()?.max(self.exposure_s / self.waves))
     }
 
-    /// The worker's believed rate, or else that of as many typical slots.
+    /// The worker's estimated rate or, if it is unmeasured, that of as many typical slots.
     pub(super) fn rate(&self, own: &Estimate) -> Option<f64> {
         own.is_measured().then_some(own.rate).or_else(|| Some(own.slots / self.task_s()?))
     }
@@ -300,8 +304,8 @@ impl Estimator {
         sqrt(self.noise / tasks)
     }
 
-    /// Seconds from `now` until the workers that are counted on, helped by a `further_rate`, have done
-    /// what they hold and `tasks` more.
+    /// Seconds from `now` until the workers in the pool, plus `further_rate`, have done what they
+    /// hold and `tasks` more.
     pub(super) fn horizon_s(&self, now: f64, tasks: f64, further_rate: f64) -> f64 {
         self.pool.horizon_s(now, tasks, further_rate)
     }
@@ -311,22 +315,22 @@ impl Estimator {
         self.slots
     }
 
-    /// The part of all slots that belongs to other workers than `own`, and is not measured yet.
+    /// The fraction of all slots that belong to unmeasured workers other than `own`.
     pub(super) fn unmeasured_part(&self, own: &Estimate) -> f64 {
         self.unmeasured_slots.min(self.slots - own.slots) / self.slots
     }
 
-    /// The seconds that a worker loses on each chunk, even one that is sent ahead.
+    /// The seconds that a worker loses on each chunk, even a prefetched one.
     pub(super) fn overhead_s(&self, own: &Estimate) -> f64 {
         own.gap_s + self.startup.least_s
     }
 
-    /// What the start-up cost is at least.
+    /// A lower bound on the start-up cost of a chunk.
     pub(super) fn startup_s(&self) -> f64 {
         self.startup.least_s
     }
 
-    /// How much more than that it may be.
+    /// The upper bound on the start-up cost, less the lower.
     pub(super) fn startup_doubt_s(&self) -> f64 {
         self.startup.most_s - self.startup.least_s
     }

@@ -1,4 +1,4 @@
-//! Running sums over the workers that are counted on, in place of a scan.
+//! Running sums over the measured workers, which avoid a scan for each decision.
 
 use super::Estimate;
 use crate::sum::RunningSum;
@@ -15,8 +15,8 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    /// Counts on a worker for `rate` tasks a second. It must not be counted yet, and its `estimate`
-    /// must not change until it is taken out.
+    /// Adds a worker at `rate` tasks a second. It must not be in the pool, and its `estimate` must
+    /// not change until it is taken out.
     pub(super) fn put(&mut self, estimate: &mut Estimate, rate: f64) {
         if rate > 0.0 {
             estimate.counted_rate = rate;
@@ -25,7 +25,7 @@ impl Pool {
         }
     }
 
-    /// Stops counting on a worker, and returns whether it was counted.
+    /// Removes a worker, and returns whether it was in the pool.
     pub(super) fn take(&mut self, estimate: &mut Estimate) -> bool {
         if estimate.counted_rate > 0.0 {
             self.members = self.members.saturating_sub(1);

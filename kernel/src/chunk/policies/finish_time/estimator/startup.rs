@@ -11,7 +11,7 @@ pub(super) type Timing = [f64; 2];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Startup {
-    /// What it is at least and at most, within two standard errors.
+    /// The lower and upper bounds on the start-up cost, at two standard errors.
     pub(super) least_s: f64,
     pub(super) most_s: f64,
     shortest_s: f64,
@@ -29,7 +29,7 @@ impl Startup {
         Self { shortest_s: f64::INFINITY, ..Self::default() }
     }
 
-    /// Takes in a chunk, after the same worker's chunk before it or else zeros.
+    /// Adds a pair: a worker's previous chunk (zeros if it had none), and its latest.
     pub(super) fn add(&mut self, [n1, y1]: Timing, [n2, y2]: Timing) {
         let (shortest_s, smaller) = (self.shortest_s.min(y2), n1.min(n2));
         self.longest_task_s = self.longest_task_s.max(y2 / n2);
@@ -45,13 +45,14 @@ impl Startup {
             return;
         }
         self.shortest_s = shortest_s;
-        // Two pairs can agree by chance, so the scatter starts from a quarter of the shortest chunk.
+        // Two pairs can agree by chance, so the prior deviation is a quarter of the shortest chunk.
         let squares = self.squares + shortest_s * shortest_s / 16.0;
         let margin_s = match self.pairs {
             ..2.0 => f64::INFINITY,
             pairs => 2.0 * sqrt(squares / (self.weight * (pairs - 1.0))),
         };
-        // A mean above the shortest chunk shows by how much a change in the tasks can mislead.
+        // No start-up exceeds the shortest chunk. A mean above it is biased by changing tasks, so
+        // reflect it.
         let likely_s = self.mean_s.min(2.0 * shortest_s - self.mean_s);
         self.least_s = (likely_s - margin_s).max(0.0);
         self.most_s = (self.mean_s + margin_s).min(shortest_s);

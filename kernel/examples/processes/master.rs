@@ -34,7 +34,7 @@ fn accept(listener: &TcpListener, events: &Sender<(WorkerId, Event)>) {
 
 /// Returns the sum of the results of `tasks` tasks.
 pub(crate) fn run(listener: TcpListener, tasks: u64) -> Result<u128> {
-    // Reports on the leases of an earlier coordinator must match none of this one's.
+    // Reports on the leases of an earlier master must match none of this one's.
     let options = Options::default().epoch(UNIX_EPOCH.elapsed()?.as_secs() as u32);
     let mut dispatcher = Dispatcher::new(FinishTime::default(), options)?;
     dispatcher.add_tasks(tasks)?;
