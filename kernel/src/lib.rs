@@ -5,9 +5,13 @@
 //! [`Error`] has changed nothing. The `gridsched` simulator runs this same code through this same
 //! interface, so you can try a decision there first.
 //!
-//! # Example
+//! # Where to start
 //!
-//! A worker takes chunks that shrink as the work runs out. Nothing is allocated.
+//! With the feature `alloc`, start at the controllers in `control`: a `Dispatcher` runs independent
+//! tasks, and a `Coordinator` runs a workflow. Each has an example.
+//!
+//! The other modules work in memory that you lend them, and fit a microcontroller. Here a worker
+//! takes chunks that shrink as the work runs out, and the scheduler allocates nothing.
 //!
 //! ```
 //! use gridsched_kernel::chunk::{LeaseSlot, Reply, Scheduler, Worker, WorkerId, WorkerSlot, registry};
@@ -32,16 +36,15 @@
 //!
 //! | Module | Decides |
 //! |---|---|
-//! | `control` | A whole job: it dispatches chunks or coordinates a workflow, with timers, copies and recovery |
+//! | `control` | A whole job or workflow, with timers, copies and recovery |
 //! | [`chunk`] | How many tasks to hand to a worker that asks |
 //! | [`dag`] | Where and when each task of a workflow runs |
 //! | [`replica`] | How many copies to start, and when |
 //! | [`deadline`], [`forecast`] | Which server gets a job that is due |
 //! | [`datagrid`] | Where a job on a large file runs, and where copies of files live |
 //!
-//! Start at `control` if you have an allocator; it needs the feature `alloc`. The other modules
-//! work in memory that you lend them, and fit a microcontroller. Each names the paper that it
-//! implements, and has a `registry` of its policies by name.
+//! Each module but `control` names the paper that it implements, and has a `registry` of its
+//! policies by name.
 
 #![no_std]
 

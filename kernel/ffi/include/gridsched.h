@@ -26,8 +26,9 @@
 // The most hosts in `GsNeeds`. The table of routes grows with the square of this.
 #define GS_MAX_HOSTS 4096
 
-// Runs a workflow: starts its tasks, moves their data, and recovers from errors. Take actions until
-// there are none, wait for an event or for `wake_at`, hand it in, and repeat. Times count from 0.
+// Runs a workflow: starts its tasks, moves their data, and recovers from errors. Take actions
+// until there are none, wait for an event or for `wake_at`, report it, and repeat. Times count
+// from 0.
 typedef struct GsCoordinator GsCoordinator;
 
 // Gets independent tasks done by workers that may be slow, stall, die or join late. Tell it what
@@ -53,11 +54,11 @@ typedef struct GsNewTask {
   uint32_t cores;
   // What it holds of each other kind of resource.
   const double *amounts;
-  // How many amounts there are. It needs none of the later kinds.
+  // The length of `amounts`. The task needs none of any later kind.
   size_t kinds;
   // The earliest time at which it may start.
   double release;
-  // Whose it is, for "max_jobs_per_user"; by default nobody's.
+  // Its user, for "max_jobs_per_user"; by default none.
   uint32_t user;
 } GsNewTask;
 
@@ -79,7 +80,7 @@ typedef struct GsNewHost {
   double speed;
   // What it has of each other kind of resource. It may bring kinds that earlier hosts lack.
   const double *capacities;
-  // How many capacities there are. It lacks the later kinds.
+  // The length of `capacities`. The host has none of any later kind.
   size_t kinds;
   // The seconds that any transfer takes to or from an earlier host.
   double latency;
@@ -94,7 +95,7 @@ typedef uint32_t GsStanding;
 typedef struct GsHistory {
   // Where it stands.
   GsStanding standing;
-  // How many attempts were made, with the one that runs or that finished it.
+  // How many attempts were made, including one that is running or has succeeded.
   uint32_t attempts;
   // How many of those failed.
   uint32_t failures;
@@ -149,7 +150,7 @@ typedef struct GsWorker {
   uint32_t id;
   // How many tasks it runs at once; by default 1.
   uint32_t slots;
-  // Tasks per second, for the policies that are told; by default 1.
+  // Tasks per second, for the policies that read it; by default 1.
   double believed_speed;
   // Whether it asks again as soon as it has started every task that it holds.
   bool asks_early;
@@ -263,9 +264,10 @@ typedef struct GsCoordinatorConfig {
   double poll_period;
   // An unresponsive attempt fails after this many times its estimate; by default 3.
   double timeout_factor;
-  // Whether to give up, in place of running a finished task again, if its output is lost.
+  // If a finished task's output is lost, give up instead of running the task again.
   bool never_rewind;
-  // Whether a large workflow is planned again only so often.
+  // Whether to ration the replanning of a large workflow, which keeps recovery linear in its
+  // size.
   bool limit_replanning;
   // Whether all hosts share a file system, so that no data is sent or lost with a host.
   bool shared_storage;
@@ -327,9 +329,10 @@ typedef struct GsAction {
   GsErrorClass error;
   // A host.
   uint32_t host;
-  // A processor. Where tasks share hosts this is the host's first, and any free ones do.
+  // A processor. Where tasks share hosts, this is the host's first, and any free ones may be
+  // used.
   uint32_t processor;
-  // Seconds.
+  // The estimated seconds of the whole task.
   double estimate;
   // A fraction of the task.
   double resume_from;
@@ -343,7 +346,7 @@ typedef struct GsWorkflowProgress {
   bool is_over;
   // Whether every task has a result, or was skipped.
   bool is_complete;
-  // When to hand in `GS_WAKE` if nothing happens before, or infinity.
+  // When to report `GS_WAKE` if nothing happens before, or infinity.
   double wake_at;
 } GsWorkflowProgress;
 
@@ -391,7 +394,7 @@ typedef struct GsMember {
   uint32_t id;
   // What it can do.
   GsAbility ability;
-  // Tasks per second, for the policies that are told; by default 1.
+  // Tasks per second, for the policies that read it; by default 1.
   double believed_speed;
   // When it is due to leave; by default that is not known.
   double leaves_at;
@@ -422,13 +425,13 @@ typedef struct GsRange {
 // The kind of a message. Ignore one that you do not know.
 typedef uint32_t GsMessageType;
 
-// A message for `lease.worker`. Those to one worker must arrive in order.
+// A message for `lease.worker`. Messages to one worker must arrive in order.
 typedef struct GsMessage {
   // What to do.
   GsMessageType kind;
   // The lease. A recall sets only its worker, and `GS_GAVE_UP` only its tasks.
   struct GsLease lease;
-  // See the kind; it may be infinite.
+  // The budget of `GS_RUN`, or the work to keep for `GS_RECALL`. It may be infinite.
   double seconds;
 } GsMessage;
 
@@ -680,7 +683,7 @@ GsStatus gs_coordinator_add_host(struct GsCoordinator *coordinator,
                                  const struct GsNewHost *host,
                                  uint32_t *number);
 
-// Starts nothing more on a host. Once it is not needed, shut it down and hand in `GS_HOST_DOWN`.
+// Starts nothing more on a host. Once it is not needed, shut it down and report `GS_HOST_DOWN`.
 GsStatus gs_coordinator_retire_host(struct GsCoordinator *coordinator, uint32_t host);
 
 // Says whether a host runs an attempt, or has data that a task may yet need.
@@ -688,7 +691,7 @@ GsStatus gs_coordinator_needs_host(struct GsCoordinator *coordinator,
                                    uint32_t host,
                                    bool *is_needed);
 
-// Tells what became of a task before a restart. Call it before the next action is taken.
+// Restores a task's state from before a restart. Call it before the next action is taken.
 GsStatus gs_coordinator_restore(struct GsCoordinator *coordinator,
                                 double now,
                                 uint32_t task,
@@ -697,7 +700,7 @@ GsStatus gs_coordinator_restore(struct GsCoordinator *coordinator,
 // The bytes that `gs_scheduler_init` needs, at any alignment; 0 for NULL.
 size_t gs_scheduler_size(const struct GsSchedulerConfig *config);
 
-// Makes a scheduler in `memory`. To be rid of it, free or reuse the memory.
+// Makes a scheduler in `memory`. It needs no destructor: just free or reuse the memory.
 GsStatus gs_scheduler_init(const struct GsSchedulerConfig *config,
                            void *memory,
                            size_t bytes,
@@ -725,7 +728,7 @@ GsStatus gs_request_copy(struct GsScheduler *scheduler,
                          struct GsLease *lease);
 
 // Lists the other leases on the same tasks, which completing `lease` will end. There are at most
-// two. Those of the `capacity` items that are left over get a size of 0.
+// two. Unused items, up to `capacity`, get a size of 0.
 GsStatus gs_copies(struct GsScheduler *scheduler,
                    uint64_t lease,
                    struct GsLease *copies,
@@ -749,8 +752,9 @@ GsStatus gs_expire(struct GsScheduler *scheduler, double now, struct GsLease *le
 // Says how far the work has come.
 GsStatus gs_progress(struct GsScheduler *scheduler, struct GsProgress *progress);
 
-// Makes a coordinator on the heap, from copies of all that it is given. The workflow's heuristic may
-// also be "fcfs", "first-fit", "easy" or "critical-path". There may be no tasks yet. If `needs` is NULL, each processor is a host.
+// Makes a coordinator on the heap, copying all its arguments. The workflow's heuristic may also be
+// "fcfs", "first-fit", "easy" or "critical-path". The workflow may start with no tasks. If `needs`
+// is NULL, each processor is a host.
 GsStatus gs_coordinator_new(const struct GsWorkflow *workflow,
                             const struct GsNeeds *needs,
                             const struct GsCoordinatorConfig *config,

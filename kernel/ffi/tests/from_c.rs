@@ -51,6 +51,18 @@ fn the_tour_gives_the_known_answers() {
 }
 
 #[test]
+fn the_manual_quotes_an_example_that_runs() {
+    let want = "1000 tasks done at 1000\nthe workflow ends at 5\n";
+    assert_eq!(under_valgrind("examples/controllers.c"), want);
+    let example = include_str!("../examples/controllers.c").replace("\n  ", "\n");
+    let blocks: Vec<_> = include_str!("../../../docs/embedding.md").split("```c\n").collect();
+    assert_eq!(blocks.len(), 3);
+    for block in &blocks[1..] {
+        assert!(example.contains(block.split_once("```").unwrap().0), "{block}");
+    }
+}
+
+#[test]
 fn every_call_and_status_works() {
     under_valgrind("tests/calls.c");
 }
