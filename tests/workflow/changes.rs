@@ -159,7 +159,9 @@ fn no_run_beats_its_bound_on_hosts_that_a_profile_speeds_up() {
 #[test]
 fn scenarios_types_and_the_manual_know_all_that_the_kernel_names() {
     let kind = gridsched::kinds().iter().find(|kind| kind.name() == "workflow").unwrap();
-    let (schema, manual) = (kind.schema().to_string(), include_str!("../../docs/workflows.md"));
+    let schema = kind.schema().to_string();
+    let manual =
+        concat!(include_str!("../../docs/workflows.md"), include_str!("../../docs/coordinator.md"));
     let types = include_str!("../../wasm/src/coordinator.rs").to_lowercase();
     let choices = Remedy::NAMED.iter().map(|it| it.0).chain(Scope::NAMED.iter().map(|it| it.0));
     for name in choices {
