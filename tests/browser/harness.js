@@ -148,6 +148,11 @@ class User {
     return names;
   }
 
+  /** Waits until other tabs can see this one's edits: Projects lists nothing before they are stored. */
+  async saved() {
+    await this.projects();
+  }
+
   async reopen(name) {
     await this.click("Projects");
     await this.arrive(() => this.click(name));

@@ -16,6 +16,7 @@ async function withOwnWork(t, options) {
   const user = await site.visit(t, options);
   await user.open({ "mine.toml": plain() });
   await user.write(plain({ tasks: 8 }));
+  await user.saved();
   return user;
 }
 
@@ -68,6 +69,7 @@ test("undo stays within a project", async (t) => {
 test("two tabs keep their own text and files", async (t) => {
   const first = await site.visit(t);
   await first.open({ "mine.toml": MEASURED, "times.csv": "seconds\n24\n" });
+  await first.saved();
   const second = await first.newTab();
   await second.write(`${MEASURED}# second\n`);
   await second.page.getByText("your edits here are in mine (2)").waitFor();
@@ -88,6 +90,7 @@ test("a tab with an outdated text does not save it over the newer one", async (t
   const first = await withOwnWork(t);
   const second = await first.newTab();
   await first.write(plain({ tasks: 12 }));
+  await first.saved();
   await first.page.close();
   await second.write(plain({ tasks: 16 }));
   assert.deepEqual(await second.projects(), ["mine (2)", "mine"]);
@@ -169,6 +172,7 @@ test("Projects opens the text that another tab has saved since", async (t) => {
   const first = await withOwnWork(t);
   const second = await first.newTab();
   await first.write(plain({ tasks: 12 }));
+  await first.saved();
   await second.reopen("mine");
   assert.equal(await second.mean("makespan_s"), 3);
 });
@@ -180,6 +184,7 @@ test("History names the line that changed, even if another line is like it", asy
   await user.write(twins(2));
   await user.click("Projects");
   await user.click("History mine");
+  await user.page.getByRole("heading", { name: "History of mine" }).waitFor();
   assert.equal(await user.text("dialog .kept .help"), "Had nodes = 4 # keep me");
 });
 

@@ -70,6 +70,7 @@ test("of the tasks that a dead host sets back, only the one that was running has
   const user = await site.visit(t);
   await user.pick("workflow-host-loss");
   const legend = user.page.locator('[aria-label="Workflow graph"] .legend');
+  await legend.getByText("Met a failure").waitFor();
   assert.match(await legend.innerText(), /Failed 1\s.*Met a failure 1\s.*at mean times/s);
 });
 
@@ -90,7 +91,7 @@ test("the calculator takes times and confidences as people write them", async (t
   await card.getByRole("textbox", { name: "Deadline" }).fill("00:05:00");
   await card.getByText(/--confidence '95%' .*--deadline 00:05:00/).waitFor();
   await card.getByRole("textbox", { name: "MTTR" }).fill("");
-  assert.match(await card.getByRole("alert").innerText(), /add “MTTR”, or “Restart”/);
+  await card.getByRole("alert").filter({ hasText: "add “MTTR”, or “Restart”" }).waitFor();
 });
 
 test("a table names the columns that are out of sight, and shows no half of one", async (t) => {
@@ -120,17 +121,15 @@ test("on a phone, Cancel stays above the headline, and a tap reads a chart", asy
       const { x, y, height } = it.getBoundingClientRect();
       return it.contains(document.elementFromPoint(x + 8, y + height / 2));
     };
-    await user.page.evaluate(() => new Promise((drawn) => setTimeout(drawn, 100)));
-    assert.ok(await user.page.locator(selector).evaluate(isOnTop), selector);
+    await user.page.waitForFunction(isOnTop, await user.page.locator(selector).elementHandle());
   }
 });
 
 test("a run of too many bars to see gets a close-up", async (t) => {
   const user = await site.visit(t);
   await user.write(plain({ tasks: 50_000, nodes: 2 }));
-  const charts = user.page.locator(".gantt canvas");
   // Each of the two lanes has 25,000 bars of a second.
-  assert.match(await charts.last().getAttribute("aria-label"), /close up, 0 s to 30 s/);
+  await user.page.locator('.gantt canvas[aria-label*="close up, 0 s to 30 s"]').waitFor();
 });
 
 test("a control character in a name leaves graph.svg well formed", async (t) => {
