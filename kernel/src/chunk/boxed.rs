@@ -46,6 +46,11 @@ impl<P: Policy> WithMemory<P> {
     }
 }
 
+#[cold]
+fn grow<M: Clone + Default>(memories: &mut Vec<M>, len: usize) {
+    memories.resize(len, M::default());
+}
+
 macro_rules! with_memory {
     ($outer:expr, |$policy:ident| $call:expr) => {{
         let WithMemory { policy: $policy, .. } = $outer;
@@ -55,7 +60,7 @@ macro_rules! with_memory {
         let (WithMemory { policy: $policy, by_worker }, ()) = ($outer, $memory);
         let index = $worker.id.0 as usize;
         if index >= by_worker.len() {
-            by_worker.resize(index + 1, Default::default());
+            grow(by_worker, index + 1);
         }
         let $memory = &mut by_worker[index];
         $call

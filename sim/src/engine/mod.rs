@@ -17,9 +17,14 @@ use environment::{Change, Environment};
 pub(crate) use joining::Influences;
 pub(crate) use queue::{Handle, Queue};
 use sharing::{ActivityId, Sharing};
+use smallvec::SmallVec;
 
 use crate::base::random::Streams;
-use crate::platform::{HostId, Link, Path, Platform, Resource};
+use crate::platform::{HostId, Link, LinkId, Path, Platform, Resource};
+
+/// A route of up to this many links, as within a cluster, needs no allocation.
+const SHORT_ROUTE: usize = 4;
+type LinkList = SmallVec<[u32; SHORT_ROUTE]>;
 
 /// What the engine tells a model.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,8 +54,8 @@ struct Condition {
 pub(crate) struct Engine<'p, E> {
     now: f64,
     timers: Queue<E>,
-    cores: Sharing<E>,
-    network: Sharing<E>,
+    cores: Sharing<E, [u32; 1]>,
+    network: Sharing<E, LinkList>,
     nominal_speeds: Vec<f64>,
     latencies: Vec<f64>,
     hosts: Vec<Condition>,
@@ -156,7 +161,7 @@ impl<'p, E: Copy> Engine<'p, E> {
     /// Runs `work` on one core. With more computations than cores, all share the host equally.
     #[inline]
     pub(crate) fn compute(&mut self, host: HostId, work: f64, event: E) -> Ticket {
-        Ticket::Computation(self.cores.start(self.now, 0.0, [host.0].into_iter(), work, event))
+        Ticket::Computation(self.cores.start(self.now, 0.0, |it| *it = [host.0], work, event))
     }
 
     /// Pays the route's latency once, then shares its links. A route without links takes only that.
@@ -166,7 +171,8 @@ impl<'p, E: Copy> Engine<'p, E> {
         if route.links.is_empty() {
             return self.after(route.delay_s, event);
         }
-        let (latency_s, links) = (self.latency_s(route), route.links.iter().map(|link| link.0));
+        let latency_s = self.latency_s(route);
+        let links = |list: &mut _| list_links(route.links, list);
         Ticket::Transfer(self.network.start(self.now, latency_s, links, bytes, event))
     }
 
@@ -203,70 +209,72 @@ impl<'p, E: Copy> Engine<'p, E> {
     #[inline]
     pub(crate) fn next(&mut self) -> Option<Step<E>> {
         loop {
-            while let Some((resource, change)) = self.changes.pop_front() {
-                if let Some(step) = self.apply(resource, change) {
-                    return Some(step);
-                }
+            if !self.changes.is_empty()
+                && let Some((resource, is_up)) = self.next_change()
+            {
+                return Some(if is_up { Step::Up(resource) } else { Step::Down(resource) });
             }
-            let mut time = self.next_time();
-            if time > self.now && (self.network.is_unsettled() || self.cores.is_unsettled()) {
-                self.network.settle(self.now);
-                self.cores.settle(self.now);
-                time = self.next_time();
+            if self.network.is_unsettled() || self.cores.is_unsettled() {
+                self.settle();
             }
+            let (cores_at, timer_at) = (self.cores.next_time(), self.timers.next_time());
+            let other_at = earlier(earlier(cores_at, timer_at), self.environment.next_time());
+            let time = earlier(self.network.next_time(), other_at);
             if time == f64::INFINITY {
                 return None;
             }
-            if time > self.now {
-                self.now = time;
-            }
-            let event = if self.network.next_time() == time {
-                let horizon = if self.cores.is_unsettled() { time } else { self.next_other_time() };
-                self.network.step(horizon).map(|(end, event)| {
-                    self.now = self.now.max(end);
-                    event
-                })
-            } else if self.cores.next_time() == time {
-                self.cores.step(time).map(|(_, event)| event)
-            } else if self.timers.next_time() == time {
-                self.timers.pop().map(|(_, event)| event)
-            } else if self.changes_left == 0 {
-                return None;
+            self.now = later(time, self.now);
+            let ended = if self.network.next_time() == time {
+                self.network.step(if self.cores.is_unsettled() { time } else { other_at })
+            } else if cores_at == time {
+                self.cores.step(time)
+            } else if timer_at == time {
+                self.timers.pop()
             } else {
+                self.changes_left = self.changes_left.checked_sub(1)?;
                 self.environment.step(&mut self.changes);
-                self.changes_left -= 1;
                 None
             };
-            if let Some(event) = event {
+            if let Some((end, event)) = ended {
+                self.now = later(end, self.now);
                 return Some(Step::Event(event));
             }
         }
     }
 
-    /// Adds or removes a reason for the host to be down, and gives the step if that changes its state.
-    pub(crate) fn set_fault(&mut self, host: HostId, fails: bool) -> Option<Step<E>> {
-        self.apply(Resource::Host(host), if fails { Change::Fail } else { Change::Repair })
-    }
-
-    #[inline]
-    fn next_time(&self) -> f64 {
-        earlier(self.network.next_time(), self.next_other_time())
-    }
-
-    /// When something next happens outside the network.
-    #[inline]
-    fn next_other_time(&self) -> f64 {
-        let own = earlier(self.cores.next_time(), self.timers.next_time());
-        earlier(own, self.environment.next_time())
-    }
-
-    fn apply(&mut self, resource: Resource, change: Change) -> Option<Step<E>> {
-        let (sharing, number, condition, scale) = match resource {
-            Resource::Host(host) => {
-                let speed = self.nominal_speeds[host.index()];
-                (&mut self.cores, host.0, &mut self.hosts[host.index()], speed)
+    /// Applies pending changes of the platform, up to the first that the model must hear of.
+    #[inline(never)]
+    fn next_change(&mut self) -> Option<(Resource, bool)> {
+        loop {
+            let (resource, change) = self.changes.pop_front()?;
+            if let Some(is_up) = self.apply(resource, change) {
+                return Some((resource, is_up));
             }
-            Resource::Link(link) => (&mut self.network, link.0, &mut self.links[link.index()], 1.0),
+        }
+    }
+
+    /// Brings rates up to date, once all that is due at this instant has happened.
+    #[inline(never)]
+    fn settle(&mut self) {
+        if !self.has_more_now() && self.environment.next_time() > self.now {
+            self.network.settle(self.now);
+            self.cores.settle(self.now);
+        }
+    }
+
+    /// Adds or removes a reason for the host to be down, and says whether that changes its state.
+    pub(crate) fn set_fault(&mut self, host: HostId, fails: bool) -> bool {
+        self.apply(Resource::Host(host), if fails { Change::Fail } else { Change::Repair })
+            .is_some()
+    }
+
+    /// Returns whether the resource is up, if the model must hear of the change.
+    fn apply(&mut self, resource: Resource, change: Change) -> Option<bool> {
+        let (number, condition, scale) = match resource {
+            Resource::Host(host) => {
+                (host.0, &mut self.hosts[host.index()], self.nominal_speeds[host.index()])
+            }
+            Resource::Link(link) => (link.0, &mut self.links[link.index()], 1.0),
         };
         let was_up = condition.faults == 0;
         match change {
@@ -276,13 +284,24 @@ impl<'p, E: Copy> Engine<'p, E> {
             Change::Repair => condition.faults -= 1,
         }
         let is_up = condition.faults == 0;
-        sharing.set_each(self.now, number, if is_up { condition.capacity } else { 0.0 });
+        let each = if is_up { condition.capacity } else { 0.0 };
+        match resource {
+            Resource::Host(_) => self.cores.set_each(self.now, number, each),
+            Resource::Link(_) => self.network.set_each(self.now, number, each),
+        }
         let is_news = is_up && self.announces_capacities && matches!(change, Change::Capacity(_));
-        (is_up != was_up || is_news).then_some(if is_up {
-            Step::Up(resource)
-        } else {
-            Step::Down(resource)
-        })
+        (is_up != was_up || is_news).then_some(is_up)
+    }
+}
+
+#[inline]
+fn list_links(links: &[LinkId], list: &mut LinkList) {
+    if links.len() <= SHORT_ROUTE {
+        let numbers = std::array::from_fn(|at| links.get(at).map_or(0, |link| link.0));
+        *list = SmallVec::from_buf_and_len(numbers, links.len());
+    } else {
+        list.clear();
+        list.extend(links.iter().map(|link| link.0));
     }
 }
 
@@ -290,4 +309,8 @@ impl<'p, E: Copy> Engine<'p, E> {
 #[inline]
 fn earlier(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
+}
+
+fn later(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use slab::Slab;
+
 const SLOT_BITS: u32 = 28;
 /// A queue that runs empty gives back its memory if it has more slots than this.
 const MOST_IDLE_SLOTS: usize = 1 << 16;
-/// Ends the list of free slots.
-const NO_SLOT: usize = (1 << SLOT_BITS) - 1;
 
 /// Names an entry until it is popped or cancelled: its sequence number, then its slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,27 +15,45 @@ pub(crate) struct Handle(u64);
 
 impl Handle {
     fn slot(self) -> usize {
-        (self.0 & NO_SLOT as u64) as usize
+        (self.0 % (1 << SLOT_BITS)) as usize
     }
 }
 
-/// Items by time. Times are not negative, so their bits sort as they do.
+/// The bits of a time, then a handle. Times are not negative, so their bits sort as they do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u128);
+
+impl Key {
+    /// Comes after every entry.
+    const NONE: Self = Self::new(f64::INFINITY, Handle(u64::MAX));
+
+    const fn new(time: f64, handle: Handle) -> Self {
+        Self((time.abs().to_bits() as u128) << 64 | handle.0 as u128)
+    }
+
+    fn time(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+
+    fn handle(self) -> Handle {
+        Handle(self.0 as u64)
+    }
+}
+
+/// Items by time.
 #[derive(Debug, Clone)]
 pub(crate) struct Queue<T> {
-    /// The time's bits, then the handle. Cancelled entries linger, but never at the top.
-    heap: BinaryHeap<Reverse<u128>>,
-    /// The handle in a free slot names the next free one, with the unused sequence number 0.
-    slots: Vec<(Handle, T)>,
-    first_free: usize,
-    len: usize,
+    /// The earliest entry stays outside the heap, since it is often the only one.
+    first: Key,
+    /// Cancelled entries stay here until they come up, or are over half of all.
+    later: BinaryHeap<Reverse<Key>>,
+    slots: Slab<(Handle, T)>,
     sequence: u64,
-    next_time: f64,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let (heap, next_time) = (BinaryHeap::new(), f64::INFINITY);
-        Self { heap, slots: vec![], first_free: NO_SLOT, len: 0, sequence: 0, next_time }
+        Self { first: Key::NONE, later: BinaryHeap::new(), slots: Slab::new(), sequence: 0 }
     }
 }
 
@@ -44,96 +62,70 @@ impl<T: Copy> Queue<T> {
     pub(crate) fn push(&mut self, time: f64, item: T) -> Handle {
         debug_assert!(time >= 0.0, "time {time}");
         self.sequence += 1 << SLOT_BITS;
-        self.len += 1;
-        let handle = match self.slots.get_mut(self.first_free) {
-            Some(slot) => {
-                let handle = Handle(self.sequence | self.first_free as u64);
-                self.first_free = std::mem::replace(slot, (handle, item)).0.slot();
-                handle
-            }
-            None => self.add_slot(item),
-        };
-        self.heap.push(Reverse(u128::from(time.abs().to_bits()) << 64 | u128::from(handle.0)));
-        if time < self.next_time {
-            self.next_time = time;
+        let handle = Handle(self.sequence | self.slots.vacant_key() as u64);
+        self.slots.insert((handle, item));
+        let key = Key::new(time, handle);
+        if self.slots.len() == 1 {
+            self.first = key;
+        } else {
+            self.later.push(Reverse(key.max(self.first)));
+            self.first = key.min(self.first);
         }
-        handle
-    }
-
-    #[cold]
-    fn add_slot(&mut self, item: T) -> Handle {
-        let handle = Handle(self.sequence | self.slots.len() as u64);
-        self.slots.push((handle, item));
         handle
     }
 
     /// The earliest time, or infinity if the queue is empty.
-    #[inline]
     pub(crate) fn next_time(&self) -> f64 {
-        self.next_time
+        self.first.time()
     }
 
     /// The item that [`pop`](Self::pop) would give.
-    #[inline]
     pub(crate) fn first(&self) -> Option<T> {
-        self.heap.peek().map(|top| self.slots[Handle(top.0 as u64).slot()].1)
+        self.slots.get(self.first.handle().slot()).map(|slot| slot.1)
     }
 
     #[inline(always)]
     pub(crate) fn pop(&mut self) -> Option<(f64, T)> {
-        let Reverse(key) = self.heap.pop()?;
-        Some((time_of(key), self.vacate(Handle(key as u64))))
+        let first = std::mem::replace(&mut self.first, Key::NONE);
+        let (_, item) = self.slots.try_remove(first.handle().slot())?;
+        if !self.later.is_empty() || self.slots.capacity() > MOST_IDLE_SLOTS {
+            self.refill_first();
+        }
+        Some((first.time(), item))
     }
 
     /// Removes an entry, and returns its item if it was still there.
     pub(crate) fn cancel(&mut self, handle: Handle) -> Option<T> {
-        if !is_live(&self.slots, handle) {
-            return None;
+        if handle == self.first.handle() {
+            return self.pop().map(|(_, item)| item);
         }
-        let item = self.vacate(handle);
-        if self.heap.len() > 2 * self.len() + 16 {
-            self.heap.retain(|&Reverse(key)| is_live(&self.slots, Handle(key as u64)));
+        let (_, item) = is_live(&self.slots, handle).then(|| self.slots.remove(handle.slot()))?;
+        if self.later.len() > 2 * self.len() + 16 {
+            self.later.retain(|Reverse(key)| is_live(&self.slots, key.handle()));
         }
         Some(item)
     }
 
-    #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.len
+        self.slots.len()
     }
 
-    #[inline(always)]
-    fn vacate(&mut self, handle: Handle) -> T {
-        let slot = &mut self.slots[handle.slot()];
-        slot.0 = Handle(std::mem::replace(&mut self.first_free, handle.slot()) as u64);
-        let item = slot.1;
-        self.len -= 1;
-        if self.heap.len() > self.len || self.len == 0 && self.slots.len() > MOST_IDLE_SLOTS {
-            self.tidy();
+    fn refill_first(&mut self) {
+        let has_cancelled = self.later.len() > self.len();
+        while let Some(Reverse(key)) = self.later.pop() {
+            if !has_cancelled || is_live(&self.slots, key.handle()) {
+                self.first = key;
+                break;
+            }
         }
-        self.next_time = self.heap.peek().map_or(f64::INFINITY, |top| time_of(top.0));
-        item
-    }
-
-    #[inline(never)]
-    fn tidy(&mut self) {
-        while self.heap.peek().is_some_and(|top| !is_live(&self.slots, Handle(top.0 as u64))) {
-            self.heap.pop();
-        }
-        if self.len == 0 && self.slots.len() > MOST_IDLE_SLOTS {
+        if self.slots.is_empty() && self.slots.capacity() > MOST_IDLE_SLOTS {
             *self = Self { sequence: self.sequence, ..Self::default() };
         }
     }
 }
 
-#[inline]
-fn is_live<T>(slots: &[(Handle, T)], handle: Handle) -> bool {
+fn is_live<T>(slots: &Slab<(Handle, T)>, handle: Handle) -> bool {
     slots.get(handle.slot()).is_some_and(|slot| slot.0 == handle)
-}
-
-#[inline]
-fn time_of(key: u128) -> f64 {
-    f64::from_bits((key >> 64) as u64)
 }
 
 #[cfg(test)]
@@ -174,6 +166,6 @@ mod tests {
             let far = queue.push(2.0, ());
             queue.cancel(far);
         }
-        assert!(queue.heap.len() < 20);
+        assert!(queue.later.len() < 20);
     }
 }

@@ -71,25 +71,23 @@ pub(crate) enum Stall {
 pub(crate) fn run<'a>(simulation: &mut impl Simulation<'a>) -> Result<(), Stall> {
     loop {
         while let Some((host, fails)) = simulation.world().faults.pop() {
-            let step = simulation.world().engine.set_fault(host, fails);
-            step.into_iter().for_each(|step| take(simulation, step));
+            if simulation.world().engine.set_fault(host, fails) {
+                announce(simulation, Resource::Host(host), !fails);
+            }
         }
         simulation.dispatch();
         if simulation.is_over() {
             return Ok(());
         }
-        let step = simulation.world().next()?;
-        take(simulation, step);
+        match simulation.world().next()? {
+            Step::Event(event) => simulation.handle(event),
+            Step::Down(resource) => announce(simulation, resource, false),
+            Step::Up(resource) => announce(simulation, resource, true),
+        }
     }
 }
 
-#[inline]
-fn take<'a, S: Simulation<'a>>(simulation: &mut S, step: Step<S::Event>) {
-    let (resource, is_up) = match step {
-        Step::Event(event) => return simulation.handle(event),
-        Step::Down(resource) => (resource, false),
-        Step::Up(resource) => (resource, true),
-    };
+fn announce<'a>(simulation: &mut impl Simulation<'a>, resource: Resource, is_up: bool) {
     if let Resource::Host(host) = resource {
         simulation.world().record(if is_up { Record::Up(host) } else { Record::Down(host) });
         if is_up { simulation.host_up(host) } else { simulation.host_down(host) }

@@ -28,6 +28,8 @@ pub(crate) enum Record<'r> {
     /// One more term of a measure.
     Measured(Measure, f64),
     Span(Span<'r>),
+    /// All that a run without a trace needs of a span of [`Activity::Compute`].
+    Computed(Range<f64>),
     /// Work that will not be used, and the attempt if that is wasted as a whole.
     Wasted {
         attempt: Option<Attempt>,
@@ -96,7 +98,8 @@ impl Totals {
                 let tally = &mut self.tallies[number];
                 (tally.sum, tally.count) = (tally.sum + value, tally.count + 1);
             }
-            Record::Span(Span { activity: Activity::Compute, time_s, .. }) => {
+            Record::Span(Span { activity: Activity::Compute, time_s, .. })
+            | Record::Computed(time_s) => {
                 self.computing_s += time_s.end - time_s.start;
             }
             Record::Wasted { work, .. } => self.wasted_work += work,

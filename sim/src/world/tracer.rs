@@ -87,7 +87,7 @@ impl<'a> Tracer<'a> {
             Record::Level { chart, series, value } => self.set_level(now, chart, series, value),
             Record::Down(host) => _ = self.down_since.insert(host, now),
             Record::Up(host) => self.end_outage(now, host),
-            Record::Measured(..) | Record::Wasted { attempt: None, .. } => {}
+            Record::Measured(..) | Record::Computed(_) | Record::Wasted { attempt: None, .. } => {}
         }
     }
 

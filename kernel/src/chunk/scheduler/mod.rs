@@ -324,7 +324,8 @@ where
             budget_s,
         });
         self.job.leases += 1;
-        if let Some(at) = self.policy.granted(&self.job, &holder.worker, &mut holder.memory, &lease)
+        let stored = &self.ledger.slot(lease.id).lease;
+        if let Some(at) = self.policy.granted(&self.job, &holder.worker, &mut holder.memory, stored)
         {
             self.schedule_review(lease.id, at);
         }

@@ -31,6 +31,11 @@ impl<P: Policy> Scheduler<P, Vec<WorkerSlot<P::Memory>>, Vec<LeaseSlot>> {
         }
     }
 
+    /// Whether another lease holds the tasks of this running one.
+    pub(crate) fn is_copied(&self, id: LeaseId) -> bool {
+        self.ledger.next_copy(id).is_some()
+    }
+
     pub(crate) fn set_expected(&mut self, tasks: u64) {
         self.job.expected = tasks;
     }

@@ -83,6 +83,7 @@ where
     }
 
     /// Counts the first `done` tasks of `lease`, and takes back those after the first `keep`.
+    #[inline(never)]
     fn shorten(
         &mut self,
         now: f64,

@@ -30,8 +30,8 @@ pub struct Backlog {
     /// The oldest lease is kept apart, so that most workers never allocate.
     first: Option<Entry>,
     rest: VecDeque<Entry>,
-    /// The mean time of a task in the last lease that ended.
-    last_task_s: Option<f64>,
+    /// The busy seconds and the tasks of the last lease that ended.
+    last_ended: Option<(f64, u64)>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -119,9 +119,12 @@ impl Backlog {
         if entry.done < entry.keep {
             return None;
         }
-        self.last_task_s = Some(entry.busy_s / entry.done as f64);
+        self.last_ended = Some((entry.busy_s, entry.done));
         let report = entry.report(now);
-        self.first = self.rest.pop_front();
+        self.first = None;
+        if !self.rest.is_empty() {
+            self.abandon();
+        }
         Some(report)
     }
 
@@ -131,7 +134,9 @@ impl Backlog {
         let Some(first) = self.first else { return Vec::new() };
         let elapsed_s = first.began_at.map_or(0.0, |at| now - at);
         let task_s = match first.done {
-            0 => self.last_task_s.map_or(f64::INFINITY, |task_s| task_s.max(elapsed_s)),
+            0 => self
+                .last_ended
+                .map_or(f64::INFINITY, |(busy_s, done)| (busy_s / done as f64).max(elapsed_s)),
             done => elapsed_s / done as f64,
         };
         let mut spare = (within_s / task_s) as u64;

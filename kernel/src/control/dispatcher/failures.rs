@@ -46,6 +46,7 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// Ends the leases whose time is up, and those that the policy gives up on.
+    #[inline(never)]
     pub(super) fn expire(&mut self) {
         loop {
             if let Some(lease) = self.scheduler.timed_out() {

@@ -198,7 +198,7 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// Queues any messages for the parent. Returns false if there were none.
-    #[inline]
+    #[inline(never)]
     pub(super) fn speak_upwards(&mut self) -> bool {
         let Some(mut uplink) = self.uplink.take() else { return false };
         let has_workers = self.job().workers > 0;

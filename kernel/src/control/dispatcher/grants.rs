@@ -1,7 +1,7 @@
 //! Grants leases to workers: a chunk if tasks are waiting, or else a copy.
 
 use super::Dispatcher;
-use crate::chunk::{Lease, Policy, Reply, WorkerId};
+use crate::chunk::{Lease, LeaseId, Policy, Reply, WorkerId};
 
 /// The most leases in answer to one request of a front-end, since each is a message.
 const MOST_LEASES: u32 = 64;
@@ -14,11 +14,18 @@ pub(super) struct Shortfall {
     leases: u32,
 }
 
+/// A new lease of `size` tasks. It would have held `wanted`, had that many been consecutive.
+struct Cut {
+    lease: LeaseId,
+    size: u64,
+    wanted: u64,
+}
+
 impl<P: Policy> Dispatcher<P> {
     /// The next lease to grant: to a new request first, then to a waiting worker, then to a worker
     /// that will soon run out.
     #[inline(always)]
-    pub(super) fn next_grant(&mut self) -> Option<Lease> {
+    pub(super) fn next_grant(&mut self) -> Option<LeaseId> {
         if let Some(Shortfall { worker, tasks, leases }) = self.shortfall.take()
             && let Some(lease) = self.offer_again(worker, Some(tasks), leases)
         {
@@ -44,7 +51,7 @@ impl<P: Policy> Dispatcher<P> {
         let is_opening = self.silent > 0 && self.job().unfinished == self.job().tasks;
         while self.job().remaining > 0 && !is_opening {
             let worker = self.supervisor.next_short(&self.scheduler)?;
-            if let Some((lease, _)) = self.cut_chunk(worker, None) {
+            if let Some(lease) = self.send_ahead(worker) {
                 return Some(lease);
             }
         }
@@ -64,39 +71,43 @@ impl<P: Policy> Dispatcher<P> {
         worker: WorkerId,
         shortfall: Option<u64>,
         leases: u32,
-    ) -> Option<Lease> {
+    ) -> Option<LeaseId> {
         self.offer(worker, shortfall, leases)
+    }
+
+    #[inline(never)]
+    fn send_ahead(&mut self, worker: WorkerId) -> Option<LeaseId> {
+        self.cut_chunk(worker, None).map(|cut| cut.lease)
     }
 
     /// Grants a chunk, or else a copy. For this request the worker has had `leases` so far, and is
     /// still owed `shortfall` tasks.
     #[inline(always)]
-    fn offer(&mut self, worker: WorkerId, shortfall: Option<u64>, leases: u32) -> Option<Lease> {
+    fn offer(&mut self, worker: WorkerId, shortfall: Option<u64>, leases: u32) -> Option<LeaseId> {
         self.check_present(worker).ok()?;
         if self.suspects.has_deferred() {
             self.retry_deferred(worker);
         }
         self.scheduler.set_expected(self.expected_from_above() + self.supervisor.with_unstarted());
-        let (lease, wanted) = match self.cut_chunk(worker, shortfall) {
+        let Cut { lease, size, wanted } = match self.cut_chunk(worker, shortfall) {
             Some(chunk) => chunk,
             None => {
                 let idle_slots = self.members[worker.0 as usize].idle_slots.saturating_sub(leases);
-                ((idle_slots > 0).then(|| self.copy(worker))??, idle_slots.into())
+                let copy = (idle_slots > 0).then(|| self.copy(worker))??;
+                Cut { lease: copy.id, size: copy.size, wanted: idle_slots.into() }
             }
         };
         self.offers.remove(worker);
         // Returned tasks come in short runs, and asking for each would cost a round trip.
-        if self.supervisor.is_front_end(worker) && leases < MOST_LEASES && wanted > lease.size {
-            self.shortfall =
-                Some(Shortfall { worker, tasks: wanted - lease.size, leases: leases + 1 });
+        if self.supervisor.is_front_end(worker) && leases < MOST_LEASES && wanted > size {
+            self.shortfall = Some(Shortfall { worker, tasks: wanted - size, leases: leases + 1 });
         }
         Some(lease)
     }
 
-    /// Grants a lease on waiting tasks. Also returns the size that the policy wanted, which is
-    /// larger if the waiting tasks were not consecutive.
+    /// Grants a lease on waiting tasks.
     #[inline(always)]
-    fn cut_chunk(&mut self, worker: WorkerId, shortfall: Option<u64>) -> Option<(Lease, u64)> {
+    fn cut_chunk(&mut self, worker: WorkerId, shortfall: Option<u64>) -> Option<Cut> {
         self.scheduler.reserve_lease();
         let (now, mut wanted) = (self.now(), 0);
         let reply = self.scheduler.request_fitted(now, worker, |first, size| {
@@ -105,16 +116,18 @@ impl<P: Policy> Dispatcher<P> {
         });
         let Ok(Reply::Run(lease)) = reply else { return None };
         self.offers.note_chunk(now);
-        self.supervisor.granted(&self.scheduler, &lease);
-        Some((lease, if lease.size < self.max_chunk { wanted } else { lease.size }))
+        let Lease { id, size, .. } = lease;
+        self.supervisor.granted(&self.scheduler, worker, id);
+        Some(Cut { lease: id, size, wanted: if size < self.max_chunk { wanted } else { size } })
     }
 
+    #[inline(never)]
     fn copy(&mut self, worker: WorkerId) -> Option<Lease> {
         // Copies of a task that keeps failing could take over from each other for ever.
         let is_sound = |lease: &Lease| !self.suspects.keeps_failing(lease.first);
         let now = self.scheduler.job().now;
         let copy = self.scheduler.request_copy_among(now, worker, is_sound).ok()??;
-        self.supervisor.granted(&self.scheduler, &copy);
+        self.supervisor.granted(&self.scheduler, worker, copy.id);
         Some(copy)
     }
 }

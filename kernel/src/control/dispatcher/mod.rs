@@ -262,7 +262,7 @@ impl<P: Policy> Dispatcher<P> {
     ///
     /// # Errors
     /// As for [`Scheduler::report`]. After `StaleLease`, drop the results.
-    #[inline]
+    #[inline(always)]
     pub fn report(
         &mut self,
         now: f64,
@@ -309,7 +309,7 @@ impl<P: Policy> Dispatcher<P> {
     ///
     /// # Errors
     /// `OutOfRange` if the time is not finite.
-    #[inline]
+    #[inline(always)]
     pub fn poll(&mut self, now: f64) -> Result<Option<Dispatch>, Error> {
         self.scheduler.advance(now)?;
         loop {
@@ -324,8 +324,8 @@ impl<P: Policy> Dispatcher<P> {
             }
             if self.scheduler.wake_at().is_some_and(|at| at <= self.now()) {
                 self.expire();
-            } else if let Some(lease) = self.next_grant() {
-                return Ok(Some(Dispatch::Run(lease)));
+            } else if let Some(id) = self.next_grant() {
+                return Ok(self.scheduler.lease(id).map(Dispatch::Run));
             } else if !(self.needs.supervision && self.supervise()
                 || self.uplink.is_some() && self.speak_upwards())
             {
@@ -378,7 +378,7 @@ impl<P: Policy> Dispatcher<P> {
     #[inline(always)]
     fn settle(&mut self, now: f64, lease: &Lease, progress: Progress) -> Result<Range<u64>, Error> {
         self.scheduler.reserve_lease();
-        let done = if self.scheduler.copies(lease.id).next().is_some() {
+        let done = if self.scheduler.is_copied(lease.id) {
             self.report_copied(now, lease.id, progress)?
         } else {
             self.scheduler.report(now, lease.id, progress)?
@@ -438,6 +438,7 @@ impl<P: Policy> Dispatcher<P> {
     }
 
     /// Carries out the supervisor's next order. Returns false if there was none.
+    #[inline(never)]
     fn supervise(&mut self) -> bool {
         match self.supervisor.next_order(&self.scheduler, self.starving(), self.slots) {
             Some(Order::Ask(recall)) => self.outbox.push_back(Dispatch::Recall(recall)),

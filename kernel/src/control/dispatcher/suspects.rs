@@ -49,9 +49,11 @@ impl Suspects {
     /// The largest chunk that may start at `task`. Suspects share no chunk with other tasks.
     #[inline]
     pub(super) fn largest_chunk(&self, task: u64) -> u64 {
-        if self.runs.is_empty() {
-            return u64::MAX;
-        }
+        if self.runs.is_empty() { u64::MAX } else { self.room_from(task) }
+    }
+
+    #[cold]
+    fn room_from(&self, task: u64) -> u64 {
         match self.find(task) {
             Some(run) => run.piece.unwrap_or(u64::MAX).min(run.end - task),
             None => self.runs.range(task..).next().map_or(u64::MAX, |(first, _)| first - task),
@@ -89,8 +91,14 @@ impl Suspects {
     /// Clears the failures of `tasks`, which are done or given up.
     #[inline]
     pub(super) fn forget(&mut self, tasks: &Range<u64>) {
-        while !self.runs.is_empty()
-            && let Some((&first, &run)) = self.runs.range(..tasks.end).next_back()
+        if !self.runs.is_empty() {
+            self.cut_out(tasks);
+        }
+    }
+
+    #[cold]
+    fn cut_out(&mut self, tasks: &Range<u64>) {
+        while let Some((&first, &run)) = self.runs.range(..tasks.end).next_back()
             && run.end.min(tasks.end) > first.max(tasks.start)
         {
             self.runs.remove(&first);

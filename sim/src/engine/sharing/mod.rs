@@ -19,9 +19,9 @@ mod clock;
 mod tests;
 
 use classes::{Classes, Membership};
-use smallvec::SmallVec;
 
 use super::queue::{Handle, Queue};
+use super::{SHORT_ROUTE, earlier};
 
 const NONE: u32 = u32::MAX;
 
@@ -44,10 +44,10 @@ pub(crate) struct ActivityId {
 }
 
 #[derive(Debug, Clone)]
-struct Activity<E> {
+struct Activity<E, R> {
     event: E,
     generation: u32,
-    resources: SmallVec<[u32; 4]>,
+    resources: R,
     state: State,
 }
 
@@ -61,23 +61,26 @@ enum State {
 
 #[derive(Debug, Clone, Copy)]
 enum Due {
-    Activity(u32),
+    /// An activity has waited out its delay.
+    Start(u32),
+    /// One that runs alone is done.
+    End(u32),
     Class(u32),
     Bottleneck(u32),
 }
 
-/// Activities on resources. Call [`settle`](Self::settle) before moving the time on.
+/// Activities, each on a list `R` of resources. Call [`settle`](Self::settle) before moving the time on.
 #[derive(Debug, Clone)]
-pub(crate) struct Sharing<E> {
+pub(crate) struct Sharing<E, R> {
     resources: Vec<Resource>,
-    activities: Vec<Activity<E>>,
+    activities: Vec<Activity<E, R>>,
     vacant: Vec<u32>,
     classes: Classes,
     due: Queue<Due>,
     stopped_resources: u32,
 }
 
-impl<E: Copy> Sharing<E> {
+impl<E: Copy, R: AsRef<[u32]> + Default> Sharing<E, R> {
     /// Takes `each` and `width` for every resource.
     pub(crate) fn new(resources: impl Iterator<Item = (f64, f32)>) -> Self {
         let idle = |(each, width)| Resource { each, width, users: 0, user: 0, contended: NONE };
@@ -102,41 +105,36 @@ impl<E: Copy> Sharing<E> {
         self.resources[resource as usize].each
     }
 
-    /// After `delay`, works off `amount` on all of `resources`, of which there is at least one.
+    /// After `delay`, works off `amount` on all the resources, at least one, that `fill` lists. It is
+    /// given an old list to overwrite, which spares a copy and an allocation.
     #[inline(always)]
     pub(crate) fn start(
         &mut self,
         now: f64,
         delay: f64,
-        resources: impl Iterator<Item = u32>,
+        fill: impl FnOnce(&mut R),
         amount: f64,
         event: E,
     ) -> ActivityId {
-        let number = self.vacant.pop().unwrap_or_else(|| {
-            let resources = SmallVec::new();
-            self.activities.push(Activity {
-                event,
-                generation: 0,
-                resources,
-                state: State::Vacant,
-            });
-            self.activities.len() as u32 - 1
-        });
+        let number = self.vacant.pop().unwrap_or_else(|| self.add_activity(event));
         let activity = &mut self.activities[number as usize];
         activity.event = event;
-        activity.resources.clear();
-        resources.for_each(|resource| activity.resources.push(resource));
+        fill(&mut activity.resources);
         let id = ActivityId { number, generation: activity.generation };
         if delay > 0.0 {
-            let due = self.due.push(now + delay, Due::Activity(number));
+            let due = self.due.push(now + delay, Due::Start(number));
             activity.state = State::Waiting { amount, due };
         } else {
-            match self.claim(number) {
-                Ok(rate) => self.run_alone(now, number, amount, rate),
-                Err(claimed) => self.contend(now, number, amount, claimed),
-            }
+            self.begin(now, number, amount);
         }
         id
+    }
+
+    #[cold]
+    fn add_activity(&mut self, event: E) -> u32 {
+        let (resources, state) = (R::default(), State::Vacant);
+        self.activities.push(Activity { event, generation: 0, resources, state });
+        self.activities.len() as u32 - 1
     }
 
     /// How much of an activity is left, unless it has ended.
@@ -170,7 +168,7 @@ impl<E: Copy> Sharing<E> {
                 for number in 0..self.activities.len() {
                     let Activity { resources, state, .. } = &self.activities[number];
                     let running = matches!(state, State::Alone { .. } | State::Member(_));
-                    if running && resources.contains(&resource) {
+                    if running && resources.as_ref().contains(&resource) {
                         self.reattach(now, number as u32);
                     }
                 }
@@ -204,70 +202,69 @@ impl<E: Copy> Sharing<E> {
     /// to its end before the `horizon`, until which the caller will have nothing to do.
     #[inline(always)]
     pub(crate) fn step(&mut self, horizon: f64) -> Option<(f64, E)> {
-        let (mut now, due) = self.due.pop()?;
+        let (now, due) = self.due.pop()?;
         let number = match due {
+            Due::Start(number) => return self.end_wait(now, number, horizon),
+            Due::End(number) => number,
             Due::Class(class) => self.classes.finish_first(now, class, &mut self.due),
             Due::Bottleneck(place) => self.classes.finish_first_at(now, place, &mut self.due),
-            Due::Activity(number) => match self.activities[number as usize].state {
-                State::Waiting { amount: 0.0, .. } if self.stopped_resources == 0 => {
-                    return Some((now, self.vacate(number)));
-                }
-                State::Waiting { amount, .. } => {
-                    now = self.end_wait(now, number, amount, horizon)?;
-                    number
-                }
-                _ => number,
-            },
         };
         self.release(number);
         Some((now, self.vacate(number)))
     }
 
-    /// Sets an activity going, or else gives its end if nothing can happen before that.
+    /// Sets an activity going. If it would be alone and end before anything else happens, it takes no
+    /// resource and ends at once.
     #[inline(always)]
-    fn end_wait(&mut self, now: f64, number: u32, amount: f64, horizon: f64) -> Option<f64> {
-        match self.claim(number) {
-            Ok(rate) => {
-                let end = now + amount / rate;
-                if end < horizon && end < self.next_time() && !self.is_unsettled() {
-                    return Some(end);
-                }
-                self.run_alone(now, number, amount, rate);
-            }
-            Err(claimed) => self.contend(now, number, amount, claimed),
+    fn end_wait(&mut self, now: f64, number: u32, horizon: f64) -> Option<(f64, E)> {
+        let Activity { resources, state, .. } = &self.activities[number as usize];
+        let State::Waiting { amount, .. } = *state else { unreachable!("it was due to start") };
+        if amount == 0.0 && self.stopped_resources == 0 {
+            return Some((now, self.vacate(number)));
         }
+        let end = now + amount / self.rate_if_alone(resources.as_ref());
+        if end < earlier(horizon, self.next_time()) && !self.is_unsettled() {
+            return Some((end, self.vacate(number)));
+        }
+        self.begin(now, number, amount);
         None
     }
 
-    /// Takes an activity's resources while they are idle. Gives its rate if all are, and else how
-    /// many it took.
+    /// The rate on resources that are all idle, and else 0. A route that crosses a link twice competes
+    /// with itself; on a long one that takes too long to rule out.
     #[inline(always)]
-    fn claim(&mut self, number: u32) -> Result<f64, usize> {
+    fn rate_if_alone(&self, list: &[u32]) -> f64 {
         let mut rate = f64::INFINITY;
-        for (claimed, &index) in self.activities[number as usize].resources.iter().enumerate() {
-            let resource = &mut self.resources[index as usize];
-            if resource.users > 0 {
-                return Err(claimed);
+        for (at, &index) in list.iter().enumerate() {
+            let Resource { each, users, .. } = self.resources[index as usize];
+            if users > 0 || at == SHORT_ROUTE || list[..at].contains(&index) {
+                return 0.0;
             }
-            (resource.user, resource.users) = (number, 1);
-            if resource.each < rate {
-                rate = resource.each;
-            }
+            rate = earlier(rate, each);
         }
-        Ok(rate)
+        rate
     }
 
-    #[inline]
-    fn run_alone(&mut self, now: f64, number: u32, amount: f64, rate: f64) {
-        let due = (rate > 0.0).then(|| self.due.push(now + amount / rate, Due::Activity(number)));
-        self.activities[number as usize].state = State::Alone { amount, since: now, rate, due };
+    /// Takes an activity's resources, and sets it going.
+    #[inline(always)]
+    fn begin(&mut self, now: f64, number: u32, amount: f64) {
+        let (activity, mut rate) = (&mut self.activities[number as usize], f64::INFINITY);
+        for (claimed, &index) in activity.resources.as_ref().iter().enumerate() {
+            let resource = &mut self.resources[index as usize];
+            if resource.users > 0 {
+                return self.contend(now, number, amount, claimed);
+            }
+            (resource.user, resource.users) = (number, 1);
+            rate = earlier(rate, resource.each);
+        }
+        activity.state = run_alone(now, number, amount, rate, &mut self.due);
     }
 
     /// Takes the resources after the `claimed` ones, and sets the activity going.
     #[inline(never)]
     fn contend(&mut self, now: f64, number: u32, amount: f64, claimed: usize) {
-        for place in claimed..self.activities[number as usize].resources.len() {
-            let index = self.activities[number as usize].resources[place];
+        for place in claimed..self.activities[number as usize].resources.as_ref().len() {
+            let index = self.activities[number as usize].resources.as_ref()[place];
             let resource = &mut self.resources[index as usize];
             let (first_user, users) = (resource.user, resource.users + 1);
             (resource.user, resource.users) = (first_user ^ number, users);
@@ -285,7 +282,7 @@ impl<E: Copy> Sharing<E> {
 
     #[inline]
     fn release(&mut self, number: u32) {
-        for &index in &self.activities[number as usize].resources {
+        for &index in self.activities[number as usize].resources.as_ref() {
             let resource = &mut self.resources[index as usize];
             (resource.user, resource.users) = (resource.user ^ number, resource.users - 1);
             if resource.users == 0 && resource.contended != NONE {
@@ -307,7 +304,8 @@ impl<E: Copy> Sharing<E> {
     #[inline]
     fn attach(&mut self, now: f64, number: u32, amount: f64) {
         let activity = &mut self.activities[number as usize];
-        let resources = activity.resources.iter().map(|&index| &self.resources[index as usize]);
+        let resources =
+            activity.resources.as_ref().iter().map(|&index| &self.resources[index as usize]);
         let (mut cap, mut is_alone) = (f64::INFINITY, true);
         for resource in resources.clone() {
             if resource.contended != NONE {
@@ -317,7 +315,8 @@ impl<E: Copy> Sharing<E> {
             }
         }
         if is_alone {
-            return self.run_alone(now, number, amount, cap);
+            activity.state = run_alone(now, number, amount, cap, &mut self.due);
+            return;
         }
         let contended = resources.map(|r| r.contended).filter(|&place| place != NONE);
         let class = self.classes.find(contended, cap);
@@ -351,6 +350,13 @@ impl<E: Copy> Sharing<E> {
             State::Member(membership) => self.classes.amount_left(now, membership),
         }
     }
+}
+
+#[inline(always)]
+fn run_alone(now: f64, number: u32, amount: f64, rate: f64, queue: &mut Queue<Due>) -> State {
+    let due =
+        if rate > 0.0 { Some(queue.push(now + amount / rate, Due::End(number))) } else { None };
+    State::Alone { amount, since: now, rate, due }
 }
 
 /// Reuses an entry, with the memory that it holds, or else adds one.

@@ -90,8 +90,13 @@ fn fast(
         }
         match script.get(index).map(|step| &step.1) {
             Some(Action::Start { resources, amount }) => {
-                ids[index] =
-                    Some(sharing.start(now, 0.0, resources.iter().copied(), *amount, index));
+                ids[index] = Some(sharing.start(
+                    now,
+                    0.0,
+                    |it: &mut Vec<_>| it.clone_from(resources),
+                    *amount,
+                    index,
+                ));
             }
             Some(Action::Cancel(id)) => drop(ids[*id].map(|id| sharing.cancel(now, id))),
             Some(Action::Set { resource, each }) => sharing.set_each(now, *resource, *each),
@@ -106,7 +111,7 @@ fn delayed(resources: Vec<(f64, f32)>, script: &[(f64, Action)]) -> Vec<Option<f
     let mut sharing = Sharing::new(resources.into_iter());
     for (index, (time, action)) in script.iter().enumerate() {
         if let Action::Start { resources, amount } = action {
-            sharing.start(0.0, *time, resources.iter().copied(), *amount, index);
+            sharing.start(0.0, *time, |it: &mut Vec<_>| it.clone_from(resources), *amount, index);
         }
     }
     let (mut now, mut finishes) = (0.0, vec![None; script.len()]);

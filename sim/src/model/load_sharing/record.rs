@@ -166,9 +166,8 @@ impl Setting {
 pub(super) struct Assignments(Vec<u64>);
 
 impl Assignments {
-    /// Notes a chunk that the master has given to `host`.
-    #[inline]
-    pub(super) fn note<E: Copy>(
+    /// Charts a chunk that the master has given to `host`.
+    pub(super) fn draw<E: Copy>(
         &mut self,
         world: &mut World<E>,
         setting: &Setting,
@@ -176,7 +175,6 @@ impl Assignments {
         size: u64,
         sizing: Sizing,
     ) {
-        world.measure(ASSIGNMENTS, 1.0);
         let Some(trace) = world.trace() else { return };
         let cluster = setting.platform.host(host).cluster;
         let series = if setting.has_host_series() { host.0 } else { cluster } as usize;
@@ -194,9 +192,13 @@ impl Assignments {
     }
 }
 
+pub(super) fn count_assignment<E: Copy>(world: &mut World<E>) {
+    world.measure(ASSIGNMENTS, 1.0);
+}
+
 #[inline(always)]
 pub(super) fn count_done<E: Copy>(world: &mut World<E>, tasks: u64) {
-    world.measure(TASKS_DONE, tasks as f64);
+    world.measure(TASKS_DONE, tasks.cast_signed() as f64);
     world.note_progress();
 }
 
@@ -206,7 +208,6 @@ pub(super) fn count_given_up<E: Copy>(world: &mut World<E>, tasks: Range<u64>) {
 }
 
 /// Notes the computing of an attempt. Only a trace needs the `sizing`.
-#[inline(always)]
 pub(super) fn computed<E: Copy>(
     world: &mut World<E>,
     row: u32,

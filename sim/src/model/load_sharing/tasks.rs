@@ -55,11 +55,12 @@ impl Tasks<'_> {
 
     #[inline]
     pub(super) fn first_failing(&self, tasks: &Range<u64>) -> Option<u64> {
-        if self.failing.is_empty() {
-            None
-        } else {
-            self.failing.range(tasks.clone()).next().copied()
-        }
+        if self.failing.is_empty() { None } else { self.find_failing(tasks.clone()) }
+    }
+
+    #[cold]
+    fn find_failing(&self, tasks: Range<u64>) -> Option<u64> {
+        self.failing.range(tasks).next().copied()
     }
 
     pub(super) fn each_work(&self, count: u64) -> impl Iterator<Item = f64> {

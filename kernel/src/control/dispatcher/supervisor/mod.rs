@@ -20,7 +20,7 @@ use watch::Watch;
 
 use super::queue::{Line, Queue};
 use super::{Books, earlier};
-use crate::chunk::{Lease, Policy, Progress, Worker, WorkerId};
+use crate::chunk::{Lease, LeaseId, Policy, Progress, Worker, WorkerId};
 
 /// A recall takes one round trip, and handing the tasks out again takes another. So a first chunk
 /// runs for two round trips before it is checked, a recalled worker keeps what it would start in
@@ -130,9 +130,10 @@ impl Supervisor {
 
     /// Notes a new lease, which may be a copy.
     #[inline]
-    pub(super) fn granted<P: Policy>(&mut self, books: &Books<P>, lease: &Lease) {
-        let Some(watch) = self.watch_mut(lease.worker) else { return };
-        watch.granted(lease);
+    pub(super) fn granted<P: Policy>(&mut self, books: &Books<P>, worker: WorkerId, id: LeaseId) {
+        let Some(watch) = self.watch_mut(worker) else { return };
+        let Some(lease) = books.lease(id) else { return };
+        watch.granted(&lease);
         if books.job().chunks == 1 {
             self.job_began_at = lease.granted_at;
         }

@@ -223,7 +223,8 @@ impl Run<'_> {
 
     fn assign(&mut self, worker: u32, size: u64) {
         let host = self.ring.hosts[worker as usize];
-        self.assignments.note(&mut self.world, self.setting, host, size, Sizing::default());
+        record::count_assignment(&mut self.world);
+        self.assignments.draw(&mut self.world, self.setting, host, size, Sizing::default());
     }
 
     fn run_next(&mut self, worker: u32) {

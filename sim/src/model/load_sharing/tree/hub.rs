@@ -3,12 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use gridsched_kernel::chunk::{
-    Ability, BoxedPolicy, Lease, LeaseId, Needs, Progress, Worker, WorkerId,
-};
+use gridsched_kernel::chunk::{Ability, BoxedPolicy, Lease, Needs, Worker, WorkerId};
 use gridsched_kernel::control::{Dispatch, Dispatcher, Summary};
 
 use super::layout::{ROOT, Role};
+use super::messages::{Bundle, Content, Credits, Downward, Order, Report, Upward};
 use super::{Event, Run, Tree};
 use crate::engine::{Engine, Ticket};
 use crate::model::load_sharing::Setting;
@@ -18,35 +17,6 @@ use crate::world::Record;
 /// A run that is stuck for good would never run out of timers, so none is set for later than this
 /// many times the time of the last chunk, or of the whole workload on the slowest core.
 const LATEST_TIMER: f64 = 1000.0;
-
-/// A core's report, and the attempt that did the tasks which are new in it.
-pub(super) struct Report {
-    pub(super) lease: LeaseId,
-    pub(super) progress: Progress,
-    pub(super) attempt: Option<u64>,
-    pub(super) work: f64,
-}
-
-/// A message from a member to its hub.
-pub(super) struct Upward {
-    pub(super) member: u32,
-    pub(super) incarnation: u32,
-    pub(super) asks: bool,
-    pub(super) content: Content,
-}
-
-pub(super) enum Content {
-    Report(Option<Report>),
-    /// The answer to a recall.
-    Reports(Vec<Report>),
-    /// A task of this lease has failed.
-    Failure(LeaseId),
-    Summary(Box<Summary>, Credits),
-    Resignation,
-}
-
-/// For a trace, the first task and the number of each attempt that the root has yet to count.
-type Credits = Vec<(u64, u64)>;
 
 pub(super) struct HubState {
     pub(super) dispatcher: Dispatcher<BoxedPolicy>,
@@ -101,6 +71,7 @@ impl Run<'_> {
         (hub, WorkerId(member - self.layout.hubs[hub as usize].members.start))
     }
 
+    #[cold]
     pub(super) fn admit(&mut self, member: u32) {
         let ((hub, id), state) = (self.address(member), &mut self.members[member as usize]);
         let hub = &mut self.hubs[hub as usize];
@@ -133,39 +104,52 @@ impl Run<'_> {
 
     #[inline]
     pub(super) fn serve(&mut self, number: u32) {
-        let Upward { member, incarnation, asks, content } = self.upward.remove(number);
-        if let Content::Resignation = content {
+        let Upward { member, incarnation, mut asks, ref content } = self.upward[number];
+        if let Content::Gone = content {
+            self.upward.remove(number);
             return self.on_gone(member, incarnation);
         }
         let ((hub, id), now) = (self.address(member), self.world.now());
-        if incarnation > self.members[member as usize].known_incarnation {
+        let state = &self.members[member as usize];
+        let is_current = incarnation >= state.known_incarnation;
+        if is_current && (incarnation > state.known_incarnation || !state.has_joined) {
             self.dismiss(member, incarnation);
-        }
-        let is_current = incarnation == self.members[member as usize].known_incarnation;
-        if is_current && !self.members[member as usize].has_joined {
             self.admit(member);
         }
-        let is_summary = matches!(content, Content::Summary(..));
-        match content {
-            Content::Report(Some(report)) => self.take_report(hub, report),
-            Content::Reports(reports) => {
-                reports.into_iter().for_each(|it| self.take_report(hub, it))
-            }
+        match self.upward[number].content {
+            Content::Report(report) => self.take_report(hub, report),
             Content::Failure(lease) => _ = self.hubs[hub as usize].dispatcher.fail(now, lease),
-            Content::Summary(summary, credits) if is_current => {
-                let counted = self.hubs[hub as usize].dispatcher.summary(now, id, &summary);
-                self.take_summary(hub, &summary, counted.expect("it has joined"), credits);
-            }
-            Content::Summary(summary, credits) => self.take_summary(hub, &summary, vec![], credits),
-            Content::Report(None) | Content::Resignation => {}
+            Content::Bundle(bundle) => asks &= self.take_bundle(member, bundle, is_current),
+            Content::Nothing | Content::Gone => {}
         }
-        if asks && is_current && !is_summary {
+        self.upward.remove(number);
+        if asks && is_current {
             self.hubs[hub as usize].dispatcher.request(now, id).expect("it has joined");
         }
         self.poll(hub);
     }
 
-    pub(super) fn on_gone(&mut self, member: u32, incarnation: u32) {
+    /// Returns whether the sender's request is yet to be passed on. A summary has it inside.
+    #[inline(never)]
+    fn take_bundle(&mut self, member: u32, number: u32, is_current: bool) -> bool {
+        let ((hub, id), now) = (self.address(member), self.world.now());
+        match self.bundles.remove(number) {
+            Bundle::Reports(reports) => {
+                reports.into_iter().for_each(|it| self.take_report(hub, it));
+                true
+            }
+            Bundle::Summary(summary, credits) => {
+                let dispatcher = &mut self.hubs[hub as usize].dispatcher;
+                let counted = is_current.then(|| dispatcher.summary(now, id, &summary));
+                let counted = counted.unwrap_or(Ok(vec![])).expect("it has joined");
+                self.take_summary(hub, &summary, counted, credits);
+                false
+            }
+        }
+    }
+
+    #[cold]
+    fn on_gone(&mut self, member: u32, incarnation: u32) {
         if incarnation >= self.members[member as usize].known_incarnation {
             self.dismiss(member, incarnation + 1);
             self.poll(self.address(member).0);
@@ -262,8 +246,12 @@ impl Run<'_> {
         while let Ok(Some(message)) = self.hubs[hub as usize].dispatcher.poll(now) {
             match message {
                 Dispatch::Run(lease) => self.grant(hub, first + lease.worker.0, lease),
-                Dispatch::Cancel(lease) => self.post(first + lease.worker.0, message, None),
-                Dispatch::Recall(recall) => self.post(first + recall.worker.0, message, None),
+                Dispatch::Cancel(lease) => {
+                    self.correct(first + lease.worker.0, Order::Cancel(lease))
+                }
+                Dispatch::Recall(recall) => {
+                    self.correct(first + recall.worker.0, Order::Recall(recall))
+                }
                 Dispatch::GaveUp(tasks) => record::count_given_up(&mut self.world, tasks),
                 upward => self.pass_up(hub, upward),
             }
@@ -273,7 +261,7 @@ impl Run<'_> {
             && state.alarm.is_none_or(|(set_for, _)| at < set_for)
             && at <= LATEST_TIMER * state.last_chunk_at
         {
-            let ticket = self.world.engine.at(at, Event::Due { hub });
+            let ticket = self.world.engine.at(at, Event::Due(hub));
             state.alarm.replace((at, ticket)).map(|(_, later)| self.world.engine.cancel(later));
         }
     }
@@ -282,23 +270,45 @@ impl Run<'_> {
     fn grant(&mut self, hub: u32, member: u32, lease: Lease) {
         let state = &mut self.hubs[hub as usize];
         state.last_chunk_at = state.last_chunk_at.max(lease.granted_at);
-        let sizing = self.world.trace().map(|_| Sizing {
-            stage: lease.stage,
-            remaining: state.dispatcher.job().remaining + lease.size,
-            // A supervised worker's chunks overlap, so their rates understate its speed.
-            rate: (state.dispatcher.worker(lease.worker).filter(|worker| !worker.is_supervised))
-                .and_then(|worker| worker.rate.average()),
-            believed_speed: Some(self.members[member as usize].believed_speed),
-        });
         if hub == ROOT {
-            let (host, sizing) =
-                (self.layout.members[member as usize].host, sizing.unwrap_or_default());
-            self.assignments.note(&mut self.world, self.setting, host, lease.size, sizing);
+            record::count_assignment(&mut self.world);
             self.largest_assignment = self.largest_assignment.max(lease.size);
         }
-        self.post(member, Dispatch::Run(lease), sizing.map(Box::new));
+        let number = self.post(member, Order::Run(lease));
+        if self.world.trace().is_some() {
+            self.note_sizing(hub, number);
+        }
     }
 
+    /// Notes for the trace what was known when the chunk in a message was sized.
+    #[cold]
+    fn note_sizing(&mut self, hub: u32, number: u32) {
+        let Downward { member, order: Order::Run(lease), .. } = self.downward[number] else {
+            return;
+        };
+        let dispatcher = &self.hubs[hub as usize].dispatcher;
+        let sizing = Sizing {
+            stage: lease.stage,
+            remaining: dispatcher.job().remaining + lease.size,
+            // A supervised worker's chunks overlap, so their rates understate its speed.
+            rate: (dispatcher.worker(lease.worker).filter(|worker| !worker.is_supervised))
+                .and_then(|worker| worker.rate.average()),
+            believed_speed: Some(self.members[member as usize].believed_speed),
+        };
+        self.sizings.insert(number, sizing);
+        if hub == ROOT {
+            let host = self.layout.members[member as usize].host;
+            self.assignments.draw(&mut self.world, self.setting, host, lease.size, sizing);
+        }
+    }
+
+    /// Sends a cancellation or a recall.
+    #[inline(never)]
+    fn correct(&mut self, member: u32, order: Order) {
+        self.post(member, order);
+    }
+
+    #[inline(never)]
     fn pass_up(&mut self, hub: u32, message: Dispatch) {
         let member =
             self.layout.hubs[hub as usize].member.expect("only a front-end has a level above");
@@ -309,7 +319,7 @@ impl Run<'_> {
                 member,
                 incarnation,
                 asks: false,
-                content: Content::Resignation,
+                content: Content::Gone,
             });
         };
         let mut done: Vec<_> =
@@ -321,12 +331,8 @@ impl Run<'_> {
         state.unreported = (left, if left > 0 { state.unreported.1 - work } else { 0.0 });
         let credits = state.credits.extract_if(.., |it| covers(&done, it.0)).collect();
         let (incarnation, asks) = (self.members[member as usize].incarnation, summary.asks);
-        self.send_up(Upward {
-            member,
-            incarnation,
-            asks,
-            content: Content::Summary(Box::new(summary), credits),
-        });
+        let content = Content::Bundle(self.bundles.insert(Bundle::Summary(summary, credits)));
+        self.send_up(Upward { member, incarnation, asks, content });
     }
 
     /// The run ends with the last result, before the copies that lost have heard of it.
@@ -335,13 +341,15 @@ impl Run<'_> {
         (ROOT + 1..self.hubs.len() as u32).for_each(|hub| self.discard_unreported(hub, true));
         for number in self.upward.iter().map(|(number, _)| number).collect::<Vec<_>>() {
             let reports = match self.upward.remove(number).content {
-                Content::Report(report) => Vec::from_iter(report),
-                Content::Reports(reports) => reports,
-                Content::Summary(summary, credits) => {
-                    self.take_summary(ROOT, &summary, vec![], credits);
-                    continue;
-                }
-                Content::Failure(_) | Content::Resignation => continue,
+                Content::Report(report) => vec![report],
+                Content::Bundle(bundle) => match self.bundles.remove(bundle) {
+                    Bundle::Reports(reports) => reports,
+                    Bundle::Summary(summary, credits) => {
+                        self.take_summary(ROOT, &summary, vec![], credits);
+                        continue;
+                    }
+                },
+                Content::Nothing | Content::Failure(_) | Content::Gone => continue,
             };
             for Report { attempt, work, .. } in reports {
                 attempt.into_iter().for_each(|it| self.world.record(Record::Cancelled(it)));

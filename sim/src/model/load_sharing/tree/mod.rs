@@ -14,16 +14,18 @@
 mod hub;
 mod layout;
 mod level;
+mod messages;
 mod worker;
 
 use std::sync::Arc;
 
 use gridsched_kernel::chunk::Options;
-use gridsched_kernel::control::Dispatch;
-use hub::{HubState, Upward};
+use hub::HubState;
 pub(super) use layout::Layout;
 use layout::{ROOT, Role};
 pub(super) use level::{Level, Recipe};
+use messages::{Bundle, Content, Downward, Order, Upward};
+use rustc_hash::FxHashMap;
 use worker::Core;
 
 use super::Setting;
@@ -56,27 +58,9 @@ enum Event {
     StartedUp(u32),
     Computed(u32),
     BudgetSpent(u32),
-    Gone {
-        member: u32,
-        incarnation: u32,
-    },
     /// A hub's dispatcher wants to be polled.
-    Due {
-        hub: u32,
-    },
+    Due(u32),
     TasksArrive,
-}
-
-/// A message on its way to a member, or waiting there for an earlier one.
-struct Downward {
-    member: u32,
-    incarnation: u32,
-    message: Dispatch,
-    sizing: Option<Box<Sizing>>,
-    sent_at: f64,
-    has_arrived: bool,
-    /// The next message to the same incarnation.
-    next: Option<u32>,
 }
 
 #[derive(Default)]
@@ -92,6 +76,8 @@ struct MemberState {
     believed_speed: f64,
     /// The first and the last message that it has yet to read.
     inbox: Option<(u32, u32)>,
+    /// Whether it asks for each chunk as it starts the one before.
+    is_pipelined: bool,
     core: Core,
 }
 
@@ -103,7 +89,10 @@ struct Run<'a> {
     hubs: Vec<HubState>,
     members: Vec<MemberState>,
     upward: Slab<Upward>,
+    bundles: Slab<Bundle>,
     downward: Slab<Downward>,
+    /// In a trace, how the chunk in each downward message was sized.
+    sizings: FxHashMap<u32, Sizing>,
     assignments: Assignments,
     attempts: u64,
     arrived_tasks: u64,
@@ -126,7 +115,9 @@ impl Tree {
             world,
             members: self.layout.members.iter().map(|_| MemberState::default()).collect(),
             upward: Slab::default(),
+            bundles: Slab::default(),
             downward: Slab::default(),
+            sizings: FxHashMap::default(),
             assignments: Assignments::default(),
             attempts: 0,
             arrived_tasks: 0,
@@ -165,8 +156,7 @@ impl<'a> Simulation<'a> for Run<'a> {
             Event::StartedUp(member) => self.compute(member),
             Event::Computed(member) => self.on_computed(member),
             Event::BudgetSpent(member) => self.on_budget_spent(member),
-            Event::Gone { member, incarnation } => self.on_gone(member, incarnation),
-            Event::Due { hub } => self.on_due(hub),
+            Event::Due(hub) => self.on_due(hub),
             Event::TasksArrive => {
                 self.add_tasks();
                 self.poll(ROOT);
@@ -179,9 +169,9 @@ impl<'a> Simulation<'a> for Run<'a> {
             let member = self.layout.member_of_worker[worker as usize];
             self.abort(member);
             let incarnation = self.end_incarnation(member);
-            self.world
-                .engine
-                .after(self.setting.detect_after_s, Event::Gone { member, incarnation });
+            let gone = Upward { member, incarnation, asks: false, content: Content::Gone };
+            let noticed = Event::Served(self.upward.insert(gone));
+            self.world.engine.after(self.setting.detect_after_s, noticed);
         }
     }
 
@@ -217,6 +207,7 @@ impl<'a> Run<'a> {
             };
             let state = &mut self.members[number as usize];
             (state.slots, state.believed_speed) = (slots, believed_speed);
+            state.is_pipelined = self.hubs[member.hub as usize].needs.pipeline;
             if is_there {
                 self.admit(number);
             }
@@ -266,22 +257,14 @@ impl<'a> Run<'a> {
         self.world.engine.send(route, self.setting.workload.request_bytes, event);
     }
 
-    /// Puts a message in line for a member. A pipelined hub sends its chunks one at a time.
+    /// Puts a message in line for a member, and returns its number. A pipelined hub sends its chunks
+    /// one at a time.
     #[inline(always)]
-    fn post(&mut self, member: u32, message: Dispatch, sizing: Option<Box<Sizing>>) {
-        let hub = &mut self.hubs[self.layout.members[member as usize].hub as usize];
-        let state = &mut self.members[member as usize];
-        let takes_turns = hub.needs.pipeline && matches!(message, Dispatch::Run(_));
-        let (incarnation, sent_at) = (state.known_incarnation, 0.0);
-        let message = Downward {
-            member,
-            incarnation,
-            message,
-            sizing,
-            sent_at,
-            has_arrived: false,
-            next: None,
-        };
+    fn post(&mut self, member: u32, order: Order) -> u32 {
+        let (state, sent_at) = (&mut self.members[member as usize], self.world.now());
+        let incarnation = state.known_incarnation;
+        let message =
+            Downward { member, incarnation, order, sent_at, has_arrived: false, next: None };
         let number = self.downward.insert(message);
         if incarnation == state.incarnation {
             let first = state.inbox.map_or(number, |(first, last)| {
@@ -290,80 +273,98 @@ impl<'a> Run<'a> {
             });
             state.inbox = Some((first, number));
         }
-        if takes_turns {
-            hub.outbox.push_back(number);
+        if state.is_pipelined && matches!(order, Order::Run(_)) {
+            let outbox = &mut self.hubs[self.layout.members[member as usize].hub as usize].outbox;
+            outbox.push_back(number);
+            if outbox.len() > 1 {
+                return number;
+            }
         }
-        if !takes_turns || hub.outbox.len() == 1 {
-            self.send_down(number);
-        }
+        self.send_down(number, member, &order);
+        number
     }
 
     #[inline(always)]
-    fn send_down(&mut self, number: u32) {
-        let (message, workload) = (&mut self.downward[number], &self.setting.workload);
-        message.sent_at = self.world.now();
-        let route = self.layout.routes.path(self.layout.members[message.member as usize].down);
-        let bytes = match &message.message {
-            Dispatch::Run(lease) => lease.size as f64 * workload.bytes_per_task,
-            _ => workload.request_bytes,
+    fn send_down(&mut self, number: u32, member: u32, order: &Order) {
+        let route = self.layout.routes.path(self.layout.members[member as usize].down);
+        let bytes = match order {
+            Order::Run(lease) => {
+                lease.size.cast_signed() as f64 * self.setting.workload.bytes_per_task
+            }
+            _ => self.setting.workload.request_bytes,
         };
         self.world.engine.send(route, bytes, Event::Delivered(number));
     }
 
-    #[inline]
-    fn on_delivered(&mut self, number: u32) {
-        self.downward[number].has_arrived = true;
-        let Downward { member, incarnation, .. } = self.downward[number];
+    /// Has a pipelined hub send its next chunk, if the message that has `arrived` was the one before.
+    #[cold]
+    fn send_next(&mut self, member: u32, arrived: u32) {
         let outbox = &mut self.hubs[self.layout.members[member as usize].hub as usize].outbox;
-        if outbox.pop_front_if(|sent| *sent == number).is_some()
+        if outbox.pop_front_if(|sent| *sent == arrived).is_some()
             && let Some(&next) = outbox.front()
         {
-            self.send_down(next);
-        }
-        if incarnation != self.members[member as usize].incarnation {
-            self.downward.remove(number);
-            return;
-        }
-        while let Some((first, last)) = self.members[member as usize].inbox
-            && self.downward[first].has_arrived
-        {
-            self.members[member as usize].inbox =
-                self.downward[first].next.map(|next| (next, last));
-            self.read(first);
+            self.downward[next].sent_at = self.world.now();
+            let Downward { member, order, .. } = self.downward[next];
+            self.send_down(next, member, &order);
         }
     }
 
     #[inline]
-    fn read(&mut self, number: u32) {
-        let Downward { member, ref message, ref sizing, .. } = self.downward[number];
-        let role = self.layout.members[member as usize].role;
-        // Only a trace has a sizing. Most messages are read here, without being moved.
-        if let (Dispatch::Run(lease), None, Role::Worker(_)) = (message, sizing, role) {
-            self.members[member as usize].core.push(self.world.now(), lease, None);
-            self.downward.remove(number);
-            return self.prepare(member);
+    fn on_delivered(&mut self, mut number: u32) {
+        let Downward { member, incarnation, .. } = self.downward[number];
+        if self.members[member as usize].is_pipelined {
+            self.send_next(member, number);
         }
-        let message = self.downward.remove(number);
-        self.read_any(message);
+        let state = &self.members[member as usize];
+        if incarnation != state.incarnation {
+            self.downward.remove(number);
+        } else if state.inbox.is_some_and(|(first, _)| first != number) {
+            self.downward[number].has_arrived = true;
+        } else {
+            loop {
+                self.read(member, number);
+                match self.members[member as usize].inbox {
+                    Some((first, _)) if self.downward[first].has_arrived => number = first,
+                    _ => break,
+                }
+            }
+        }
+    }
+
+    /// Takes the first message out of a member's inbox, and acts on it.
+    #[inline]
+    fn read(&mut self, member: u32, number: u32) {
+        let (message, state) = (&self.downward[number], &mut self.members[member as usize]);
+        state.inbox = message.next.zip(state.inbox.map(|(_, last)| last));
+        match (&message.order, self.layout.members[member as usize].role) {
+            (Order::Run(lease), Role::Worker(_)) if self.world.trace().is_none() => {
+                state.core.push(self.world.now(), lease);
+                self.downward.remove(number);
+                self.prepare(member);
+            }
+            _ => self.read_any(number),
+        }
     }
 
     #[inline(never)]
-    fn read_any(&mut self, Downward { member, message, sizing, sent_at, .. }: Downward) {
+    fn read_any(&mut self, number: u32) {
+        let Downward { member, order, sent_at, .. } = self.downward.remove(number);
         let layout::Member { role, host, .. } = self.layout.members[member as usize];
         let row = match role {
             Role::Worker(worker) => {
-                self.tell_core(member, &message, sizing);
+                let sizing = self.sizings.remove(&number);
+                self.tell_core(member, &order, sizing);
                 Some(worker)
             }
             Role::Hub(hub) => {
                 let received =
-                    self.hubs[hub as usize].dispatcher.receive(self.world.now(), &message);
+                    self.hubs[hub as usize].dispatcher.receive(self.world.now(), &order.into());
                 received.expect("the lease is a dispatcher's");
                 self.poll(hub);
                 self.setting.workers.of(host).next()
             }
         };
-        if let (Some(_), Some(row), Dispatch::Run(lease)) = (self.world.trace(), row, message) {
+        if let (Some(_), Some(row), Order::Run(lease)) = (self.world.trace(), row, order) {
             let label = self.label(lease.first, lease.size);
             record::received(&mut self.world, row, sent_at, label);
         }

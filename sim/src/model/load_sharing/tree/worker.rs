@@ -11,11 +11,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use gridsched_kernel::chunk::{Ability, Lease, LeaseId, Progress};
-use gridsched_kernel::control::{Backlog, Dispatch};
+use gridsched_kernel::control::Backlog;
 
-use super::hub::{Content, Report, Upward};
 use super::layout::Role;
-use super::{Event, Run};
+use super::messages::{Bundle, Content, Order, Report, Upward};
+use super::{Event, MemberState, Run};
 use crate::engine::Ticket;
 use crate::model::load_sharing::record::{self, Sizing};
 use crate::platform::Resource;
@@ -25,8 +25,8 @@ use crate::world::Record;
 pub(super) struct Core {
     backlog: Backlog,
     state: State,
-    /// In a trace, how the queued leases were sized.
-    sizings: VecDeque<(LeaseId, Box<Sizing>)>,
+    /// In a trace, how its leases were sized, from the one that was last drawn on.
+    sizings: VecDeque<(LeaseId, Sizing)>,
 }
 
 #[derive(Default)]
@@ -47,22 +47,33 @@ struct Computation {
     attempt: u64,
     ticket: Ticket,
     budget: Option<Ticket>,
-    sizing: Option<Box<Sizing>>,
+}
+
+/// A time during which an attempt computed.
+#[derive(Clone)]
+struct Stretch {
+    lease: LeaseId,
+    attempt: u64,
+    time_s: Range<f64>,
+}
+
+impl Computation {
+    fn until(&self, end: f64) -> Stretch {
+        Stretch { lease: self.lease, attempt: self.attempt, time_s: self.since..end }
+    }
 }
 
 impl Core {
     #[inline(always)]
-    pub(super) fn push(&mut self, now: f64, lease: &Lease, sizing: Option<Box<Sizing>>) {
+    pub(super) fn push(&mut self, now: f64, lease: &Lease) {
         self.backlog.push(now, lease.id, lease.tasks(), lease.budget_s);
-        if let Some(sizing) = sizing {
-            self.sizings.push_back((lease.id, sizing));
-        }
     }
 
-    /// Also drops those of earlier leases, which were cancelled or given back.
-    fn take_sizing(&mut self, lease: LeaseId) -> Option<Box<Sizing>> {
+    /// Also drops the sizings of earlier leases, which have ended.
+    fn sizing(&mut self, lease: LeaseId) -> Option<Sizing> {
         let position = self.sizings.iter().position(|it| it.0 == lease)?;
-        self.sizings.drain(..=position).next_back().map(|it| it.1)
+        self.sizings.drain(..position);
+        Some(self.sizings[0].1)
     }
 }
 
@@ -78,10 +89,10 @@ impl Run<'_> {
         Some(computation)
     }
 
-    /// Whether it asks for each chunk as it starts the one before.
-    #[inline]
-    fn is_pipelined(&self, member: u32) -> bool {
-        self.hubs[self.layout.members[member as usize].hub as usize].needs.pipeline
+    /// Whether it has run out of work, and has not asked ahead.
+    fn must_ask(&self, member: u32) -> bool {
+        let state = &self.members[member as usize];
+        state.core.backlog.is_empty() && !state.is_pipelined
     }
 
     #[inline(always)]
@@ -90,20 +101,16 @@ impl Run<'_> {
         self.send_up(Upward { member, incarnation, asks, content });
     }
 
+    #[inline(never)]
     pub(super) fn ask(&mut self, member: u32) {
-        self.say(member, true, Content::Report(None));
+        self.say(member, true, Content::Nothing);
     }
 
-    #[inline]
-    pub(super) fn tell_core(
-        &mut self,
-        member: u32,
-        message: &Dispatch,
-        sizing: Option<Box<Sizing>>,
-    ) {
+    pub(super) fn tell_core(&mut self, member: u32, order: &Order, sizing: Option<Sizing>) {
         let (now, host) = (self.world.now(), self.layout.members[member as usize].host);
-        if let Dispatch::Run(lease) = message {
-            self.core(member).push(now, lease, sizing);
+        if let Order::Run(lease) = order {
+            self.core(member).push(now, lease);
+            self.core(member).sizings.extend(sizing.map(|sizing| (lease.id, sizing)));
             return self.prepare(member);
         }
         // A host that has stalled does not answer either.
@@ -112,10 +119,10 @@ impl Run<'_> {
         {
             return;
         }
-        match message {
-            Dispatch::Cancel(lease) => self.on_cancel(member, lease.id),
-            Dispatch::Recall(recall) => self.on_recall(member, recall.within_s),
-            _ => {}
+        match order {
+            Order::Cancel(lease) => self.on_cancel(member, lease.id),
+            Order::Recall(recall) => self.on_recall(member, recall.within_s),
+            Order::Run(_) => {}
         }
     }
 
@@ -146,64 +153,74 @@ impl Run<'_> {
     #[inline]
     pub(super) fn compute(&mut self, member: u32) {
         let (since, host) = (self.world.now(), self.layout.members[member as usize].host);
-        let startup_s = self.setting.startup_s;
-        let core = self.core(member);
-        core.state = State::Idle;
-        let Some((lease, mut tasks)) = core.backlog.start(since) else { return self.ask(member) };
-        let budget_s = (core.backlog.budget_s() - startup_s).max(0.0);
-        let sizing = if core.sizings.is_empty() { None } else { core.take_sizing(lease) };
+        let MemberState { core, is_pipelined, .. } = &mut self.members[member as usize];
+        let Some((lease, mut tasks)) = core.backlog.start(since) else {
+            core.state = State::Idle;
+            return self.ask(member);
+        };
         tasks.end = self.tasks.first_failing(&tasks).map_or(tasks.end, |task| task + 1);
         let (engine, work) = (&mut self.world.engine, self.tasks.work(tasks.clone()));
         let ticket = engine.compute(host, work, Event::Computed(member));
+        let budget_s = core.backlog.budget_s() - self.setting.startup_s;
         let budget =
             budget_s.is_finite().then(|| engine.after(budget_s, Event::BudgetSpent(member)));
         let (running, attempt) = (tasks.start, self.attempts);
         self.attempts += 1;
-        self.core(member).state = State::Computing(Computation {
-            lease,
-            tasks,
-            since,
-            running,
-            attempt,
-            ticket,
-            budget,
-            sizing,
-        });
-        if self.is_pipelined(member) {
+        core.state =
+            State::Computing(Computation { lease, tasks, since, running, attempt, ticket, budget });
+        if *is_pipelined {
             self.ask(member);
         }
     }
 
     #[inline]
     pub(super) fn on_computed(&mut self, member: u32) {
-        let (now, core) = (self.world.now(), self.core(member));
-        let State::Computing(done) = std::mem::take(&mut core.state) else { return };
-        if self.tasks.first_failing(&done.tasks).is_some() {
-            return self.on_failed(member, done);
+        let now = self.world.now();
+        let MemberState { core, is_pipelined, incarnation, .. } =
+            &mut self.members[member as usize];
+        let State::Computing(done) = &core.state else { return };
+        let Computation { lease, ref tasks, since, running, attempt, budget, .. } = *done;
+        let tasks = tasks.clone();
+        core.state = State::Idle;
+        budget.map(|timer| self.world.engine.cancel(timer));
+        let (stretch, work) =
+            (Stretch { lease, attempt, time_s: since..now }, self.tasks.work(tasks.clone()));
+        if self.tasks.first_failing(&tasks).is_some() {
+            return self.on_failed(member, stretch, tasks);
         }
-        let core = self.core(member);
-        let ended = core.backlog.finish(now, done.tasks.end - done.running);
-        // A budget that ended with a task of no length has not quite run out.
-        let ended = ended.or_else(|| core.backlog.finish(now.next_up(), 0));
-        let asks = core.backlog.is_empty() && !self.is_pipelined(member);
-        done.budget.map(|timer| self.world.engine.cancel(timer));
-        self.draw(member, &done, done.tasks.end, now);
-        let (attempt, work) = (Some(done.attempt), self.tasks.work(done.tasks));
+        let Some((lease, progress)) = core.backlog.finish(now, tasks.end - running) else {
+            return self.on_cut_short(member, stretch, tasks);
+        };
+        let (has_more, incarnation) = (!core.backlog.is_empty(), *incarnation);
+        let asks = !has_more && !*is_pipelined;
+        let content = Content::Report(Report { lease, progress, attempt: Some(attempt), work });
+        self.send_up(Upward { member, incarnation, asks, content });
+        self.draw(member, stretch, tasks);
+        if has_more {
+            self.prepare(member);
+        }
+    }
+
+    /// A budget that ended with a task of no length has not quite run out by the backlog's clock.
+    #[cold]
+    fn on_cut_short(&mut self, member: u32, stretch: Stretch, tasks: Range<u64>) {
+        let (attempt, work) = (Some(stretch.attempt), self.tasks.work(tasks.clone()));
+        let ended = self.core(member).backlog.finish(stretch.time_s.end.next_up(), 0);
         let report = ended.map(|(lease, progress)| Report { lease, progress, attempt, work });
-        self.say(member, asks, Content::Report(report));
+        self.draw(member, stretch, tasks);
+        self.say(member, self.must_ask(member), report.map_or(Content::Nothing, Content::Report));
         self.prepare(member);
     }
 
     /// The last task of a computation has failed, and the results before it are lost with it.
     #[cold]
-    fn on_failed(&mut self, member: u32, failed: Computation) {
-        failed.budget.map(|timer| self.world.engine.cancel(timer));
-        self.draw(member, &failed, failed.tasks.end, self.world.now());
-        let work = self.tasks.work(failed.tasks);
-        self.world.record(Record::Wasted { attempt: Some(failed.attempt), work });
+    fn on_failed(&mut self, member: u32, stretch: Stretch, tasks: Range<u64>) {
+        let (Stretch { lease, attempt, .. }, work) =
+            (stretch.clone(), self.tasks.work(tasks.clone()));
+        self.draw(member, stretch, tasks);
+        self.world.record(Record::Wasted { attempt: Some(attempt), work });
         self.core(member).backlog.abandon();
-        let asks = self.core(member).backlog.is_empty() && !self.is_pipelined(member);
-        self.say(member, asks, Content::Failure(failed.lease));
+        self.say(member, self.must_ask(member), Content::Failure(lease));
         self.prepare(member);
     }
 
@@ -223,7 +240,7 @@ impl Run<'_> {
             Some(_) if self.setting.ability >= Ability::Interrupt => {
                 self.interrupt(member);
                 self.core(member).backlog.abandon();
-                if self.core(member).backlog.is_empty() && !self.is_pipelined(member) {
+                if self.must_ask(member) {
                     self.ask(member);
                 }
                 self.prepare(member);
@@ -249,7 +266,7 @@ impl Run<'_> {
                 return;
             };
             if running > rest.tasks.start {
-                self.draw(member, &rest, running, since);
+                self.draw(member, rest.until(since), rest.tasks.start..running);
                 (first.attempt, first.work) =
                     (Some(rest.attempt), self.tasks.work(rest.tasks.start..running));
                 (rest.tasks.start, rest.since, rest.attempt) = (running, since, self.attempts);
@@ -258,7 +275,8 @@ impl Run<'_> {
             self.core(member).state = State::Computing(rest);
         }
         if !reports.is_empty() {
-            self.say(member, false, Content::Reports(reports));
+            let bundle = self.bundles.insert(Bundle::Reports(reports));
+            self.say(member, false, Content::Bundle(bundle));
         }
     }
 
@@ -308,26 +326,28 @@ impl Run<'_> {
             State::Computing(lost) => {
                 lost.budget.map(|timer| self.world.engine.cancel(timer));
                 let left = self.world.engine.cancel(lost.ticket).unwrap_or(0.0);
-                self.draw(member, &lost, lost.tasks.end, self.world.now());
+                self.draw(member, lost.until(self.world.now()), lost.tasks.clone());
                 let work = self.tasks.work(lost.tasks) - left;
                 self.world.record(Record::Wasted { attempt: Some(lost.attempt), work });
             }
         }
     }
 
-    /// Records the computing of the tasks before `end`.
+    /// Records the computing of `tasks`.
     #[inline(always)]
-    fn draw(&mut self, member: u32, it: &Computation, end: u64, until: f64) {
+    fn draw(&mut self, member: u32, stretch: Stretch, tasks: Range<u64>) {
+        if self.world.trace().is_none() {
+            return self.world.record(Record::Computed(stretch.time_s));
+        }
+        self.draw_span(member, stretch, tasks);
+    }
+
+    #[cold]
+    fn draw_span(&mut self, member: u32, it: Stretch, tasks: Range<u64>) {
         if let Role::Worker(row) = self.layout.members[member as usize].role {
-            let label = self.label(it.tasks.start, end - it.tasks.start);
-            record::computed(
-                &mut self.world,
-                row,
-                it.since..until,
-                it.attempt,
-                label,
-                it.sizing.as_deref(),
-            );
+            let label = self.label(tasks.start, tasks.end - tasks.start);
+            let sizing = self.core(member).sizing(it.lease);
+            record::computed(&mut self.world, row, it.time_s, it.attempt, label, sizing.as_ref());
         }
     }
 }
