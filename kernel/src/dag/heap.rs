@@ -59,5 +59,9 @@ impl<'s> Heap<'s> {
 /// The order of falling `ranks`, then of rising task numbers.
 #[inline]
 pub(super) fn by_rank(ranks: &[f64]) -> impl Fn(u32, u32) -> bool + Copy {
-    |a, b| (ranks[a as usize], b) > (ranks[b as usize], a)
+    |a, b| {
+        // No short circuit: the outcome is random, so a branch would often be mispredicted.
+        let (first, second) = (ranks[a as usize], ranks[b as usize]);
+        (first > second) | (first == second) & (a < b)
+    }
 }

@@ -238,16 +238,43 @@ impl Plan<'_, '_> {
 
     /// Times the list from `first` on. Returns where it stopped: early, if it must pass `limit`.
     fn time(&mut self, first: usize, limit: f64) -> usize {
+        self.rewind(first);
+        let network = &self.problem.network;
+        match network.hosts {
+            None => self.time_with(first, limit, |bytes, from, to| {
+                // Whether two tasks share a processor is random, so this must not be a branch.
+                let seconds = network.mean.seconds(bytes);
+                core::hint::select_unpredictable(from == to, 0.0, seconds)
+            }),
+            Some(_) => {
+                self.time_with(first, limit, |bytes, from, to| network.time(bytes, from, to))
+            }
+        }
+    }
+
+    /// Sets each processor's free time to the end of its last task before the place `first`.
+    fn rewind(&mut self, first: usize) {
         self.free.fill(0.0);
         for &task in &self.list[..first] {
             self.free[self.draft.processor[task as usize] as usize] = self.draft.end[task as usize];
         }
+    }
+
+    fn time_with(
+        &mut self,
+        first: usize,
+        limit: f64,
+        transfer_s: impl Fn(f64, usize, usize) -> f64,
+    ) -> usize {
         for place in first..self.list.len() {
             let task = self.list[place] as usize;
             let processor = self.draft.processor[task] as usize;
-            let arrivals =
-                self.problem.graph.inputs(task as u32).map(|e| self.arrival(e, processor));
-            let start = arrivals.fold(self.free[processor], |a, b| if a > b { a } else { b });
+            let mut start = self.free[processor];
+            for &Edge { from, bytes, .. } in self.problem.graph.inputs(task as u32) {
+                let source = self.draft.processor[from as usize] as usize;
+                let arrival = self.draft.end[from as usize] + transfer_s(bytes, source, processor);
+                start = if start > arrival { start } else { arrival };
+            }
             let end = start + self.problem.costs.time(task, processor);
             if end + self.tails[task] > limit {
                 return place;

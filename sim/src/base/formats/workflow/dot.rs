@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
+use smallvec::SmallVec;
+
 use super::dot_attributes::Attributes;
 use super::dot_tokens::{self, Kind, Token};
 use super::{Builder, Workflow};
@@ -13,6 +15,9 @@ use crate::{Diagnostic, Source};
 
 /// How deep subgraphs may nest.
 const MAX_DEPTH: usize = 64;
+
+/// The tasks at one end of an edge. Most ends are a single task.
+type End = SmallVec<[u32; 4]>;
 
 /// What `node [...]` and `edge [...]` have set.
 #[derive(Clone, Default)]
@@ -161,7 +166,7 @@ impl<'s> Parser<'s> {
         defaults: &Defaults<'s>,
         depth: usize,
     ) -> Result<(), Diagnostic> {
-        let mut ends = Vec::new();
+        let mut ends = SmallVec::<[End; 2]>::new();
         let starts_with_subgraph = self.token.is("subgraph") || self.token.is("{");
         loop {
             if self.token.is("subgraph") || self.token.is("{") {
@@ -198,7 +203,7 @@ impl<'s> Parser<'s> {
         defaults: &Defaults<'s>,
         depth: usize,
         follows_arrow: bool,
-    ) -> Result<Vec<u32>, Diagnostic> {
+    ) -> Result<End, Diagnostic> {
         let mut anonymous = Scope::default();
         let scope = if self.accept("subgraph")? && !self.token.is("{") {
             parent.subgraphs.entry(self.name()?).or_default()
@@ -211,11 +216,11 @@ impl<'s> Parser<'s> {
             parent.members.extend(&scope.members[known..]);
         }
         if !follows_arrow && !self.token.is("->") {
-            return Ok(Vec::new());
+            return Ok(End::new());
         }
         scope.members.sort_unstable();
         scope.members.dedup();
-        Ok(scope.members.clone())
+        Ok(End::from_slice(&scope.members))
     }
 
     /// A list of nodes, of which the first name has been read.
@@ -223,8 +228,8 @@ impl<'s> Parser<'s> {
         &mut self,
         mut id: Cow<'s, str>,
         defaults: &Attributes<'s>,
-    ) -> Result<Vec<u32>, Diagnostic> {
-        let mut tasks = Vec::new();
+    ) -> Result<End, Diagnostic> {
+        let mut tasks = End::new();
         loop {
             tasks.push(match self.builder.find(&id) {
                 Some(task) => task,
@@ -247,7 +252,7 @@ impl<'s> Parser<'s> {
     /// Joins each task of each of `ends` to each task of the next.
     fn link(
         &mut self,
-        ends: &[Vec<u32>],
+        ends: &[End],
         defaults: &Attributes<'s>,
         own: &Attributes<'s>,
     ) -> Result<(), Diagnostic> {

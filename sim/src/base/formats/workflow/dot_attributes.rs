@@ -46,14 +46,19 @@ fn given<'v>(value: &'v Value) -> Option<&'v str> {
 
 impl<'s> Attributes<'s> {
     pub(super) fn set(&mut self, key: Cow<'s, str>, value: Cow<'s, str>, is_html: bool) {
+        if key.eq_ignore_ascii_case("size") {
+            self.size = Some(value);
+            return;
+        }
         let name = key.to_ascii_lowercase();
-        let is_size = name == "size" || name == "weight";
-        if !is_size && !DRAWING.contains(&&*name) && name != "key" && value.parse::<Bytes>().is_ok()
+        if name != "weight"
+            && !DRAWING.contains(&&*name)
+            && name != "key"
+            && value.parse::<Bytes>().is_ok()
         {
             self.unused_number.get_or_insert(key);
         }
         match &*name {
-            "size" => self.size = Some(value),
             "weight" => self.weight = Some(value),
             "label" if is_html => self.label = Some(without_tags(&value).into()),
             "label" => self.label = Some(value),
