@@ -2,11 +2,10 @@
 //!
 //! In a crate of your own, this needs `gridsched` and `gridsched-kernel`.
 
-use gridsched::{Diagnostic, NoFiles, OwnPolicies, Report, Source};
+use gridsched::{Diagnostic, NoFiles, Registry, Report, Source};
 use gridsched_kernel::chunk::{Decision, Job, Policy, Worker};
 
 /// Doubles each worker's chunk, up to a quarter of its measured share of what is left.
-#[derive(Clone)]
 struct SlowStart;
 
 impl Policy for SlowStart {
@@ -30,8 +29,8 @@ workload = { tasks = 2000, pattern = "random" }
 "#;
 
 fn compare() -> Result<Report, Diagnostic> {
-    let own = OwnPolicies::new().with("slow-start", SlowStart);
-    let scenario = own.load(&Source::new("scenario.toml", SCENARIO), &[], &NoFiles)?;
+    let registry = Registry::new().chunk_policy("slow-start", &[], |_| SlowStart);
+    let scenario = registry.load(&Source::new("scenario.toml", SCENARIO), &[], &NoFiles)?;
     Ok(scenario.run(&|_done, _total| {}))
 }
 

@@ -75,9 +75,7 @@ pub use model::choice::PolicyInfo;
 pub use model::preset::Preset;
 pub use model::registry::Registry;
 pub use model::unit as deadline;
-pub use scenario::{
-    Comparison, Difference, OwnPolicies, PolicyResult, Report, Scenario, kinds, presets,
-};
+pub use scenario::{Comparison, Difference, PolicyResult, Report, Scenario, kinds, presets};
 pub use study::{advise, fit, solve};
 #[doc(hidden)]
 pub use study::{open, reproduce, sweep};

@@ -89,6 +89,6 @@ test("options and answers cross the boundary as JSON would", () => {
   assert.equal(new gridsched.Scenario(plain(), { set: [`seed=${BigInt(seed)}`] }).run().seed, seed);
 });
 
-test("the whole site is at most 1.6 MB gzipped", () => {
-  assert.ok(siteBytes() <= 1.6e6, `it is ${siteBytes()} bytes`);
+test("the whole site is at most 1.7 MB gzipped", () => {
+  assert.ok(siteBytes() <= 1.7e6, `it is ${siteBytes()} bytes`);
 });

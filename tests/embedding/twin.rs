@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use gridsched::{NoFiles, OwnPolicies, Source};
+use gridsched::{NoFiles, Registry, Source};
 use gridsched_kernel::chunk::policies::FinishTime;
 use gridsched_kernel::chunk::{
     Decision, Job, Lease, Needs, Outcome, Outlook, Policy, Worker, WorkerId,
@@ -158,7 +158,8 @@ fn running_sums_give_the_sizes_of_a_scan() {
                  dispatch = {{ workers = '{workers}', coordinator_computes = false }}",
                 400 * nodes
             );
-            let own = OwnPolicies::new().with("twin", twin.clone());
+            let twin = twin.clone();
+            let own = Registry::new().chunk_policy("twin", &[], move |_| twin.clone());
             own.load(&Source::new("s.toml", text), &[], &NoFiles).unwrap().run(&|_, _| {});
         }
         let counts = [&tally.share, &tally.cost, &tally.least].map(|it| it.load(Ordering::Relaxed));

@@ -1,13 +1,5 @@
 //! Rust programs of each release still compile, and pass their own tests.
 
-// The examples' `main` functions are not called.
-#[allow(dead_code)]
-#[path = "0.1.0/rust/own_policy.rs"]
-mod own_policy;
-#[allow(dead_code)]
-#[path = "0.1.0/rust/own_scheduler.rs"]
-mod own_scheduler;
-
 #[path = "0.1.0/rust/job.rs"]
 mod job;
 
@@ -15,6 +7,7 @@ mod job;
 mod front_pages;
 #[path = "0.2.0/rust/names.rs"]
 mod names;
+// The examples' `main` functions are not called.
 #[allow(dead_code)]
 #[path = "0.2.0/rust/processes/main.rs"]
 mod processes;

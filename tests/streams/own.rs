@@ -1,6 +1,6 @@
 //! The caller's own deadline and data grid policies, with parameters.
 
-use gridsched::deadline::{ExactMonitor, Offer, Request, Scheduler};
+use gridsched::deadline::{Database, Gauge, Monitor, Offer, Request, Samples, Scheduler};
 use gridsched::kernel::Param;
 use gridsched::kernel::datagrid::{Job, Placement, Site};
 use gridsched::{Diagnostic, NoFiles, Registry, Report, Source};
@@ -25,10 +25,22 @@ impl Scheduler for Always {
     }
 }
 
+struct Every(f64);
+
+impl Monitor for Every {
+    fn period_s(&self, _: Gauge) -> f64 {
+        self.0
+    }
+
+    fn measure(&mut self, gauge: Gauge, truth: Samples, database: &mut dyn Database) {
+        database.put(gauge, truth);
+    }
+}
+
 fn run(text: &str, set: &[&str]) -> Result<Report, Diagnostic> {
     let registry = Registry::new()
         .scheduler("Always", &[AT], |args, _| Always(args.value(&AT) as u32))
-        .monitor("every", &[AT], |args, _| ExactMonitor::new(1.0 + args.value(&AT)))
+        .monitor("every", &[AT], |args, _| Every(1.0 + args.value(&AT)))
         .placer("always", &[AT], |args| {
             let site = args.value(&AT) as u32;
             move |_: &Job, _: &[Site]| Some(Placement::new(0, site, site, 0.0))

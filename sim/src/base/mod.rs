@@ -11,7 +11,6 @@ pub(crate) mod memory;
 pub(crate) mod numbers;
 pub(crate) mod ordered;
 pub(crate) mod random;
-pub(crate) mod sort;
 pub(crate) mod source;
 pub(crate) mod stop;
 pub(crate) mod text;

@@ -28,7 +28,6 @@ use crate::base::diagnostic::suggest;
 use crate::base::formats::workflow::needs::HostLimits;
 use crate::base::memory::Footprint;
 use crate::base::random::Streams;
-use crate::base::sort::SharedSort;
 
 /// The most cores in a platform, and so the most hosts.
 pub(crate) const MAX_CORES: u64 = 4_000_000;
@@ -233,7 +232,7 @@ impl Platform {
         }
         let cores = |host: &Host| std::iter::repeat_n(host.speed, host.cores as usize);
         let mut speeds: Vec<_> = self.hosts.iter().flat_map(cores).collect();
-        speeds.order_by(f64::total_cmp);
+        speeds.sort_by(f64::total_cmp);
         speeds[(speeds.len() - 1) / 2].midpoint(speeds[speeds.len() / 2])
     }
 

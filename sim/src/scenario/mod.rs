@@ -2,7 +2,6 @@
 
 mod comparison;
 mod kinds;
-mod own;
 mod report;
 mod runs;
 mod summary;
@@ -13,7 +12,6 @@ pub(crate) use comparison::Candidate;
 pub use comparison::{Comparison, Difference};
 use kinds::KINDS;
 pub use kinds::{kinds, presets};
-pub use own::OwnPolicies;
 pub use report::{PolicyResult, Report};
 
 use crate::base::diagnostic::suggest;
@@ -116,6 +114,21 @@ impl Scenario {
 
     fn streams(&self, run: usize) -> Streams {
         Streams { seed: self.seed, run: run as u32 }
+    }
+}
+
+impl Registry {
+    /// Like [`Scenario::load`], with these policies known too.
+    ///
+    /// # Errors
+    /// The first fault in the scenario, or in a file that it names.
+    pub fn load(
+        &self,
+        source: &Source,
+        overrides: &[String],
+        files: &dyn Files,
+    ) -> Result<Scenario, Diagnostic> {
+        Scenario::load_with(self, source, overrides, files)
     }
 }
 

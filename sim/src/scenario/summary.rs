@@ -1,7 +1,6 @@
 //! The sentences that open a report.
 
 use super::comparison::ROUNDING;
-use crate::base::sort::SharedSort;
 use crate::base::text::{figure, percentage, rough_percentage, time};
 use crate::model::{Model, Runs};
 use crate::{PolicyResult, Report};
@@ -47,7 +46,7 @@ fn shown_metric(report: &Report, best: &PolicyResult) -> &'static str {
 fn margins(report: &Report, metric: &str, best: f64) -> String {
     let means = report.results.iter().filter_map(|it| Some((&it.label, it.mean(metric)?)));
     let mut worse: Vec<_> = means.filter(|it| it.1 > best * (1.0 + ROUNDING)).collect();
-    worse.order_by(|a, b| a.1.total_cmp(&b.1));
+    worse.sort_by(|a, b| a.1.total_cmp(&b.1));
     let margin = |&(label, mean): &(&String, f64)| {
         // "99% below" hides how large the gap is, and a share of a rate reads as its points.
         if metric == "miss_rate" || mean > 10.0 * best {

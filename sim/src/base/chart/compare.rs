@@ -2,7 +2,6 @@
 
 use super::{Chart, Style};
 use crate::Estimate;
-use crate::base::sort::SharedSort;
 
 /// What a policy scored for one value of the varied thing.
 #[derive(Debug, Clone, Copy)]
@@ -38,7 +37,7 @@ pub(crate) fn compare(
         }
     };
     let mut ordered: Vec<_> = xs.into_iter().zip(columns).collect();
-    ordered.order_by(|a, b| a.0.total_cmp(&b.0));
+    ordered.sort_by(|a, b| a.0.total_cmp(&b.0));
     for (x, (_, cells)) in ordered {
         for (position, Cell { estimate, .. }) in cells.iter().enumerate() {
             let Some(mean) = estimate.mean else { continue };

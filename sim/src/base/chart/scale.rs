@@ -1,7 +1,6 @@
 //! From values to positions along an axis, and the marks on it.
 
 use crate::base::drawing::round_step;
-use crate::base::sort::SharedSort;
 
 /// A named place on an axis.
 pub(super) type Tick = (f64, String);
@@ -24,7 +23,7 @@ impl Scale {
     /// they grow by a constant factor.
     pub(super) fn numbers(mut values: Vec<f64>) -> Self {
         values.retain(|value| value.is_finite());
-        values.order_by(f64::total_cmp);
+        values.sort_by(f64::total_cmp);
         values.dedup();
         let (least, most) = (*values.first().unwrap_or(&0.0), *values.last().unwrap_or(&1.0));
         let crowds = || most >= 16.0 * least && values[(values.len() - 1) / 2] <= most / 4.0;

@@ -2,17 +2,15 @@
 
 pub(crate) mod edit;
 mod overrides;
-mod reader;
 
 use std::fmt;
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use toml::Spanned;
-use toml::de::DeValue;
+use toml::de::{DeValue, ValueDeserializer};
 
 use self::overrides::Override;
-use self::reader::{Misfit, Reader};
 use crate::base::diagnostic::suggest;
 use crate::base::numbers::concise;
 use crate::{Diagnostic, Files, Source};
@@ -25,7 +23,7 @@ const COMMON_KEYS: [&str; 5] = ["version", "kind", "seed", "runs", "policies"];
 /// Paths are dotted, with list positions from 0: `platform.clusters.0.nodes`.
 pub(crate) struct Document<'a> {
     source: &'a Source,
-    /// What an override wrote has a span past the end of the source, which numbers the override.
+    /// A value from override `n` has the span `source length + 1 + n`, so errors can quote it.
     overrides: &'a [String],
     root: Node<'a>,
     files: &'a dyn Files,
@@ -53,7 +51,7 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
-    /// Names a misspelt common key as such, before it is found to be missing.
+    /// Reports a misspelt common key, which would otherwise be reported as missing.
     pub(crate) fn check_common_keys(&self) -> Result<(), Diagnostic> {
         let keys = self.root.get_ref().as_table().into_iter().flat_map(|table| table.keys());
         for (key, common) in keys.flat_map(|key| COMMON_KEYS.map(|common| (key, common))) {
@@ -82,8 +80,8 @@ impl<'a> Document<'a> {
         path: &str,
         others: &[&str],
     ) -> Result<T, Diagnostic> {
-        let node = self.without(path, others);
-        T::deserialize(Reader(&node)).map_err(|misfit| self.explain(misfit, path, others))
+        T::deserialize(ValueDeserializer::from(self.without(path, others)))
+            .map_err(|error| self.explain(&error, path, others))
     }
 
     fn without(&self, path: &str, keys: &[&str]) -> Node<'a> {
@@ -164,10 +162,14 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Words serde's messages as cause and remedy.
-    fn explain(&self, misfit: Misfit, path: &str, others: &[&str]) -> Diagnostic {
-        let (message, span) = *misfit.0;
-        let span = span.unwrap_or_else(|| self.nearest(path).span());
+    /// Rewrites the deserializer's message as a cause and a remedy.
+    fn explain(&self, error: &toml::de::Error, path: &str, others: &[&str]) -> Diagnostic {
+        if let Some((span, found, help)) = never_valid(&self.without(path, others)) {
+            return self.error_at(span, format!("{found} does not fit here")).help(help);
+        }
+        let message = error.message();
+        let span = error.span().unwrap_or_else(|| self.nearest(path).span());
+        let written = self.source.text().get(span.clone()).unwrap_or_default();
         let mut quoted = message.split('`').skip(1).step_by(2);
         let first = quoted.next().unwrap_or_default();
         let (cause, help) = if message.starts_with("unknown field") {
@@ -179,10 +181,17 @@ impl<'a> Document<'a> {
             (format!("unknown value `{first}`"), suggest(first, quoted))
         } else if message.starts_with("missing field") {
             (format!("the key `{first}` is missing"), "add it".to_owned())
+        } else if message.starts_with("wanted ") || message.starts_with("expected ") {
+            // `toml` says this of a choice that is not written as a string.
+            ("this value does not fit here".to_owned(), "give one name in \"quotes\"".to_owned())
+        } else if message.starts_with("invalid type: map") && written.starts_with("[[") {
+            // Serde reads a list as a struct's fields in order, so it blames the first entry.
+            ("a list does not fit here".to_owned(), "write the heading in single [brackets]".into())
         } else if let Some((found, wanted)) = message.split_once(", expected ") {
             let found = found.split_once(": ").map_or(found, |(_, found)| found);
             let found = match first.parse() {
                 Ok(number) if found.starts_with("floating") => format!("`{}`", concise(number)),
+                _ if found.starts_with("invalid length") => "a list".to_owned(),
                 _ => found.replace("sequence", "a list").replace("map", "a table"),
             };
             let wanted = match wanted {
@@ -195,10 +204,29 @@ impl<'a> Document<'a> {
             };
             (format!("{found} does not fit here"), format!("give {}", wanted.replace(';', ":")))
         } else {
-            return self.error_at(span, &message).split_help();
+            return self.error_at(span, message).split_help();
         };
         self.error_at(span, cause).help(help)
     }
+}
+
+/// The first date or oversized number within `node`, with its span and a remedy. No key takes
+/// either, and the deserializer's messages about them speak of its internals.
+fn never_valid(node: &Node) -> Option<(Range<usize>, String, &'static str)> {
+    let too_large = |number: &dyn fmt::Display| (format!("`{number}`"), "give a smaller number");
+    let (found, help) = match node.get_ref() {
+        DeValue::Array(list) => return list.iter().find_map(never_valid),
+        DeValue::Table(table) => return table.values().find_map(never_valid),
+        DeValue::Datetime(_) => ("a date or a time of day".to_owned(), "put it in \"quotes\""),
+        DeValue::Integer(it) if !fits::<i64>(node) && !fits::<u64>(node) => too_large(it),
+        DeValue::Float(it) if !fits::<f64>(node) => too_large(it),
+        _ => return None,
+    };
+    Some((node.span(), found, help))
+}
+
+fn fits<T: DeserializeOwned>(node: &Node) -> bool {
+    T::deserialize(ValueDeserializer::from(node.clone())).is_ok()
 }
 
 fn child<'n, 'a>(node: &'n Node<'a>, key: &str) -> Option<&'n Node<'a>> {

@@ -5,7 +5,6 @@ use std::io;
 use serde_json::{Map, Value, json};
 
 use super::{Span, Trace};
-use crate::base::sort::SharedSort;
 
 /// Writes each trace as a process and each lane as a thread. The format forbids spans of one thread
 /// to overlap, so those that do move to extra threads beside it.
@@ -23,7 +22,7 @@ pub fn write_chrome(traces: &[Trace], mut out: impl io::Write) -> io::Result<()>
             json!({"ph": "M", "pid": pid, "name": "process_name", "args": {"name": trace.label}}),
         )?;
         let mut spans: Vec<_> = trace.spans().collect();
-        spans.order_by(|a, b| a.lane.cmp(&b.lane).then(a.start_s.total_cmp(&b.start_s)));
+        spans.sort_by(|a, b| a.lane.cmp(&b.lane).then(a.start_s.total_cmp(&b.start_s)));
         for spans in spans.chunk_by(|a, b| a.lane == b.lane) {
             let name = &trace.lanes[spans[0].lane as usize].name;
             let mut busy_until: Vec<f64> = Vec::new();

@@ -137,7 +137,7 @@ impl Station {
     }
 
     fn start(&mut self, engine: &mut Engine<Event>, visit: Visit) {
-        let served = Event::Served { server: self.number, place: self.running.next_place() };
+        let served = Event::Served { server: self.number, place: self.running.vacant_key() };
         let ticket = engine.compute(self.host, visit.work_left, served);
         self.running.insert((Visit { started_s: engine.now(), ..visit }, ticket));
     }

@@ -25,7 +25,6 @@ use workload::{SUBTASK_STREAM, Workload};
 use super::{Kind, Model, Outcome, Runs};
 use crate::base::memory::Footprint;
 use crate::base::random::Streams;
-use crate::base::sort::SharedSort;
 use crate::base::trace::Trace;
 use crate::engine::Influences;
 use crate::model::choice::describe;
@@ -167,7 +166,7 @@ impl Model for Replication {
     fn charts(&self, results: &[(&str, &Runs)]) -> Vec<Chart> {
         let sorted_times = |(_, runs): &(&str, &Runs)| {
             let mut times: Vec<_> = runs.values("completion_s").flatten().collect();
-            times.order_by(f64::total_cmp);
+            times.sort_by(f64::total_cmp);
             times
         };
         let times: Vec<_> = results.iter().map(sorted_times).collect();

@@ -3,7 +3,6 @@
 use gridsched_kernel::replica::{Chance, Law, Measured, Node, Pool, Strategy};
 
 use super::workload::{Distribution, Workload};
-use crate::base::sort::SharedSort;
 use crate::platform::{Platform, Resource};
 
 /// How many nodes stand for a platform of unequal ones. Only the exponential law is cheap to
@@ -153,7 +152,7 @@ impl Predictor {
 /// The least and the greatest speed of each host, sorted.
 pub(super) fn speed_ranges(platform: &Platform) -> Vec<(f64, f64)> {
     let mut ranges: Vec<_> = platform.host_ids().map(|host| platform.speed_range(host)).collect();
-    ranges.order_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    ranges.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     ranges
 }
 

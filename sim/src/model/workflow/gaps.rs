@@ -9,7 +9,6 @@ use std::sync::Arc;
 use gridsched_kernel::control::{Method, Plan, Planner, ProblemData};
 use gridsched_kernel::dag::{Heuristic, ListHeuristic, Offers, Placement, Route};
 
-use crate::base::sort::SharedSort;
 use crate::platform::HostId;
 
 /// Which hosts can send to which, and how fast each computes.
@@ -77,7 +76,7 @@ pub(crate) fn keep_to_routes(
             }
         }
     }
-    plans.order_by(|a, b| a.outcome.makespan.total_cmp(&b.outcome.makespan));
+    plans.sort_by(|a, b| a.outcome.makespan.total_cmp(&b.outcome.makespan));
     plans
 }
 
@@ -87,7 +86,7 @@ pub(super) fn connected_group(data: &ProblemData) -> Vec<bool> {
     let are_joined = |one, other| reach.sends(one, other) && reach.sends(other, one);
     let (around, mut order) = (reach.power_around(are_joined), Vec::from_iter(reach.hosts()));
     let merit = |host: usize| [around[host], reach.powers[host]];
-    order.order_by(|&a, &b| merit(b).partial_cmp(&merit(a)).expect("speeds are numbers"));
+    order.sort_by(|&a, &b| merit(b).partial_cmp(&merit(a)).expect("speeds are numbers"));
     let mut is_member = vec![false; order.len()];
     for host in order {
         is_member[host] = reach.hosts().all(|other| !is_member[other] || are_joined(host, other));
@@ -124,7 +123,7 @@ impl Anchored {
         };
         let weighed = |set: Vec<u32>| (set.iter().map(work).sum::<f64>(), set);
         let mut sets: Vec<_> = joined_sets(planner).into_iter().map(weighed).collect();
-        sets.order_by(|a, b| b.0.total_cmp(&a.0));
+        sets.sort_by(|a, b| b.0.total_cmp(&a.0));
 
         let senders = reach.power_around(|host, other| reach.sends(other, host));
         let (mut anchors, mut loads) = (vec![0; problem.tasks()], vec![0.0; senders.len()]);

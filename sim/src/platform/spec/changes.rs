@@ -8,7 +8,6 @@ use super::PlatformSpec;
 use crate::Diagnostic;
 use crate::base::document::Document;
 use crate::base::formats::units::Seconds;
-use crate::base::sort::SharedSort;
 use crate::platform::profile::SHORTEST_PERIOD_S;
 use crate::platform::{Aspect, Failures, Platform, Profile, Resource, Variation};
 
@@ -113,7 +112,7 @@ impl Entry<'_> {
             let links = platform.select_links(name).map_err(at("links", position))?;
             resources.extend(links.into_iter().map(Resource::Link));
         }
-        resources.order_by(Ord::cmp);
+        resources.sort_by(Ord::cmp);
         resources.dedup();
         Ok(resources)
     }

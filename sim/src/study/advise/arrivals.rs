@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::trial::Subject;
 use super::{Question, Study, scenario};
 use crate::base::formats::log::{Format, Log};
-use crate::base::sort::SharedSort;
 use crate::model::workflow::bounded_slowdown;
 use crate::study::progress::Progress;
 use crate::study::statistics::{mean, short, time};
@@ -38,7 +37,7 @@ fn peak_cores(log: &Log) -> u32 {
             entry.start_s.iter().flat_map(|&at| [(at, cores), (at + entry.seconds, -cores)]),
         );
     }
-    changes.order_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+    changes.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let held = changes.iter().scan(0, |held, change| {
         *held += change.1;
         Some(*held)

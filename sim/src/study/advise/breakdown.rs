@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use crate::base::sort::SharedSort;
 use crate::base::trace::{Activity, Trace};
 use crate::study::statistics::percent;
 
@@ -55,7 +54,7 @@ pub(super) fn shares(parts: &[(&'static str, f64)]) -> Vec<Share> {
 /// "Of `whole`, 60% goes to this and 40% to that."
 pub(super) fn sentence(whole: &str, shares: &[Share]) -> String {
     let mut shares: Vec<_> = shares.iter().filter(|share| share.fraction >= 0.005).collect();
-    shares.order_by(|a, b| b.fraction.total_cmp(&a.fraction));
+    shares.sort_by(|a, b| b.fraction.total_cmp(&a.fraction));
     let mut text = format!("Of {whole}");
     for (place, Share { on, fraction }) in shares.iter().enumerate() {
         let link = if place > 0 && place + 1 == shares.len() { " and" } else { "," };

@@ -45,7 +45,6 @@ pub use super::replay::Replay;
 use super::run::reading::read;
 use super::statistics::{mean, percent, time};
 pub use crate::base::formats::log::Request;
-use crate::base::sort::SharedSort;
 use crate::base::trace::{Trace, inert};
 use crate::model::workflow::WAIT_HEADLINE;
 use crate::{Diagnostic, Estimate, Files, Source};
@@ -220,7 +219,7 @@ impl Advice {
         let least = alternatives.iter().map(value).fold(f64::INFINITY, f64::min);
         let best = alternatives.iter().find(|it| value(it) <= least * (1.0 + margin));
         let best = best.unwrap_or(&alternatives[0]).clone();
-        alternatives[1..].order_by(|a, b| value(a).total_cmp(&value(b)));
+        alternatives[1..].sort_by(|a, b| value(a).total_cmp(&value(b)));
         Self {
             version: 1,
             sentences: Vec::new(),

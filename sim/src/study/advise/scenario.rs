@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use super::trial::{Subject, Trial, chunk_sizes};
 use super::{Advice, Alternative, Question, Study, breakdown};
-use crate::base::sort::SharedSort;
 use crate::model::workflow::WAIT_HEADLINE;
 use crate::study::progress::Progress;
 use crate::study::statistics::{mean, short, time};
@@ -137,7 +136,7 @@ pub(super) fn compare(
     added.retain(|new| !trials.iter().any(|own| is_same(&own.alternative, &new.alternative)));
     let screened = progress.each(&added, |trial| Ok(trial.values(metric, 0..1, progress)?[0]))?;
     let mut added: Vec<_> = screened.into_iter().zip(added).filter(|it| it.0.is_some()).collect();
-    added.order_by(|a, b| a.0.partial_cmp(&b.0).expect("metrics are finite"));
+    added.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("metrics are finite"));
     let own = trials.len();
     trials.extend(added.into_iter().take(FINALISTS).map(|(_, trial)| trial));
 

@@ -9,7 +9,6 @@ use super::paths::{Attached, base_name};
 use super::role::{Role, recognise};
 use super::{Opened, Project, Use, entry, stem};
 use crate::base::formats::log::Format;
-use crate::base::sort::SharedSort;
 use crate::{Diagnostic, Source};
 
 pub(super) fn open(files: Vec<Source>, present: &Project, wanted: Option<Use>) -> Opened {
@@ -156,7 +155,7 @@ impl Opened {
         attached: &Attached,
     ) -> Option<&'f str> {
         let mut files = Vec::from_iter(files);
-        files.order_by_key(|(_, role)| turn(*role));
+        files.sort_by_key(|(_, role)| turn(*role));
         let mut added: Vec<(&str, u8)> = Vec::new();
         let look = |text: &str| (attached.names_in_use(text), attached.paths_in(text));
         let (mut in_use, mut paths) = look(&draft.text);

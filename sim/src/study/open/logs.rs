@@ -7,7 +7,6 @@ use super::project::Manifest;
 use super::role::{Role, read_log, recognise};
 use super::{Project, Reading, edit, stem};
 use crate::base::formats::log::{self, Format, belongs_to_folder};
-use crate::base::sort::SharedSort;
 use crate::fit::{Question, fit};
 use crate::{Diagnostic, Files, Source};
 
@@ -58,7 +57,7 @@ pub(super) fn join_folder(path: &str, files: &[Source]) -> Option<Source> {
 
 /// In the order in which the command walks a folder.
 fn join(name: &str, mut jobs: Vec<Source>) -> Source {
-    jobs.order_by(|a, b| a.name().split('/').cmp(b.name().split('/')));
+    jobs.sort_by(|a, b| a.name().split('/').cmp(b.name().split('/')));
     log::join(name, &jobs)
 }
 

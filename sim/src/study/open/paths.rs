@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 
 use toml::de::{DeTable, DeValue};
 
-use crate::base::sort::SharedSort;
 use crate::platform::simgrid::profile_paths;
 use crate::{Files, Source};
 
@@ -104,7 +103,7 @@ fn pair(paths: &BTreeSet<String>, names: &[String]) -> Vec<(String, String)> {
 /// The entry with the highest score, unless another has it too.
 fn sole_best<T>(scored: impl Iterator<Item = (usize, T)>) -> Option<(usize, T)> {
     let mut all: Vec<_> = scored.collect();
-    all.order_by_key(|entry| Reverse(entry.0));
+    all.sort_by_key(|entry| Reverse(entry.0));
     let is_tied = all.get(1).is_some_and(|second| second.0 == all[0].0);
     all.into_iter().next().filter(|_| !is_tied)
 }

@@ -9,7 +9,6 @@ use serde::Serialize;
 use super::limits::Limit;
 use super::slack::slack;
 use super::{Planned, figure};
-use crate::base::sort::SharedSort;
 
 /// The path is named as the limit if it takes at least this share of the makespan.
 const MOSTLY_PATH: f64 = 0.8;
@@ -92,7 +91,7 @@ impl Planned {
         }
         let named = totals.into_iter().map(|(name, it)| TypeTotal { name: name.to_owned(), ..it });
         let mut totals: Vec<_> = named.collect();
-        totals.order_by(|a, b| b.core_seconds.total_cmp(&a.core_seconds));
+        totals.sort_by(|a, b| b.core_seconds.total_cmp(&a.core_seconds));
         totals
     }
 }

@@ -9,7 +9,6 @@ use gridsched_kernel::dag::{self, Heuristic, Route};
 use serde::Serialize;
 
 use super::Planned;
-use crate::base::sort::SharedSort;
 use crate::model::workflow::testbed::Detail;
 
 /// A limit that could save less than this share is not worth another plan.
@@ -68,7 +67,7 @@ impl Planned {
         }
         ledger.lift("cores", path_s);
 
-        ledger.limits.order_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        ledger.limits.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         ledger.limits.insert(0, Limit { name: "path".to_owned(), seconds: ledger.left_s });
         ledger.limits
     }

@@ -9,12 +9,10 @@ use gridsched_kernel::Error;
 use gridsched_kernel::control::{Method, Plan, Planner};
 use gridsched_kernel::dag::{ListHeuristic, Offers, Placement, Problem};
 
-use crate::base::sort::SharedSort;
-
 pub(super) fn slack(planner: &Planner, plan: &Plan) -> Vec<f64> {
     let (problem, schedule) = (planner.problem(), &plan.schedule);
     let mut last_first: Vec<_> = problem.graph().order().iter().rev().copied().collect();
-    last_first.order_by(|&a, &b| {
+    last_first.sort_by(|&a, &b| {
         let (a, b) = (schedule[a as usize], schedule[b as usize]);
         b.end.total_cmp(&a.end).then(b.start.total_cmp(&a.start))
     });

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::assumptions;
 use super::question::Question;
 use super::supply::Supply;
-use crate::base::sort::SharedSort;
 use crate::base::text;
 use crate::{Diagnostic, Files};
 
@@ -177,7 +176,7 @@ fn too_soon(shortest: f64, deadline: f64) -> Diagnostic {
 /// Sorts by the first of each pair, and gives the old places with the second.
 fn best_first<T>(items: impl Iterator<Item = (f64, T)>) -> (Vec<usize>, Vec<T>) {
     let mut items: Vec<_> = items.enumerate().collect();
-    items.order_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
+    items.sort_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
     items.into_iter().map(|(place, (_, item))| (place, item)).unzip()
 }
 

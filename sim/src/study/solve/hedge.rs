@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::count::{cautions, certainty};
 use super::values::{Delay, Portion, Quantile};
 use super::{assumptions, supply};
-use crate::base::sort::SharedSort;
 use crate::base::text;
 use crate::{Diagnostic, Files};
 
@@ -238,6 +237,6 @@ fn neighbours(choose: impl Fn(f64) -> Option<HedgeChoice>) -> Option<Choices> {
             choices.push(other);
         }
     }
-    choices.order_by(|a, b| b.quantile_s.total_cmp(&a.quantile_s));
+    choices.sort_by(|a, b| b.quantile_s.total_cmp(&a.quantile_s));
     Some((chosen, choices))
 }

@@ -21,7 +21,6 @@ pub(crate) use self::tools::swf::is_swf;
 use self::tools::{Details, junit, snakemake, swf, wfformat};
 pub(crate) use self::tools::{Format, WHAT_IS_READ};
 use crate::base::document::Document;
-use crate::base::sort::SharedSort;
 use crate::base::{memory, text};
 use crate::{Diagnostic, Source, Workflow};
 
@@ -298,7 +297,7 @@ impl Log {
         self.entries.retain(|entry| entry.outcome == Outcome::Succeeded);
         self.leave_out(all - self.entries.len(), "that did not succeed");
         self.require_entries()?;
-        self.entries.order_by_key(|entry| entry.sequence);
+        self.entries.sort_by_key(|entry| entry.sequence);
         Ok(self.entries.iter().map(|entry| entry.seconds).collect())
     }
 

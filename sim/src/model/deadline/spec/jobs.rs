@@ -14,7 +14,6 @@ use crate::base::document::Document;
 use crate::base::formats::log::{Format, Log, Outcome, ReadOptions, is_swf};
 use crate::base::formats::table::{Table, same_heading};
 use crate::base::formats::units::{Bytes, Seconds, Speed, Work};
-use crate::base::sort::SharedSort;
 use crate::model::deadline::grid::Layout;
 use crate::model::deadline::jobs::{Allowance, Listed, Source, Workload};
 use crate::model::stream::{Arrivals, Count, Factor, Law, Spread};
@@ -169,7 +168,7 @@ fn read(
             client: clients.get(row).copied(),
         });
     }
-    jobs.order_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
+    jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
     Ok(jobs)
 }
 
@@ -209,7 +208,7 @@ fn from_log(mut log: Log, warnings: &mut Vec<String>) -> Result<Vec<Listed>, Dia
             client: None,
         });
     }
-    jobs.order_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
+    jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
     Ok(jobs)
 }
 

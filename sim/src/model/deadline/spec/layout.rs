@@ -8,7 +8,6 @@ use super::{Spec, refuse_with};
 use crate::Diagnostic;
 use crate::base::document::Document;
 use crate::base::formats::units::{Bandwidth, Bytes, Seconds, Speed, Work};
-use crate::base::sort::SharedSort;
 use crate::model::deadline::grid::{Domains, Grid, Layout, Load, Terms};
 use crate::model::deadline::server::Sharing;
 use crate::model::stream::{Count, Factor, Spread};
@@ -170,7 +169,7 @@ fn check_contention(
 fn profiled(platform: &Platform) -> Vec<Resource> {
     let profiles = platform.variations.iter().filter(|it| it.aspect == Aspect::Capacity);
     let mut resources: Vec<_> = profiles.flat_map(|it| it.resources.clone()).collect();
-    resources.order_by(Ord::cmp);
+    resources.sort_by(Ord::cmp);
     resources
 }
 
@@ -194,7 +193,7 @@ fn select(
         let at = |fault| document.locate(&format!("{path}.{position}"), fault);
         hosts.extend(platform.select_hosts(name).map_err(at)?);
     }
-    hosts.order_by(Ord::cmp);
+    hosts.sort_by(Ord::cmp);
     hosts.dedup();
     Ok(hosts)
 }

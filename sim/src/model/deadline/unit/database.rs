@@ -15,14 +15,14 @@ pub trait Database {
 
 /// Keeps the latest runs of each gauge, joining neighbours of equal value.
 #[derive(Debug, Clone)]
-pub struct RingDatabase {
+pub(crate) struct RingDatabase {
     capacity: usize,
     rings: Vec<VecDeque<Samples>>,
 }
 
 impl RingDatabase {
     /// Keeps `capacity` runs for each gauge, and at least one.
-    pub fn new(capacity: usize) -> Self {
+    pub(crate) fn new(capacity: usize) -> Self {
         Self { capacity: capacity.max(1), rings: Vec::new() }
     }
 }

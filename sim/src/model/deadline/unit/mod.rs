@@ -2,11 +2,12 @@
 //!
 //! A [`Monitor`] measures servers and links, a [`Database`] stores the measurements, a
 //! [`Predictor`] turns them into forecasts, and a [`Scheduler`] places tasks by those. Register
-//! your own by name in a [`Registry`](crate::Registry) or in [`Plugins`], and a scenario can name them beside the built-in ones.
+//! your own by name in a [`Registry`](crate::Registry), and a scenario can name them beside the
+//! built-in ones.
 //!
 //! ```
-//! use gridsched::deadline::{Offer, Plugins, Request, Scheduler};
-//! use gridsched::{NoFiles, Source};
+//! use gridsched::deadline::{Offer, Request, Scheduler};
+//! use gridsched::{NoFiles, Registry, Source};
 //!
 //! struct Slowest;
 //!
@@ -24,8 +25,8 @@
 //!     platform.lan = { bandwidth = "1Gb/s" }
 //!     jobs = { count = 1, work = 8 }
 //! "#;
-//! let plugins = Plugins::default().scheduler("slowest", |_| Slowest);
-//! let report = plugins.load(&Source::new("one.toml", text), &[], &NoFiles)?.run(&|_, _| {});
+//! let registry = Registry::new().scheduler("slowest", &[], |_, _| Slowest);
+//! let report = registry.load(&Source::new("one.toml", text), &[], &NoFiles)?.run(&|_, _| {});
 //! assert_eq!(report.results[0].mean("response_s"), Some(4.0));
 //! assert_eq!(report.results[1].mean("response_s"), Some(2.0));
 //! # Ok::<(), gridsched::Diagnostic>(())
@@ -33,14 +34,17 @@
 
 mod database;
 mod monitor;
-mod plugins;
+mod parts;
 mod predictor;
 mod watch;
 
-pub use database::{Database, RingDatabase};
+pub use database::Database;
+pub(super) use database::RingDatabase;
 pub use gridsched_kernel::deadline::{Offer, Request, Scheduler};
-pub use monitor::{ExactMonitor, Gauge, Monitor, Samples};
-pub(super) use plugins::{Factory, Parts};
-pub use plugins::{Plugins, Setup};
-pub use predictor::{LastValue, PerGauge, Predictor};
+pub(super) use monitor::ExactMonitor;
+pub use monitor::{Gauge, Monitor, Samples};
+pub use parts::Setup;
+pub(super) use parts::{Factory, Parts};
+pub use predictor::Predictor;
+pub(super) use predictor::{LastValue, PerGauge};
 pub(super) use watch::Watch;

@@ -76,13 +76,13 @@ pub trait Monitor {
 
 /// Takes true values at one period.
 #[derive(Debug, Clone, Copy)]
-pub struct ExactMonitor {
+pub(crate) struct ExactMonitor {
     period_s: f64,
 }
 
 impl ExactMonitor {
     /// Samples every `period_s` seconds.
-    pub fn new(period_s: f64) -> Self {
+    pub(crate) fn new(period_s: f64) -> Self {
         Self { period_s }
     }
 }

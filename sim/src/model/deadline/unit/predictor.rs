@@ -18,8 +18,7 @@ pub trait Predictor {
 
 /// Forecasts the latest sample.
 #[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
-pub struct LastValue;
+pub(crate) struct LastValue;
 
 impl Predictor for LastValue {
     fn predict(&mut self, gauge: Gauge, database: &dyn Database) -> Option<f64> {
@@ -31,9 +30,9 @@ impl Predictor for LastValue {
     }
 }
 
-/// Gives each gauge its own copy of one of the kernel's forecasters, or of yours.
+/// Gives each gauge its own copy of one of the kernel's forecasters.
 #[derive(Debug, Clone)]
-pub struct PerGauge<F> {
+pub(crate) struct PerGauge<F> {
     fresh: F,
     gauges: Vec<Option<Box<Tracked<F>>>>,
 }
@@ -48,7 +47,7 @@ struct Tracked<F> {
 
 impl<F> PerGauge<F> {
     /// Copies `forecaster`, which must forecast a constant series as that constant.
-    pub fn new(forecaster: F) -> Self {
+    pub(crate) fn new(forecaster: F) -> Self {
         Self { fresh: forecaster, gauges: Vec::new() }
     }
 }

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 
 use super::{Goal, Least, ROUNDING, Tried, as_json};
-use crate::base::sort::SharedSort;
 use crate::study::advise::Advice;
 use crate::study::advise::trial::Trial;
 use crate::study::progress::Progress;
@@ -62,7 +61,7 @@ impl Goal {
         advice: &mut Advice,
     ) -> Result<(), Diagnostic> {
         let (mut candidates, fastest) = self.screen(trials, advice.metric, progress)?;
-        candidates.order_by(|a, b| a.least_cost.total_cmp(&b.least_cost));
+        candidates.sort_by(|a, b| a.least_cost.total_cmp(&b.least_cost));
         let rank =
             |it: &Tried| (outlay(it.cost, it.node_hours), it.mean_s.unwrap_or(f64::INFINITY));
         let mut best = None::<(Tried, _)>;

@@ -9,7 +9,6 @@ use super::trial::{Rates, Trial};
 use super::{Advice, Alternative, Question};
 use crate::Diagnostic;
 use crate::base::formats::units::{Bandwidth, Bytes, Fraction, Seconds};
-use crate::base::sort::SharedSort;
 use crate::model::workflow::WAIT_HEADLINE;
 use crate::study::fit::MAX_SIZES;
 use crate::study::progress::Progress;
@@ -106,7 +105,7 @@ impl Goal {
                 "platform.clusters.0.nodes".clone_into(key);
             }
             if values.iter().all(|value| size(value).is_some()) {
-                values.order_by(|a, b| size(a).partial_cmp(&size(b)).expect("sizes are finite"));
+                values.sort_by(|a, b| size(a).partial_cmp(&size(b)).expect("sizes are finite"));
             }
         }
         Ok(Some(Self { deadline_s, confidence, price: question.price, axes }))

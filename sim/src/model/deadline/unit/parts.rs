@@ -1,4 +1,4 @@
-//! Parts by name.
+//! Registers the parts of the scheduling unit by name, and makes them for each run.
 
 use gridsched_kernel::{Args, Param};
 
@@ -23,11 +23,7 @@ pub struct Setup {
 
 pub(crate) type Factory<T> = Maker<Box<T>, Setup>;
 
-/// A [`Registry`] of deadline parts that have no parameters.
-#[derive(Debug, Default)]
-pub struct Plugins(pub(crate) Registry);
-
-/// Gives [`Registry`] and [`Plugins`] a method for each part.
+/// Gives [`Registry`] a method for each part.
 macro_rules! register {
     ($($(#[$doc:meta])* $method:ident: $part:ident;)*) => {$(
         impl Registry {
@@ -40,18 +36,6 @@ macro_rules! register {
                 make: impl Fn(&Args, &Setup) -> T + Send + Sync + 'static,
             ) -> Self {
                 self.add_with(name, params, move |args, setup| Box::new(make(args, setup)) as Box<dyn $part>)
-            }
-        }
-
-        impl Plugins {
-            $(#[$doc])*
-            #[must_use]
-            pub fn $method<T: $part + 'static>(
-                self,
-                name: &str,
-                make: impl Fn(&Setup) -> T + Send + Sync + 'static,
-            ) -> Self {
-                Self(self.0.$method(name, &[], move |_, setup| make(setup)))
             }
         }
     )*};
@@ -68,7 +52,7 @@ register! {
     database: Database;
 }
 
-/// The unit of one policy.
+/// Factories for the four parts that one policy uses.
 pub(crate) struct Parts {
     pub(crate) scheduler: Factory<dyn Scheduler>,
     pub(crate) predictor: Factory<dyn Predictor>,
