@@ -73,6 +73,9 @@ fn messages_show_numbers_as_people_write_them() {
     let folder = with_plain();
     let run = |set: &str| bash(&folder, &format!("$GRIDSCHED run s.toml --set {set}"));
     run("seed=99999999999999999999").assert_refused(&["`99999999999999999999` does not fit here"]);
+    run("dispatch.cost=00:01:00")
+        .assert_refused(&["a date or a time of day", "put it in \"quotes\""]);
+    run("workload.pattern=3").assert_refused(&["does not fit here", "give one name"]);
     run("workload.tasks=1e30").assert_refused(&["`1e30` does not fit here"]);
     assert!(run("policies.1.chunk=1e9").stdout.contains("css chunk=1e9 "));
     gridsched!("solve", "replicas", "--p", "2").assert_refused(&["at most 1;"]);

@@ -165,6 +165,22 @@ fn when_no_value_is_on_time_the_reason_is_given() {
 }
 
 #[test]
+fn the_search_stops_once_workers_outnumber_tasks() {
+    // Three tasks: 4 workers are no slower than 8, so nothing above 8 is tried.
+    let question = json!({"vary": "workers=1..1000000:x2", "deadline": "10s"});
+    let advice = ask("seconds\n1\n1\n30\n", question).unwrap();
+    assert_eq!(advice.tried.last().unwrap().value, 8);
+    let answer = advice.sentences.last().unwrap();
+    assert!(answer.contains("Values above 8 were not tried"), "{answer}");
+    assert!(!answer.contains("try greater"), "{answer}");
+
+    // The first value that is enough is still tried, however far above the tasks it lies.
+    let question = json!({"vary": "workers=1,500,1000,2000", "deadline": "45s"});
+    let advice = ask("seconds\n30\n30\n30\n", question).unwrap();
+    assert_eq!(advice.least.unwrap().found.value, 500);
+}
+
+#[test]
 fn a_snakemake_workflow_is_told_of_the_scheduler() {
     let dag = "digraph { 0[label=short]; 1[label=brief]; 2[label=head]; 3[label=tail]; 2 -> 3 }";
     let benchmark = |(rule, seconds)| format!("==> {rule}.tsv <==\ns\th:m:s\n{seconds}\t0:00:00\n");

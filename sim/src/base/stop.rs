@@ -14,7 +14,7 @@ pub struct Stop(Arc<AtomicBool>);
 /// nobody wants.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Stopped;
+struct Stopped;
 
 impl Stop {
     /// Binds this thread to the switch for good.

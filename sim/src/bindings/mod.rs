@@ -13,7 +13,7 @@ use gridsched_kernel::Error;
 use crate::base::diagnostic::suggest;
 pub use crate::base::document::edit::{edit, path_at};
 use crate::base::formats::log::{Log, ReadOptions};
-pub use crate::base::stop::{Stop, Stopped};
+pub use crate::base::stop::Stop;
 use crate::{Diagnostic, Source};
 
 /// The kernel's refusal of a call.

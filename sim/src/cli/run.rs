@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, curves, io};
+use crate::base::trace::inert;
 use crate::base::chart;
 use crate::base::trace::{self, Trace};
 use crate::{Chart, Diagnostic, Report, Scenario, Style};
@@ -101,7 +102,7 @@ fn trace_writer(path: &Path) -> Result<TraceWriter, Diagnostic> {
 
 fn values_writer(path: &Path) -> Result<ReportWriter, Diagnostic> {
     match extension(path).as_str() {
-        "csv" => Ok(|report, out| report.write_values_csv(out)),
+        "csv" => Ok(|report, out| write_values_csv(report, out)),
         "json" => Ok(|report, out| out.write_all(report.to_json().as_bytes())),
         _ => Err(Diagnostic::new(format!("`{}` names no format for values", path.display()))
             .help("end the name in .csv or .json")),
@@ -141,3 +142,22 @@ fn table(report: &Report) -> String {
     let Report { kind, seed, .. } = report;
     format!("{summary}\n\n{kind}, seed {seed}, {runs}\n\n{table}{comparison}{curves}")
 }
+
+    /// Writes the values of each run as CSV: a row for each run of each policy, with
+    /// the columns `version`, `policy`, `label` and `run`, and then one for each metric.
+    fn write_values_csv(report: &Report, out: impl std::io::Write) -> std::io::Result<()> {
+        let mut out = csv::Writer::from_writer(out);
+        let metrics = || report.titles.iter().map(|(name, _)| name.as_str());
+        let header = ["version", "policy", "label", "run"].into_iter().chain(metrics());
+        out.serialize(header.map(inert).collect::<Vec<_>>())?;
+        for result in report.results.iter().filter(|result| !result.values.is_empty()) {
+            let columns: Vec<_> = metrics().map(|name| result.values_of(name)).collect();
+            let (policy, label) = (inert(&result.policy), inert(&result.label));
+            for run in 0..result.runs {
+                let cells: Vec<_> = columns.iter().map(|column| column.get(run)).collect();
+                out.serialize((report.version, &policy, &label, run, cells))?;
+            }
+        }
+        out.flush()
+    }
+

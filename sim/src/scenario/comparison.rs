@@ -69,7 +69,7 @@ impl Comparison {
     }
 
     /// The other policies that may be as good as the best.
-    pub fn contenders(&self) -> impl Iterator<Item = &Difference> {
+    fn contenders(&self) -> impl Iterator<Item = &Difference> {
         self.differences.iter().filter(|it| !it.clearly_worse && it.label != self.best)
     }
 

@@ -1,6 +1,7 @@
 //! From a scenario's text to a checked model, and from that to reports and traces.
 
 mod comparison;
+mod detect;
 mod kinds;
 mod report;
 mod runs;
@@ -10,6 +11,7 @@ use std::fmt;
 
 pub(crate) use comparison::Candidate;
 pub use comparison::{Comparison, Difference};
+pub(crate) use detect::is_scenario;
 use kinds::KINDS;
 pub use kinds::{kinds, presets};
 pub use report::{PolicyResult, Report};

@@ -1,7 +1,5 @@
 //! The results of all runs of a scenario.
 
-use std::io;
-
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
@@ -9,7 +7,6 @@ use serde_json::{Map, Value};
 use super::comparison::{Candidate, Comparison};
 use super::summary::summary;
 use crate::base::ordered;
-use crate::base::trace::inert;
 use crate::model::Runs;
 use crate::model::choice::PolicyChoice;
 use crate::model::workflow::WAIT_HEADLINE;
@@ -167,27 +164,6 @@ impl Report {
     /// The title of the metric called `name`, or else that name.
     pub(crate) fn title<'a>(&'a self, name: &'a str) -> &'a str {
         self.titles.iter().find(|(other, _)| other == name).map_or(name, |(_, title)| title)
-    }
-
-    /// Writes the [`values`](PolicyResult::values) as CSV: a row for each run of each policy, with
-    /// the columns `version`, `policy`, `label` and `run`, and then one for each metric.
-    ///
-    /// # Errors
-    /// Those of `out`.
-    pub fn write_values_csv(&self, out: impl io::Write) -> io::Result<()> {
-        let mut out = csv::Writer::from_writer(out);
-        let metrics = || self.titles.iter().map(|(name, _)| name.as_str());
-        let header = ["version", "policy", "label", "run"].into_iter().chain(metrics());
-        out.serialize(header.map(inert).collect::<Vec<_>>())?;
-        for result in self.results.iter().filter(|result| !result.values.is_empty()) {
-            let columns: Vec<_> = metrics().map(|name| result.values_of(name)).collect();
-            let (policy, label) = (inert(&result.policy), inert(&result.label));
-            for run in 0..result.runs {
-                let cells: Vec<_> = columns.iter().map(|column| column.get(run)).collect();
-                out.serialize((self.version, &policy, &label, run, cells))?;
-            }
-        }
-        out.flush()
     }
 
     /// The text that `gridsched run --json` prints.

@@ -144,7 +144,7 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn node(&self, path: &str) -> Option<&Node<'a>> {
-        path.split_terminator('.').try_fold(&self.root, child)
+        descend(&self.root, path)
     }
 
     fn nearest(&self, path: &str) -> &Node<'a> {
@@ -227,6 +227,11 @@ fn never_valid(node: &Node) -> Option<(Range<usize>, String, &'static str)> {
 
 fn fits<T: DeserializeOwned>(node: &Node) -> bool {
     T::deserialize(ValueDeserializer::from(node.clone())).is_ok()
+}
+
+/// The value at a dotted `path` below `root`.
+pub(crate) fn descend<'n, 'a>(root: &'n Node<'a>, path: &str) -> Option<&'n Node<'a>> {
+    path.split_terminator('.').try_fold(root, child)
 }
 
 fn child<'n, 'a>(node: &'n Node<'a>, key: &str) -> Option<&'n Node<'a>> {

@@ -1,5 +1,6 @@
 //! Readers for the files and values that scenarios use.
 
+pub(crate) mod as_workflow;
 mod json;
 pub(crate) mod log;
 pub(crate) mod samples;

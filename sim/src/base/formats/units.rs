@@ -172,21 +172,40 @@ quantities! {
 /// Reads a time of several parts, as in `1h30m` or `01:30:00`. `1:30` is not read, since tools
 /// disagree on whether that is hours or minutes.
 fn compound_time(text: &str) -> Option<f64> {
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let number = |part: &str| part.parse::<f64>().ok().filter(|_| part.chars().all(is_numeric));
-    if let [hours, minutes, seconds] = text.split(':').collect::<Vec<_>>()[..] {
-        let (days, hours) = hours.split_once('-').unwrap_or(("0", hours));
-        let [minutes, seconds] = [minutes, seconds].map(|it| number(it).filter(|&it| it < 60.0));
-        return Some(((number(days)? * 24.0 + number(hours)?) * 60.0 + minutes?) * 60.0 + seconds?);
+    if text.matches(':').count() == 2 { clock(text) } else { sum_of_units(text) }
+}
+
+/// The seconds in `02:03.5`, `02:03:04`, `1-02:03:04` or `1 day, 2:03:04`.
+pub(crate) fn clock(text: &str) -> Option<f64> {
+    let (days_s, rest) = match (text.split_once('-'), text.rsplit_once(' ')) {
+        (Some((days, rest)), _) => (days.parse::<f64>().ok()? * 86_400.0, rest),
+        (_, Some((days, rest))) => (sum_of_units(days.trim_end_matches([',', '.']))?, rest),
+        _ => (0.0, text),
+    };
+    let mut seconds = 0.0;
+    for (place, part) in rest.split(':').enumerate() {
+        // A tool that rounds 59.999 writes 60.
+        let limit = if place == 0 { f64::INFINITY } else { 60.0 };
+        let part = part.parse().ok().filter(|part| place < 3 && (0.0..=limit).contains(part))?;
+        seconds = seconds * 60.0 + part;
     }
-    let (mut rest, mut sum, mut parts) = (text, 0.0, 0);
+    // After days, Slurm's `1-02:03` is hours and minutes.
+    let lacks_seconds = rest.len() < text.len() && rest.matches(':').count() == 1;
+    Some(days_s + if lacks_seconds { seconds * 60.0 } else { seconds })
+}
+
+/// The seconds in `1h30m` or `1min 2.5s`.
+fn sum_of_units(mut rest: &str) -> Option<f64> {
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let mut sum = None;
     while !rest.is_empty() {
-        let (digits, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
+        let (number, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
         let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
         let (times, over) = time_unit(unit.trim())?;
-        (rest, sum, parts) = (tail, sum + number(digits)? * times / over, parts + 1);
+        sum = Some(sum.unwrap_or(0.0) + number.parse::<f64>().ok()? * times / over);
+        rest = tail;
     }
-    (parts > 1).then_some(sum)
+    sum
 }
 
 /// The seconds in a unit of time, as a fraction.
@@ -259,7 +278,7 @@ mod tests {
         {
             assert_eq!(text.parse(), Ok(Seconds(seconds)));
         }
-        for text in ["1:30", "1h30", "0:60:00", "-1:00:00", "1h-5m"] {
+        for text in ["1:30", "1h30", "0:61:00", "-1:00:00", "1h-5m"] {
             assert!(text.parse::<Seconds>().is_err(), "{text}");
         }
     }

@@ -28,7 +28,7 @@ pub const MAX_SPANS: usize = 5_000_000;
 
 /// How many types have a colour of their own. All later ones share one more.
 #[doc(hidden)]
-pub const COLOURED_TYPES: usize = 6;
+const COLOURED_TYPES: usize = 6;
 
 /// The record of one run under one policy.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -193,7 +193,7 @@ impl Trace {
         (0..self.spans.len()).map(|position| self.unpack(position))
     }
 
-    /// The colour of a span of work, from 0 to [`COLOURED_TYPES`]. Without types it is 0.
+    /// The colour of a span of work, from 0 to `COLOURED_TYPES`. Without types it is 0.
     fn hue(&self, position: usize) -> u8 {
         if self.types.is_empty() || self.spans[position].activity != Activity::Compute {
             return 0;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::spec::WorkflowSpec;
 use crate::base::document::Document;
-use crate::base::formats::workflow::jobs;
+use crate::base::formats::as_workflow::{is_trace, read_trace};
 use crate::{Diagnostic, Workflow};
 
 /// Reads the workflow or the trace of jobs that the key at `path` names.
@@ -13,7 +13,7 @@ pub(super) fn read(document: &Document, path: &str, name: &str) -> Result<Workfl
         return Ok(workflow);
     }
     let source = document.file(path, name)?;
-    if jobs::is_trace(source.text()) { jobs::read(&source) } else { Workflow::read(&source) }
+    if is_trace(source.text()) { read_trace(&source) } else { Workflow::read(&source) }
 }
 
 /// All of `workflow.files` as one workflow. A second takes `platform_speed` operations, which

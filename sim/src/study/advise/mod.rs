@@ -47,6 +47,7 @@ use super::statistics::{mean, percent, time};
 pub use crate::base::formats::log::Request;
 use crate::base::trace::{Trace, inert};
 use crate::model::workflow::WAIT_HEADLINE;
+use crate::scenario::is_scenario;
 use crate::{Diagnostic, Estimate, Files, Source};
 
 /// How much a task's time is taken to vary from one run to the next, as a fraction of it.
@@ -188,7 +189,8 @@ pub fn advise(
     let preset = || crate::presets().find(|preset| preset.name == question.input);
     let source = read(files, &question.input)
         .or_else(|fault| preset().map(|it| Source::new(it.name, it.text)).ok_or(fault))?;
-    let study = if scenario::is_scenario(source.text()) {
+    // No log is TOML, so the scenario's loader has the better message for any such file.
+    let study = if is_scenario(&source) || question.input.ends_with(".toml") {
         scenario::study(question, source, files, progress)?
     } else {
         log::study(question, source, files, progress)?

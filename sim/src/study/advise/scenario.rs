@@ -20,15 +20,6 @@ const MOST_REQUESTS: usize = 200_000;
 /// How many of the added policies that do best in one run are given all runs.
 const FINALISTS: usize = 3;
 
-/// Whether a text is a scenario, however faulty, and not a log.
-pub(super) fn is_scenario(text: &str) -> bool {
-    let keys = text.lines().take(1000).filter_map(|line| line.split_once('='));
-    let mut keys =
-        keys.map(|(key, _)| key.trim_start_matches('\u{feff}').trim().trim_matches(['"', '\'']));
-    !text.trim_start().starts_with('<')
-        && keys.any(|key| ["version", "kind", "policies"].contains(&key))
-}
-
 /// Reads a scenario's files from beside it, and keeps them for other threads.
 struct Beside<'f> {
     files: &'f dyn Files,

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::draft::{Draft, kind_of};
+use super::draft::Draft;
+use super::keys::Keys;
 use super::logs::{self, WORKFLOW_RUN};
 use super::paths::{Attached, base_name};
 use super::role::{Role, recognise};
@@ -111,7 +112,7 @@ fn ambiguity(file: &Source, paths: &BTreeSet<String>) -> Option<Diagnostic> {
 fn suggests_replay(files: &[(Source, Role)], present: &Project) -> bool {
     let count = |wanted: &[Role]| files.iter().filter(|(_, role)| wanted.contains(role)).count();
     let wants_workflow = count(&[Role::Times, Role::Table, Role::Plan]) > 0
-        || present.logs.is_empty() && kind_of(&present.text) == "workflow";
+        || present.logs.is_empty() && Keys::of(&present.text).kind() == "workflow";
     count(&[Role::Platform]) == 0 && !(wants_workflow && count(&[WORKFLOW_RUN]) == 1)
 }
 

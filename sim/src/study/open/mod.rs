@@ -3,6 +3,7 @@
 
 mod data;
 mod draft;
+mod keys;
 mod logs;
 mod paths;
 mod project;
@@ -18,8 +19,9 @@ pub use self::paths::files_in_use;
 use self::paths::{Attached, base_name, contradict, relative, within};
 use self::project::Manifest;
 pub use self::project::{Goal, Project, Reading};
-use self::role::{as_edited, is_scenario};
+use self::role::as_edited;
 use crate::base::document;
+use crate::scenario::is_scenario;
 use crate::{Diagnostic, Source};
 
 /// The editor is slow beyond this.

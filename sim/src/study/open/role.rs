@@ -1,8 +1,5 @@
 //! What a file is. Its content decides; its name settles what the content leaves open.
 
-use toml::de::DeTable;
-
-use super::MAX_SCENARIO_BYTES;
 use super::paths::base_name;
 use crate::base::formats::log::{Format, Log, ReadOptions, is_junit};
 use crate::base::formats::table::Table;
@@ -25,25 +22,6 @@ pub(super) enum Role {
     Plan,
     /// A table with no one column of run times, such as costs by processor.
     Table,
-}
-
-/// Whether a file is a scenario, however faulty, and not another program's TOML or a README that
-/// quotes one.
-pub(super) fn is_scenario(file: &Source) -> bool {
-    let is_toml = extension(file.name()) == "toml";
-    let may_be_one = file.text().len() <= MAX_SCENARIO_BYTES && file.text().contains("kind");
-    if !is_toml && !may_be_one {
-        return false;
-    }
-    let text = as_edited(file.text());
-    let (table, faults) = DeTable::parse_recoverable(&text);
-    let has = |key| table.get_ref().contains_key(key);
-    let kind = table.get_ref().get("kind").and_then(|kind| kind.get_ref().as_str());
-    let is_ours = crate::kinds().iter().any(|known| kind == Some(known.name()));
-    match is_toml {
-        true => is_ours || has("version") && (has("kind") || has("policies")),
-        false => is_ours && faults.is_empty(),
-    }
 }
 
 /// A scenario's text as the editor keeps it.

@@ -6,7 +6,7 @@ use jiff::tz::Offset;
 
 use crate::Diagnostic;
 use crate::base::formats::table::Table;
-use crate::base::formats::units::{Seconds, time_unit};
+use crate::base::formats::units::{Seconds, clock};
 
 /// The seconds in a unit, as a fraction.
 pub(super) type Unit = (f64, f64);
@@ -28,39 +28,9 @@ pub(super) fn duration(cell: &str, (times, over): Unit) -> Result<f64, String> {
     let seconds = match cell.parse::<f64>() {
         Ok(number) => Some(number * times / over),
         Err(_) if cell.contains(':') => clock(cell),
-        Err(_) => sum_of_units(cell),
+        Err(_) => None,
     };
     seconds.map_or_else(|| cell.parse(), Seconds::try_from).map(|Seconds(seconds)| seconds)
-}
-
-fn clock(cell: &str) -> Option<f64> {
-    let (days_s, rest) = match (cell.split_once('-'), cell.rsplit_once(' ')) {
-        (Some((days, rest)), _) => (f64::from(days.parse::<u32>().ok()?) * 86_400.0, rest),
-        (_, Some((days, rest))) => (sum_of_units(days.trim_end_matches([',', '.']))?, rest),
-        _ => (0.0, cell),
-    };
-    let mut seconds = 0.0;
-    for (place, part) in rest.split(':').enumerate() {
-        let limit = if place == 0 { f64::INFINITY } else { 60.0 };
-        let part = part.parse().ok().filter(|part| place < 3 && (0.0..=limit).contains(part))?;
-        seconds = seconds * 60.0 + part;
-    }
-    // After days, Slurm's `1-02:03` is hours and minutes.
-    let lacks_seconds = rest.len() < cell.len() && rest.matches(':').count() == 1;
-    Some(days_s + if lacks_seconds { seconds * 60.0 } else { seconds })
-}
-
-fn sum_of_units(mut rest: &str) -> Option<f64> {
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut sum = None;
-    while !rest.is_empty() {
-        let (number, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-        let (times, over) = time_unit(unit.trim())?;
-        sum = Some(sum.unwrap_or(0.0) + number.parse::<f64>().ok()? * times / over);
-        rest = tail;
-    }
-    sum
 }
 
 /// The time from one instant to another. A Unix time has no digits below the microsecond.

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 pub use self::change::Request;
 pub(crate) use self::change::{Change, Lever};
 pub(crate) use self::folder::{belongs_to_folder, join};
-pub(crate) use self::tools::junit::{Runner, is_junit, read_as_workflow};
+pub(crate) use self::tools::junit::{Runner, is_junit, read_tests};
 pub(crate) use self::tools::snakemake::{add_usage, is_benchmark};
 pub(crate) use self::tools::swf::is_swf;
 use self::tools::{Details, junit, snakemake, swf, wfformat};

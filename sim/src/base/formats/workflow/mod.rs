@@ -8,7 +8,6 @@ mod dot_attributes;
 mod dot_tokens;
 mod files;
 pub(crate) mod given;
-pub(crate) mod jobs;
 pub(crate) mod needs;
 pub(crate) mod recording;
 mod stg;
@@ -21,7 +20,6 @@ pub(crate) use self::builder::Builder;
 use self::needs::TaskNeeds;
 use self::recording::Recording;
 pub(crate) use self::users::Users;
-use super::log;
 use crate::{Diagnostic, Source};
 
 /// The most edges that a workflow may have.
@@ -32,7 +30,7 @@ pub(crate) const MAX_EDGES: usize = 20_000_000;
 pub struct Workflow {
     pub(crate) ids: Vec<String>,
     /// By task, like the fields below: its label, if that differs from its id.
-    names: Vec<Option<String>>,
+    pub(super) names: Vec<Option<String>>,
     /// Its rule, process or program; or else its id without the number at the end.
     pub(crate) types: Vec<String>,
     pub(crate) work: Vec<f64>,
@@ -59,23 +57,19 @@ pub struct Workflow {
     /// Whether it is a batch system's trace, whose jobs matter one by one.
     pub(crate) is_trace: bool,
     /// The warning about tasks for which the file gives no work.
-    unmeasured: Option<String>,
-    warnings: Vec<String>,
+    pub(super) unmeasured: Option<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Workflow {
-    /// Reads WfFormat 1.0 to 1.6, Pegasus DAX, DOT or STG, whichever the text starts like.
-    ///
-    /// # Errors
-    /// Bad syntax, a cycle, an unknown parent, a repeated id, or a value out of range.
-    pub fn read(source: &Source) -> Result<Self, Diagnostic> {
+    /// Reads WfFormat, DAX, DOT or STG, whichever the text starts like.
+    pub(super) fn read_graph(source: &Source) -> Result<Self, Diagnostic> {
         let text = source.text().trim_start_matches('\u{feff}');
         let mut lines = text.split(['\n', '\r']).map(str::trim);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or(text);
         let word = first.split(|c: char| !c.is_alphabetic()).next().unwrap_or("").to_lowercase();
         match (first.chars().next(), word.as_str()) {
             (Some('{'), _) => wfformat::read(source, text),
-            (Some('<'), _) if log::is_junit(text) => log::read_as_workflow(source),
             (Some('<'), _) => dax::read(source),
             (Some('0'..='9'), _) => stg::read(source, text),
             (Some('/'), _) | (_, "digraph" | "strict" | "graph") => dot::read(source, text),
@@ -84,7 +78,7 @@ impl Workflow {
     }
 
     /// Gives each task no label and no files, where it has none yet.
-    fn fill_in(&mut self) {
+    pub(super) fn fill_in(&mut self) {
         let tasks = self.ids.len();
         self.names.resize(tasks, None);
         let Self { input_bytes, output_bytes, read_bytes, written_bytes, .. } = self;

@@ -49,11 +49,6 @@ impl Samples {
     pub fn end(&self) -> u64 {
         self.first.saturating_add(self.count)
     }
-
-    /// When the last of them was taken, in seconds.
-    pub fn latest_s(&self) -> f64 {
-        self.end().saturating_sub(1) as f64 * self.period_s
-    }
 }
 
 /// Measures servers and links.

@@ -1,10 +1,12 @@
 //! The least value of a key at which a run meets a deadline.
 
 mod mix;
+mod saturation;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use self::saturation::Saturation;
 use super::trial::{Rates, Trial};
 use super::{Advice, Alternative, Question};
 use crate::Diagnostic;
@@ -18,10 +20,12 @@ use crate::study::sweep::Axis;
 /// There are enough runs for this many to be late at the confidence asked for.
 const LATE_RUNS: f64 = 10.0;
 const MAX_RUNS: usize = 10_000;
-/// After this many values in a row are late too often, those of a supply are bisected.
+/// After this many failing values in a row, nodes, cores, speeds and bandwidths are bisected.
 const MOST_IN_A_ROW: usize = 8;
 /// The first batch of a value's runs.
 const FIRST_RUNS: usize = 3;
+/// Times within this factor of each other count as equal when judging whether more would help.
+const PLATEAU: f64 = 1.02;
 const ROUNDING: f64 = 1e-12;
 
 /// The least value that is on time, or with several keys the cheapest mix.
@@ -48,7 +52,7 @@ pub struct Tried {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[cfg_attr(feature = "typescript", tsify(type = "Record<string, number | string>"))]
     pub values: Map<String, Value>,
-    /// That setting.
+    /// The best setting for this value.
     pub setting: String,
     /// The share of runs that meet the deadline.
     pub on_time: f64,
@@ -111,8 +115,8 @@ impl Goal {
         Ok(Some(Self { deadline_s, confidence, price: question.price, axes }))
     }
 
-    /// Adds to `advice` how sure its best alternative is to be on time, or with an axis the least
-    /// value at which one of `trials` is. The first of them is that best one.
+    /// Adds to `advice` how often `trials[0]`, its best alternative, is on time. With `--vary`, adds
+    /// the least value at which any of `trials` is on time.
     pub(super) fn pursue(
         &self,
         trials: &[Trial],
@@ -135,6 +139,8 @@ impl Goal {
             advice.sentences.push(format!("It {goal} in {}.", self.outcome(&tried)));
             return Ok(());
         };
+        let saturation = Saturation::find(&trials[0], key, values, advice.metric, progress);
+        let values = &values[..saturation.map_or(values.len(), |it| it.values)];
         // More of these never hurts, so bisection can skip the values that are far too small.
         let is_supply =
             [".nodes", ".cores", ".speed", ".bandwidth"].iter().any(|it| key.ends_with(it));
@@ -178,7 +184,11 @@ impl Goal {
             advice.least = Some(Least { key: key.clone(), found: tried });
             return Ok(());
         }
-        let why = self.why_not(key, &advice.tried);
+        let mut why = self.why_not(key, &advice.tried, saturation.is_some());
+        why.extend(saturation.map(|Saturation { tasks, .. }| {
+            let last = &values[values.len() - 1];
+            format!(" Values above {last} were not tried, as workers outnumber the {tasks} tasks.")
+        }));
         advice.sentences.push(format!("No value of `{key}` {goal} often enough. {why}"));
         Ok(())
     }
@@ -220,7 +230,7 @@ impl Goal {
         times.iter().filter(is_late).count()
     }
 
-    /// Whether these first `times` of so many `runs` put the confidence out of reach.
+    /// Whether the `times` so far, out of `runs` in all, put the confidence out of reach.
     fn is_hopeless(&self, times: &[Option<f64>], runs: usize) -> bool {
         let late = self.count_late(times);
         late as f64 > (1.0 - self.confidence) * runs as f64 + 1e-9
@@ -240,8 +250,8 @@ impl Goal {
         (node_hours, flat.or(cost).or(by_cluster))
     }
 
-    /// Whether a value may be given up when its first runs are all late. Were it on time often
-    /// enough, that would happen once in a thousand at most.
+    /// Whether a value may be given up when its first three runs are all late. For a value that is
+    /// on time in 90% of runs, the chance of that is one in a thousand.
     fn may_give_up(&self) -> bool {
         self.confidence >= 0.9
     }
@@ -309,13 +319,13 @@ impl Goal {
         text
     }
 
-    fn why_not(&self, key: &str, tried: &[Tried]) -> String {
+    fn why_not(&self, key: &str, tried: &[Tried], is_saturated: bool) -> String {
         let finished: Vec<_> = tried.iter().filter_map(|it| Some((it, it.mean_s?))).collect();
         let Some(&(best, best_s)) = finished.iter().min_by(|a, b| a.1.total_cmp(&b.1)) else {
             return "With each of them, some runs never finish.".to_owned();
         };
         let (enough, _) =
-            finished.iter().find(|it| it.1 <= best_s * 1.02).expect("the best is one");
+            finished.iter().find(|it| it.1 <= best_s * PLATEAU).expect("the best is one");
         let (value, mean) = (plain(&best.value), time(best_s));
         let is_last = |it: &Tried| tried.last().is_some_and(|last| last.value == it.value);
         let is_falling = finished.windows(2).all(|pair| pair[1].1 < pair[0].1);
@@ -324,7 +334,9 @@ impl Goal {
             format!(
                 "At {value} the mean is {mean}, but runs vary so much that {on_time} are on time."
             )
-        } else if is_last(enough) || is_last(best) && finished[0].1 > best_s * 1.05 && is_falling {
+        } else if !is_saturated
+            && (is_last(enough) || is_last(best) && finished[0].1 > best_s * 1.05 && is_falling)
+        {
             format!("The last, {value}, takes {mean} and is the fastest: try greater values.")
         } else {
             let enough = plain(&enough.value);

@@ -1,6 +1,6 @@
 //! Remedies for a job array: packing short jobs, and raising its throttle.
 
-use super::gain::{Case, Days, gain, unpromised};
+use super::gain::{Baseline, Case, Days, gain, unpromised};
 use super::{Proposal, Remedy};
 use crate::Diagnostic;
 use crate::base::formats::log::{Change, Lever, Request};
@@ -118,7 +118,13 @@ fn pack(
         };
         let Some((size, _)) = best(&|size| makespan_s(size, times_s)) else { return Ok(None) };
         let after = case.days(times_s, |times_s| makespan_s(size, times_s))?;
-        let alternative = case.promised("css", &run.log.chunk_words(size), before, &after, &[]);
+        let alternative = case.promised(
+            "css",
+            &run.log.chunk_words(size),
+            Baseline::Replayed(before),
+            &after,
+            &[],
+        );
         return Ok(Some((size, alternative)).filter(|it| it.1.gain > Some(WORTHWHILE)));
     }
     let size = if case.account.lead == Part::Dispatch {

@@ -11,9 +11,9 @@ use crate::study::replay::{Model, Replay};
 use crate::study::run::reading::Record;
 use crate::{Diagnostic, Estimate};
 
-/// A remedy is tried on up to this many other days, on which each task's time is a little off.
+/// A remedy is tried on up to this many other "days": runs with noise on each task's time.
 const MOST_DAYS: usize = 12;
-/// Over all those days, at most this many tasks are run. The noise of that many averages out.
+/// The most tasks over all days. A large run needs few days, since its noise averages out.
 const MOST_TASKS: usize = 400_000;
 
 /// A run that remedies are tried on.
@@ -34,6 +34,14 @@ impl Days {
     pub(super) fn recorded_s(&self) -> f64 {
         self.0[0]
     }
+}
+
+/// The makespans that a gain is measured against.
+pub(super) enum Baseline<'d> {
+    /// From the replay, whose error widens the range of the gain.
+    Replayed(&'d Days),
+    /// From the run's own wall time.
+    Recorded(&'d Days),
 }
 
 /// The share of `before_s` that is saved.
@@ -62,7 +70,7 @@ impl Case<'_> {
             .map(Days)
     }
 
-    /// The run as it was.
+    /// The recorded run, as the alternative that the others are compared with.
     pub(super) fn recorded(&self, policy: &str, setting: &str, makespan_s: f64) -> Alternative {
         Alternative {
             gain: self.replay.trusted.then_some(0.0),
@@ -70,45 +78,20 @@ impl Case<'_> {
         }
     }
 
-    /// An alternative that takes `after` where the run takes `before`. `doubts` are its gains under
-    /// other readings of the log.
+    /// An alternative that takes `after` where the run takes `before`, with its gain if the replay
+    /// is trusted. `doubts` are its gains under other readings of the log.
     pub(super) fn promised(
         &self,
         policy: &str,
         setting: &str,
-        before: &Days,
+        before: Baseline,
         after: &Days,
         doubts: &[f64],
     ) -> Alternative {
-        self.promised_with_error(
-            self.replay.error.unwrap_or(0.0),
-            (policy, setting),
-            before,
-            after,
-            doubts,
-        )
-    }
-
-    /// The same where `before` is the run's own time, and not its replay's.
-    pub(super) fn promised_as_it_is(
-        &self,
-        policy: &str,
-        setting: &str,
-        before: &Days,
-        after: &Days,
-        doubts: &[f64],
-    ) -> Alternative {
-        self.promised_with_error(0.0, (policy, setting), before, after, doubts)
-    }
-
-    fn promised_with_error(
-        &self,
-        error: f64,
-        (policy, setting): (&str, &str),
-        before: &Days,
-        after: &Days,
-        doubts: &[f64],
-    ) -> Alternative {
+        let (before, error) = match before {
+            Baseline::Replayed(days) => (days, self.replay.error.unwrap_or(0.0)),
+            Baseline::Recorded(days) => (days, 0.0),
+        };
         let mut alternative = unpromised(policy, setting, after.recorded_s());
         let gains =
             || before.0.iter().zip(&after.0).map(|(&before_s, &after_s)| gain(before_s, after_s));
@@ -119,7 +102,7 @@ impl Case<'_> {
         let [least, most] = span(gains());
         let [low, high] =
             span(doubts.iter().copied().filter(|it| it.is_finite()).chain([expected]));
-        // A bad day may come on top of a bad reading.
+        // The low end compounds the worst noise with the worst reading of the log.
         let range =
             [1.0 - (1.0 - low) * (1.0 - least) / (1.0 - expected).max(1e-9), high.max(most)];
         // Time that the replay does not explain may shrink with the rest, stay as it is, or go away.
@@ -135,7 +118,7 @@ impl Case<'_> {
         alternative
     }
 
-    /// What twice the room would gain at best. There is none if that is nothing.
+    /// An upper bound on the gain from twice the capacity, unless that gain is negligible.
     pub(super) fn doubled(
         &self,
         room: &str,

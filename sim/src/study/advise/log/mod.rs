@@ -17,8 +17,8 @@ pub(super) use self::deadline::qualify_deadline;
 use self::gain::Case;
 use super::trial::{Slowdown, Subject};
 use super::{Alternative, Question, Share, Study, arrivals, scenario};
+use crate::base::formats::as_workflow::is_trace;
 use crate::base::formats::log::{Change, ReadOptions};
-use crate::base::formats::workflow::jobs;
 use crate::study::account::{Account, Part};
 use crate::study::fit::{Logs, SLOWER};
 use crate::study::progress::Progress;
@@ -85,7 +85,7 @@ pub(super) fn study(
 ) -> Result<Study, Diagnostic> {
     let options = ReadOptions { column: question.column.clone(), unit: question.unit.clone() };
     let reading = Reading { options, dag: question.dag.as_deref(), workers: question.workers };
-    let trace = jobs::is_trace(source.text()).then(|| source.clone());
+    let trace = is_trace(source.text()).then(|| source.clone());
     let sources =
         [Ok(source)].into_iter().chain(question.more_logs.iter().map(|path| read(files, path)));
     let records: Vec<_> =

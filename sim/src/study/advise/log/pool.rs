@@ -1,6 +1,6 @@
 //! Remedies for a pool of workers: how many tasks go out at once, and in what order.
 
-use super::gain::{Case, Days, gain, unpromised};
+use super::gain::{Baseline, Case, Days, gain, unpromised};
 use super::{Proposal, Remedy};
 use crate::Diagnostic;
 use crate::base::formats::log::{Change, Lever};
@@ -267,7 +267,7 @@ pub(super) fn propose(case: &Case) -> Result<Proposal, Diagnostic> {
             Vec::new()
         };
         let remedy = pool.remedy(setting, |policy, words| {
-            case.promised(policy, words, &before, &after, &doubts)
+            case.promised(policy, words, Baseline::Replayed(&before), &after, &doubts)
         });
         // On other days too, as the order of the recorded times may be luck.
         let usual = gain(before.0.iter().sum(), after.0.iter().sum())

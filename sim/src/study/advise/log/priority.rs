@@ -2,7 +2,7 @@
 
 use gridsched_kernel::control::backfill::{Job, start_now};
 
-use super::gain::{Case, Days, gain};
+use super::gain::{Baseline, Case, Days, gain};
 use super::{Proposal, Remedy};
 use crate::Diagnostic;
 use crate::base::formats::log::{Change, Format, Lever};
@@ -100,8 +100,13 @@ pub(super) fn add(
         .flat_map(|it| it.alternative.gain_range)
         .flatten()
         .chain([gain(before.recorded_s(), other_s)]);
-    let mut alternative =
-        case.promised("critical-path", &setting, before, &after, &Vec::from_iter(doubts));
+    let mut alternative = case.promised(
+        "critical-path",
+        &setting,
+        Baseline::Replayed(before),
+        &after,
+        &Vec::from_iter(doubts),
+    );
     let (mut change, mut model) = (Change::default(), None);
     if let Some(earlier) = earlier {
         (alternative.requests, alternative.core_hours_saved) =

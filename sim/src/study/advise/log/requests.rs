@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::gain::{Case, gain};
+use super::gain::{Baseline, Case, gain};
 use super::{Proposal, Remedy, array, priority};
 use crate::Diagnostic;
 use crate::base::formats::log::{Change, Lever, Mark, Request};
@@ -43,7 +43,8 @@ pub(super) fn propose(case: &Case, model: &Model, times_s: &[f64]) -> Result<Pro
             [_] => "new requests".to_owned(),
             _ => format!("new requests for {}", count(requests.len(), "type")),
         };
-        let mut alternative = case.promised("first-fit", &setting, &before, &after, &doubts);
+        let mut alternative =
+            case.promised("first-fit", &setting, Baseline::Replayed(&before), &after, &doubts);
         let times_s = resized.times_s(times_s, false);
         let core_s = |model: &Model, times_s: &[f64]| {
             model

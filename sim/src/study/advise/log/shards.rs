@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use gridsched_kernel::control::{Planner, ProblemData};
 use gridsched_kernel::dag::registry;
 
-use super::gain::{Case, Days, gain};
+use super::gain::{Baseline, Case, Days, gain};
 use super::pool::suggested_workers;
 use super::{Proposal, Remedy};
 use crate::Diagnostic;
@@ -272,8 +272,13 @@ pub(super) fn propose(case: &Case, shards: Option<u32>) -> Result<Proposal, Diag
     let unexplained_s =
         if had > 1 { (wall_s - case.replay.makespan_s.unwrap_or(wall_s)).max(0.0) } else { 0.0 };
     let least = gain(wall_s, worst_s + unexplained_s);
-    let alternative =
-        case.promised_as_it_is("best", &count(split.len(), "shard"), &before, &after, &[least]);
+    let alternative = case.promised(
+        "best",
+        &count(split.len(), "shard"),
+        Baseline::Recorded(&before),
+        &after,
+        &[least],
+    );
     if gain(wall_s, after.recorded_s()) <= WORTHWHILE && shards.is_none() {
         proposal.others.extend(Some(alternative).filter(|_| split.len() > 1));
         return Ok(proposal);

@@ -1,16 +1,15 @@
 //! Reports on tests: JUnit XML, as pytest, Maven, Jest, nextest and others write it, and the
 //! `.test_durations` of pytest-split.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use roxmltree::Node;
 
 use super::{Details, Format, Paste, Tool, shell_word};
 use crate::base::formats::log::cells::{self, SECONDS};
 use crate::base::formats::log::{Change, Entry, Log, Mark, Outcome, WHAT_IS_READ};
-use crate::base::formats::workflow::Builder;
 use crate::base::formats::{json, xml};
-use crate::{Diagnostic, Source, Workflow};
+use crate::{Diagnostic, Source};
 
 pub(super) struct Tests;
 
@@ -251,25 +250,9 @@ pub(crate) fn read_durations(source: &Source, text: &str, log: &mut Log) -> Resu
     Ok(())
 }
 
-/// The tests as independent tasks. Those that failed or were skipped need a shard too.
-pub(crate) fn read_as_workflow(source: &Source) -> Result<Workflow, Diagnostic> {
+/// The test cases of a report, each with its own time.
+pub(crate) fn read_tests(source: &Source) -> Result<Log, Diagnostic> {
     let mut log = Log { name: source.name().to_owned(), ..Log::default() };
     add_report(source, &mut log, false)?;
-    log.require_entries()?;
-    let mut seen = HashMap::new();
-    for Entry { task, .. } in &mut log.entries {
-        let count = seen.entry(task.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            *task = format!("{task} #{count}");
-        }
-    }
-    let mut builder = Builder::new(source);
-    for Entry { task, seconds, outcome, .. } in &log.entries {
-        let number = builder.add_task(task)?;
-        builder.set_work(number, task, *seconds)?;
-        if *outcome == Outcome::Failed {
-            builder.warn("tests that failed may take longer when they pass", task);
-        }
-    }
-    builder.finish()
+    log.require_entries().map(|()| log)
 }

@@ -22,7 +22,7 @@ pub(crate) fn read(source: &Source, log: &mut Log) -> Result<(), Diagnostic> {
             .error(0..0, "this JSON is no log that gridsched reads")
             .help(WHAT_IS_READ));
     }
-    let workflow = Workflow::read(source)?;
+    let workflow = Workflow::read_graph(source)?;
     log.format = Format::WfCommons;
     let prefix = format!("{}: ", source.name());
     workflow.warnings().for_each(|it| log.remark(it.strip_prefix(&prefix).unwrap_or(it)));

@@ -1,14 +1,47 @@
-//! A trace of a batch system, in SWF or from sacct, as a workflow of independent jobs.
+//! Reads a workflow from a workflow file or from a log. The tests of a JUnit report and the jobs of
+//! a batch system's trace become independent tasks.
 
 use rustc_hash::FxHashMap;
 
-use super::Workflow;
-use super::needs::TaskNeeds;
-use crate::base::formats::log::{Entry, Log, ReadOptions, is_swf};
+use super::log::{Entry, Log, Outcome, ReadOptions, is_junit, is_swf, read_tests};
+use super::workflow::needs::TaskNeeds;
+use super::workflow::{Builder, Workflow};
 use crate::{Diagnostic, Source};
 
 /// How many lines may stand above the header of sacct's output.
 const PREAMBLE_LINES: usize = 5;
+
+impl Workflow {
+    /// Reads WfFormat 1.0 to 1.6, Pegasus DAX, DOT, STG or a JUnit report, whichever the text starts
+    /// like.
+    ///
+    /// # Errors
+    /// Bad syntax, a cycle, an unknown parent, a repeated id, or a value out of range.
+    pub fn read(source: &Source) -> Result<Self, Diagnostic> {
+        let is_xml = source.text().trim_start_matches('\u{feff}').trim_start().starts_with('<');
+        if is_xml && is_junit(source.text()) {
+            read_report(source)
+        } else {
+            Self::read_graph(source)
+        }
+    }
+}
+
+/// Tests that failed or were skipped are tasks too, since each needs a shard.
+fn read_report(source: &Source) -> Result<Workflow, Diagnostic> {
+    let log = read_tests(source)?;
+    let mut ids: Vec<_> = log.entries.iter().map(|entry| entry.task.clone()).collect();
+    number_repeats(&mut ids);
+    let mut builder = Builder::new(source);
+    for (id, entry) in ids.iter().zip(&log.entries) {
+        let task = builder.add_task(id)?;
+        builder.set_work(task, id, entry.seconds)?;
+        if entry.outcome == Outcome::Failed {
+            builder.warn("tests that failed may take longer when they pass", id);
+        }
+    }
+    builder.finish()
+}
 
 /// Whether the text is SWF or comes from sacct.
 pub(crate) fn is_trace(text: &str) -> bool {
@@ -22,7 +55,7 @@ pub(crate) fn is_trace(text: &str) -> bool {
 
 /// Every job that ran, however it ended, is released when it was submitted and holds its cores for
 /// as long as it did.
-pub(crate) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
+pub(crate) fn read_trace(source: &Source) -> Result<Workflow, Diagnostic> {
     let mut log = Log::read(source, &ReadOptions::default())?;
     log.require_entries()?;
     let mut warnings = log.notes();
@@ -61,7 +94,7 @@ pub(crate) fn read(source: &Source) -> Result<Workflow, Diagnostic> {
     Ok(workflow)
 }
 
-/// A job that was requeued has a row for each run.
+/// Makes ids unique with ` #2`, ` #3` and so on: a requeued job or a rerun test has a row for each run.
 fn number_repeats(ids: &mut [String]) {
     let mut counts = FxHashMap::<&str, u32>::default();
     let count = |(place, id)| {
