@@ -6,29 +6,28 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 thread_local!(static WATCHED: OnceCell<Stop> = const { OnceCell::new() });
 
-/// A switch that stops the simulations on all threads that [`watch`](Self::watch) it.
+/// A flag that stops the simulations on all threads that [`watch`](Self::watch) it.
 #[derive(Debug, Clone, Default)]
 pub struct Stop(Arc<AtomicBool>);
 
 /// What a stopped thread unwinds with. Unwinding spares every model a path for a result that
 /// nobody wants.
 #[derive(Debug)]
-#[non_exhaustive]
 struct Stopped;
 
 impl Stop {
-    /// Binds this thread to the switch for good.
+    /// Makes this thread watch the flag from now on.
     pub fn watch(&self) {
         WATCHED.with(|watched| _ = watched.set(self.clone()));
     }
 
-    /// Throws the switch.
+    /// Sets the flag.
     pub fn stop(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
 }
 
-/// Unwinds if this thread's switch is thrown.
+/// Unwinds if this thread's flag is set.
 #[cold]
 pub(crate) fn check() {
     if WATCHED.with(|it| it.get().is_some_and(|stop| stop.0.load(Ordering::Relaxed))) {

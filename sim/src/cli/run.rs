@@ -4,9 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, curves, io};
-use crate::base::trace::inert;
 use crate::base::chart;
-use crate::base::trace::{self, Trace};
+use crate::base::trace::{self, Trace, inert};
 use crate::{Chart, Diagnostic, Report, Scenario, Style};
 
 /// Simulate a scenario and compare its policies
@@ -143,21 +142,20 @@ fn table(report: &Report) -> String {
     format!("{summary}\n\n{kind}, seed {seed}, {runs}\n\n{table}{comparison}{curves}")
 }
 
-    /// Writes the values of each run as CSV: a row for each run of each policy, with
-    /// the columns `version`, `policy`, `label` and `run`, and then one for each metric.
-    fn write_values_csv(report: &Report, out: impl std::io::Write) -> std::io::Result<()> {
-        let mut out = csv::Writer::from_writer(out);
-        let metrics = || report.titles.iter().map(|(name, _)| name.as_str());
-        let header = ["version", "policy", "label", "run"].into_iter().chain(metrics());
-        out.serialize(header.map(inert).collect::<Vec<_>>())?;
-        for result in report.results.iter().filter(|result| !result.values.is_empty()) {
-            let columns: Vec<_> = metrics().map(|name| result.values_of(name)).collect();
-            let (policy, label) = (inert(&result.policy), inert(&result.label));
-            for run in 0..result.runs {
-                let cells: Vec<_> = columns.iter().map(|column| column.get(run)).collect();
-                out.serialize((report.version, &policy, &label, run, cells))?;
-            }
+/// Writes the values of each run as CSV: a row for each run of each policy, with
+/// the columns `version`, `policy`, `label` and `run`, and then one for each metric.
+fn write_values_csv(report: &Report, out: impl Write) -> std::io::Result<()> {
+    let mut out = csv::Writer::from_writer(out);
+    let metrics = || report.titles.iter().map(|(name, _)| name.as_str());
+    let header = ["version", "policy", "label", "run"].into_iter().chain(metrics());
+    out.serialize(header.map(inert).collect::<Vec<_>>())?;
+    for result in report.results.iter().filter(|result| !result.values.is_empty()) {
+        let columns: Vec<_> = metrics().map(|name| result.values_of(name)).collect();
+        let (policy, label) = (inert(&result.policy), inert(&result.label));
+        for run in 0..result.runs {
+            let cells: Vec<_> = columns.iter().map(|column| column.get(run)).collect();
+            out.serialize((report.version, &policy, &label, run, cells))?;
         }
-        out.flush()
     }
-
+    out.flush()
+}

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::Diagnostic;
 
-/// The total grows as more turn out to be needed.
+/// Counts finished simulations for the caller. The total grows as more turn out to be needed.
 pub(crate) struct Progress<'p> {
     tell: &'p (dyn Fn(usize, usize) + Sync),
     done: AtomicUsize,
@@ -19,8 +19,8 @@ impl<'p> Progress<'p> {
         Self { tell, done: AtomicUsize::new(0), total: AtomicUsize::new(0) }
     }
 
-    /// Does `work` on each item, on all cores with the feature `parallel`. The fault is that of
-    /// the first item with one.
+    /// Runs `work` on each item, on all cores with the feature `parallel`. Returns the error of the
+    /// earliest item that fails.
     pub(crate) fn each<I: Sync, O: Send>(
         &self,
         items: &[I],

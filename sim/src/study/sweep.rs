@@ -77,7 +77,7 @@ enum Step {
 }
 
 impl<'t> Range<'t> {
-    /// None unless `text` begins with a number and two dots, as a file's name does not.
+    /// None unless `text` begins with a number and `..`, which tells a range from a file's name.
     fn parse(text: &'t str) -> Option<Result<Self, &'static str>> {
         let (first, rest) = text.split_once("..")?;
         let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
@@ -105,7 +105,8 @@ impl<'t> Range<'t> {
         Ok(Self { first, last, step, unit })
     }
 
-    /// Both ends count. It stops one past the most that a sweep can have.
+    /// The values, including both ends. Stops one past a sweep's limit, so that the caller can
+    /// refuse the range.
     fn values(self) -> impl Iterator<Item = String> {
         let Self { first, last, step, unit } = self;
         let value = move |steps: usize| match step {

@@ -1,4 +1,4 @@
-//! What plans take when their transfers slow each other down, which the planner does not model.
+//! Compares plans under contention between transfers, which the planner does not model.
 
 use std::borrow::Cow;
 
@@ -42,8 +42,8 @@ fn begin_with_fastest(
     settings.first_plan = timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan.schedule);
 }
 
-/// In place of [`choose_best`] where hosts lack routes: gives `settings` a first plan that keeps to
-/// those that there are. A caller's own heuristic or plan is left as it is.
+/// Replaces [`choose_best`] where some hosts have no route: gives `settings` a first plan that uses
+/// only existing routes. A caller's own heuristic or plan is left as it is.
 pub(super) fn choose_routed(
     conditions: Conditions,
     estimates: &mut Planner,

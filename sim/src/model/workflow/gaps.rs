@@ -1,8 +1,9 @@
 //! Workflows on a platform where some pairs of hosts have no route.
 //!
-//! The planner takes such a transfer to last for ages, so it avoids one where it can. A greedy
-//! heuristic may still put the parents of a task on hosts that share no destination. Anchors rule
-//! that out: tasks that data joins have one host in common that all of them can send to.
+//! The planner gives a transfer with no route a huge duration, so it avoids one where it can. A
+//! greedy heuristic may still put the parents of a task on hosts that share no destination. To
+//! prevent that, each set of tasks connected by data gets an anchor: a host that all their hosts
+//! can send to.
 
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use crate::platform::HostId;
 #[derive(Clone)]
 struct Reach {
     routes: Arc<[Route]>,
-    /// By host: the speeds of its cores together.
+    /// By host: the summed speed of its cores, called its power.
     powers: Vec<f64>,
 }
 
@@ -36,7 +37,7 @@ impl Reach {
         self.routes[from * self.powers.len() + to] != Route::NONE
     }
 
-    /// By host: the power of all hosts that stand in a `relation` to it.
+    /// By host: the summed power of the hosts for which `relation` holds with it.
     fn power_around(&self, relation: impl Fn(usize, usize) -> bool) -> Vec<f64> {
         let related =
             |host| self.hosts().filter(|&it| relation(host, it)).map(|it| self.powers[it]).sum();
@@ -57,8 +58,8 @@ pub(crate) fn crossing(data: &ProblemData, plan: &Plan) -> Option<[HostId; 2]> {
     ends.find(|[from, to]| !reach.sends(from.index(), to.index()))
 }
 
-/// Those of the `plans` of `heuristic` that keep to the routes, the shortest first. Plans with
-/// anchors join them under `best`, and replace them if none is left.
+/// The `plans` of `heuristic` that use only existing routes, shortest first. Anchored plans are
+/// added under `best`, or if no other plan is left.
 pub(crate) fn keep_to_routes(
     planner: &mut Planner,
     heuristic: Heuristic,
@@ -80,7 +81,7 @@ pub(crate) fn keep_to_routes(
     plans
 }
 
-/// By host: whether it is in a powerful group, chosen greedily, in which all can send to all.
+/// By host: whether it is in a fully connected group, which is chosen greedily for its power.
 pub(super) fn connected_group(data: &ProblemData) -> Vec<bool> {
     let reach = Reach::new(data);
     let are_joined = |one, other| reach.sends(one, other) && reach.sends(other, one);
@@ -103,14 +104,16 @@ struct Anchored {
     anchors: Vec<usize>,
     /// By task: how many others it sends data to.
     consumers: Vec<u32>,
-    /// By host: the power that it can send to.
+    /// By host: the summed power of the hosts that it can send to.
     audiences: Vec<f64>,
-    /// Whether a task with several consumers needs a host with the audience of its anchor.
+    /// Whether a task with several consumers must run on a host that can send to as much power as
+    /// its anchor can.
     centres_forks: bool,
 }
 
 impl Anchored {
-    /// Each set of joined tasks, the largest first, gets the anchor around which it would end first.
+    /// Takes the connected sets of tasks by falling work, and gives each the anchor at which it
+    /// would finish first.
     fn new(planner: &Planner) -> Self {
         let (data, problem) = (planner.data(), planner.problem());
         let (reach, mut consumers) = (Reach::new(data), vec![0; problem.tasks()]);

@@ -21,7 +21,7 @@ pub(crate) struct Machines {
 }
 
 impl Machines {
-    /// The error has no place.
+    /// The caller adds the location to any error.
     pub(crate) fn new(platform: &Platform) -> Result<Self, Diagnostic> {
         let hosts = platform.hosts.len();
         if hosts > MAX_HOSTS {

@@ -56,7 +56,8 @@ pub(crate) const KIND: Kind = Kind {
     ],
 };
 
-/// The headline for a trace of jobs, whose end says only when the last one came.
+/// The headline metric for a trace of jobs, whose makespan mostly reflects when the last job
+/// arrived.
 pub(crate) const WAIT_HEADLINE: &str = "mean_wait_s";
 
 struct WorkflowModel {
@@ -75,7 +76,7 @@ struct Policy {
     fresh: Option<Maker<Strategy>>,
     checkpoint: Option<Checkpoint>,
     has_faults: bool,
-    /// By host, whether it is used, unless all are.
+    /// By host, whether the policy may use it. None means all hosts.
     group: Option<Vec<bool>>,
     planner_bytes: u64,
 }
@@ -168,7 +169,8 @@ fn load(
     Ok(Box::new(model))
 }
 
-/// Refuses or warns of what a policy cannot do on these hosts. The error has no place.
+/// Returns an error or a warning if the policy cannot work on these hosts. The caller adds the
+/// error's location.
 fn check_hosts(settings: &Settings, planner: &Planner) -> Result<Option<&'static str>, Diagnostic> {
     let (recovery, problem, data) = (&settings.recovery, planner.problem(), planner.data());
     let (all, hosts) = (recovery.copies * recovery.redundancy, problem.hosts());
@@ -198,8 +200,9 @@ impl WorkflowModel {
         self.tasks.is_trace || self.tasks.has_releases() || self.policies.iter().any(is_easy)
     }
 
-    /// A plan can go round missing routes. If tasks are placed or moved during the run, their data
-    /// could be stranded, so the policy gets a group of hosts that has all routes. Returns a warning.
+    /// A fixed plan can avoid missing routes. A policy that places or moves tasks during the run
+    /// could strand their data, so it is confined to a fully connected group of hosts. Returns a
+    /// warning that says so.
     fn avoid_gaps(&self, policy: &mut Policy, data: &ProblemData) -> Option<String> {
         let (platform, recovery) = (&self.platform, &policy.settings.recovery);
         let gap = platform.describe(self.machines.gap.filter(|_| gaps::sends_data(data))?);

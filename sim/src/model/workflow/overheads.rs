@@ -13,7 +13,7 @@ use crate::platform::{HostId, Link, LinkId, Platform};
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct EngineSpec {
-    /// The time from a job's submission to its start. Jobs wait this out side by side.
+    /// The time from a job's submission to its start. The delays of different jobs overlap.
     pub(super) task_delay: Seconds,
     /// The time that the engine takes to submit a job. It submits one at a time.
     pub(super) submit_time: Seconds,
@@ -118,8 +118,8 @@ impl Overheads {
         Ok(Self { engine, storage })
     }
 
-    /// `data` with what each task would spend on the engine and the storage if it were alone, if
-    /// that is anything. It is added as work, so on unequal speeds it is right only in the mean.
+    /// `data` with each task's uncontended engine and storage time added, or none if that is zero.
+    /// The time is added as work, so on unequal speeds it is right only on average.
     pub(super) fn add_to(&self, data: &ProblemData, files: &[Files]) -> Option<ProblemData> {
         let engine_s = self.engine.task_delay.0 + self.engine.submit_time.0;
         let mut data = (engine_s > 0.0 || self.storage.is_some()).then(|| data.clone())?;

@@ -7,7 +7,8 @@ use super::tasks::Ids;
 use crate::Diagnostic;
 use crate::base::document::Document;
 
-/// The coordinator takes more, which a simulation could not tell apart in its random streams.
+/// The coordinator allows more attempts, but the simulation's random streams cannot tell more
+/// apart.
 const MAX_ATTEMPTS: u32 = 1000;
 const MAX_COPIES: u32 = 64;
 

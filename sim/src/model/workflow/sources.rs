@@ -16,8 +16,8 @@ pub(super) fn read(document: &Document, path: &str, name: &str) -> Result<Workfl
     if is_trace(source.text()) { read_trace(&source) } else { Workflow::read(&source) }
 }
 
-/// All of `workflow.files` as one workflow. A second takes `platform_speed` operations, which
-/// matters if some files count in the one and some in the other.
+/// All of `workflow.files` as one workflow. If some files give seconds and others operations, a
+/// second counts as `platform_speed` operations.
 pub(super) fn join(
     document: &Document,
     spec: &WorkflowSpec,

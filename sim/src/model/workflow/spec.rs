@@ -61,7 +61,7 @@ pub(super) struct FileSpec {
     /// When it arrives; by default 0. This is added to the release times of its tasks.
     #[serde(default)]
     pub(super) release: Seconds,
-    /// Whose its tasks are, for `engine.max_jobs_per_user`.
+    /// The user who owns its tasks, for `engine.max_jobs_per_user`.
     pub(super) user: Option<String>,
 }
 
@@ -83,7 +83,7 @@ pub(super) struct TaskSpec {
     pub(super) release: Seconds,
     /// The run time that policies are told to expect; by default its `work`.
     pub(super) requested: Option<Seconds>,
-    /// Whose it is, for `engine.max_jobs_per_user`.
+    /// The user who owns it, for `engine.max_jobs_per_user`.
     pub(super) user: Option<String>,
     /// The cores that it holds; by default 1. Its run time is that with all of them.
     #[schemars(range(min = 1))]
@@ -174,7 +174,7 @@ pub(super) struct FaultsSpec {
     pub(super) max_at_once: Fraction,
     /// How long a physical fault keeps its host down.
     pub(super) downtime: Seconds,
-    /// Whether a physical fault is for good.
+    /// Whether a host stays down after a physical fault.
     pub(super) permanent: bool,
     /// How long an expired service takes to be renewed.
     pub(super) renewal: Seconds,
@@ -298,7 +298,8 @@ pub(super) struct RecoverySpec {
     pub(super) scope: Option<Scope>,
     /// A task fails for good once it has failed this often; by default 10.
     pub(super) max_attempts: Option<u32>,
-    /// Then gives up only on it and its descendants, and finishes all else; by default false.
+    /// After such a failure, gives up only that task and its descendants, and finishes the rest; by
+    /// default false.
     pub(super) keep_going: Option<bool>,
     /// How long `retry` waits; by default 0.
     pub(super) retry_delay: Option<Seconds>,

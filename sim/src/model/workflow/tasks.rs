@@ -26,12 +26,12 @@ const MAX_PARENTS: u32 = 20;
 #[derive(Default)]
 pub(super) struct Tasks {
     pub(super) ids: Vec<String>,
-    /// All but the speeds, and but the work and edges if there is a generator.
+    /// The problem without its speeds. With a generator, its work and edges are missing too.
     data: ProblemData,
     generator: Option<Generator>,
     /// By task, unless there is a generator: its outside inputs and final outputs.
     outside: Vec<Files>,
-    /// Likewise all its files, each counted once, if the workflow lists them.
+    /// By task: all its files, each counted once, if the workflow lists them.
     listed: Vec<Files>,
     /// Empty, or by task the work that policies are told to expect.
     requested: Vec<f64>,
@@ -150,7 +150,7 @@ impl Tasks {
         data
     }
 
-    /// `data` as policies are told it, if that differs.
+    /// `data` with the requested run times, which policies see, if those differ from the real ones.
     pub(super) fn as_requested(&self, data: &ProblemData) -> Option<ProblemData> {
         let mut data = (!self.requested.is_empty()).then(|| data.clone())?;
         data.work.clone_from(&self.requested);

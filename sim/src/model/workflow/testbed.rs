@@ -14,7 +14,7 @@ use crate::base::random::Streams;
 use crate::platform::Platform;
 use crate::{Diagnostic, Workflow};
 
-/// How much of what the planner leaves out a simulation includes. Each adds to the one before.
+/// Which effects a simulation adds to the planner's model. Each level includes the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Detail {
     Contention,

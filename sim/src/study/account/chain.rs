@@ -1,7 +1,8 @@
-//! The chain of runs and waits that ended a run, followed back from its last end to its beginning.
+//! The critical chain: the jobs and waits that decided the wall time, traced back from the last job
+//! to end.
 //!
-//! Each job on the chain ran, and before that it waited: for its start, for room, and for a parent,
-//! which is the next on the chain. Together these cover the wall time once.
+//! Before each job on the chain ran, it waited for a parent, then for free resources, and then to
+//! be started. That parent is the next job traced. Together these periods cover the wall time once.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use crate::study::run::waits::Waits;
 use crate::study::run::{Fate, MOST_LATENCY_S, Run, Style};
 use crate::study::statistics::median;
 
-/// A task that takes this many times as long as the usual one stands out.
+/// A task is an outlier if it takes this many times as long as is usual for its type.
 const OUTLIER: f64 = 3.0;
 
 /// Why a job on the chain did not start.
@@ -28,14 +29,15 @@ pub(super) enum Obstacle {
     Unknown,
 }
 
-/// A stretch of the chain whose time goes to the jobs that were running in it.
+/// A period in which the chain waited. Its time is charged to the jobs that were running then.
 #[derive(Debug, Clone)]
 pub(super) struct Behind {
     pub(super) span_s: Range<f64>,
     pub(super) obstacle: Obstacle,
 }
 
-/// When a job was handed to whatever started it, and what the time from then to its start went to.
+/// When a job was handed to its launcher, and the part of the wall time that the delay from then to
+/// its start counts as.
 pub(super) fn handover(record: &Record, waits: &Waits, number: usize) -> (f64, Part) {
     let (job, room_s) = (&record.run.jobs[number], waits.jobs[number].room_s);
     let is_queued = |since_s: f64| job.start_s - since_s > MOST_LATENCY_S;
@@ -54,7 +56,8 @@ pub(super) fn handover(record: &Record, waits: &Waits, number: usize) -> (f64, P
     }
 }
 
-/// The time that the chain's own jobs account for, and the stretches that are left, in order.
+/// Returns the time that the chain's own jobs account for, and in order the periods in which it
+/// waited behind other jobs.
 pub(super) fn follow(record: &Record, waits: &Waits) -> (Ledger, Vec<Behind>) {
     let run = &record.run;
     let (mut ledger, mut behind) = (Ledger::default(), Vec::new());
@@ -95,7 +98,7 @@ pub(super) fn follow(record: &Record, waits: &Waits) -> (Ledger, Vec<Behind>) {
     (ledger, behind)
 }
 
-/// What tells a job that stands out from the rest.
+/// The statistics by which a job is judged to be an outlier.
 struct Peers<'r> {
     /// By type, for those with enough jobs to compare: the usual time, and when most had ended.
     types: Vec<Option<(f64, f64)>>,
@@ -120,12 +123,12 @@ impl<'r> Peers<'r> {
         Self { types: members.iter().map(describe).collect(), usual_s, by_end }
     }
 
-    /// For how long a job that stands out went on after its peers were done.
+    /// How long an outlier kept running after its peers had finished.
     fn tail_s(&self, run: &Run, number: usize) -> f64 {
         let job = &run.jobs[number];
         let (usual_s, calm_s) = match self.types[job.kind as usize] {
             Some(peers) => peers,
-            // One of a kind stands out only if it takes most of the run.
+            // A job with no peers is an outlier only if it takes most of the run.
             None if 2.0 * job.seconds() >= run.wall_s.unwrap_or(0.0) => {
                 let place =
                     self.by_end.partition_point(|&other| other < (job.end_s.to_bits(), number));

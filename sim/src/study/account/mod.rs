@@ -17,7 +17,8 @@ use super::run::reading::Record;
 use super::run::{Fate, Run, Style};
 use super::statistics::most;
 
-/// A loss of this share of the wall time is a cause. Below it, the run took as long as its work.
+/// A loss is notable from this share of the wall time. With no notable loss, the cause is the work
+/// itself.
 const NOTABLE: f64 = 0.15;
 /// Causes below this share of the wall time are not listed.
 const NEGLIGIBLE: f64 = 0.01;
@@ -48,7 +49,8 @@ pub struct TimedTask {
     pub seconds: f64,
 }
 
-/// A part of the wall time. The number in it is a type, or for `Straggler` and `Order` a job.
+/// A part of the wall time. A variant holds the index of a type, or for `Straggler` and `Order`
+/// that of a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Part {
     Work(u32),
@@ -56,7 +58,7 @@ pub(crate) enum Part {
     Retries(u32),
     Requests(u32),
     Straggler(u32),
-    /// One type of test that a worker ran in turn, while the others were done.
+    /// The tests of one type, which one worker ran serially after the other workers had finished.
     Group(u32),
     Order(u32),
     Limit,
@@ -118,8 +120,8 @@ impl Ledger {
         }
     }
 
-    /// Splits `seconds` of a job's run among what its attempts were doing. Those that succeeded
-    /// count as `useful`.
+    /// Splits `seconds` of a job's run among its attempts, by how each ended. Successful attempts
+    /// are charged to `useful`.
     fn add_run(&mut self, run: &Run, job: usize, seconds: f64, useful: Part) {
         let job = &run.jobs[job];
         let entries = || job.entries.clone().map(|entry| entry as usize);
@@ -167,14 +169,14 @@ impl Account {
         Self { parts, lead, causes, types: types::of(run, &shares_s), longest: longest(run), needs }
     }
 
-    /// The share of the time that went to the parts that `are_wanted`.
+    /// The share of the time in the parts that `are_wanted` selects.
     pub(crate) fn share(&self, are_wanted: impl Fn(Part) -> bool) -> f64 {
         let whole_s: f64 = self.parts.iter().map(|part| part.1).sum();
         let wanted = self.parts.iter().filter(|part| are_wanted(part.0));
         wanted.map(|part| part.1).sum::<f64>() / whole_s.max(f64::MIN_POSITIVE)
     }
 
-    /// Whether the parts that `are_wanted` took enough of the time to be worth a remedy.
+    /// Whether the parts that `are_wanted` selects took enough time to be worth a remedy.
     pub(crate) fn is_notable(&self, are_wanted: impl Fn(Part) -> bool) -> bool {
         self.share(are_wanted) >= NOTABLE
     }
@@ -208,7 +210,8 @@ fn undated(record: &Record) -> (Ledger, Vec<f64>) {
     (ledger, types_s.iter().map(|type_s| type_s / all_s.max(f64::MIN_POSITIVE) * wall_s).collect())
 }
 
-/// The losses, largest first. Work is listed, and leads, only where no loss is notable.
+/// The causes, largest first. Work itself is listed, as the leading cause, only if no loss is
+/// notable.
 fn causes(run: &Run, parts: &[(Part, f64)], shares_s: &[f64]) -> (Part, Vec<Cause>) {
     let whole_s: f64 = parts.iter().map(|part| part.1).sum();
     let sum_s = |is_wanted: &dyn Fn(Part) -> bool| {
@@ -234,7 +237,7 @@ fn causes(run: &Run, parts: &[(Part, f64)], shares_s: &[f64]) -> (Part, Vec<Caus
     {
         failed[entry.kind.map_or(run.kinds() - 1, |kind| kind as usize)] += 1;
     }
-    // Unused requests add up over the types.
+    // Unused requests are notable by their sum over all types.
     let is_notable = |&(part, _): &(Part, f64)| {
         sum_s(&|other| std::mem::discriminant(&other) == std::mem::discriminant(&part))
             >= NOTABLE * whole_s

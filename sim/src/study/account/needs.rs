@@ -4,7 +4,7 @@ use crate::base::formats::log::{Entry, Mark};
 use crate::study::run::{Fate, Run};
 use crate::study::statistics::{most, quantile};
 
-/// Memory above the highest peak seen: a peak is sampled, and varies from run to run.
+/// The factor of safety on the highest memory peak, since peaks are sampled and vary between runs.
 const HEADROOM: f64 = 1.25;
 /// Helper threads add this much to a tool's use of cores, and need no core of their own.
 const SPARE_CORES: f64 = 0.1;
@@ -16,20 +16,20 @@ const WORTH_CUTTING: f64 = 0.2;
 const TIME_HEADROOM: f64 = 2.0;
 const LEAST_LIMIT_S: f64 = 600.0;
 
-/// Requests that would suit a type better. A value is none where the present one is right, or the
-/// log cannot tell.
+/// Better requests for a type. A value is none if the present request is right, or the log cannot
+/// tell.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Need {
     pub(crate) cores: Option<u32>,
     pub(crate) memory_bytes: Option<f64>,
     pub(crate) time_s: Option<f64>,
-    /// Whether attempts were killed for their memory, so that `memory_bytes` is a rise.
+    /// Whether attempts ran out of memory, so that `memory_bytes` is an increase.
     pub(crate) lacks_memory: bool,
-    /// The same for `time_s`.
+    /// Whether attempts timed out, so that `time_s` is an increase.
     pub(crate) lacks_time: bool,
 }
 
-/// The places of the entries of each type.
+/// For each type, the indices of its entries.
 pub(crate) fn members(run: &Run) -> Vec<Vec<u32>> {
     let mut members = vec![Vec::new(); run.kinds()];
     for job in &run.jobs {
@@ -53,8 +53,8 @@ pub(crate) fn success(run: &Run, mut entry: usize) -> Option<&Entry> {
     (run.fates[entry] == Fate::Done).then(|| &run.log.entries[entry])
 }
 
-/// Whether an attempt was killed for its memory. Exit status 137 alone does not show that: a
-/// machine that is taken away gives it too.
+/// Whether an attempt ran out of memory. Exit status 137 alone is no proof, since a preempted
+/// machine gives it too.
 pub(crate) fn lacked_memory(run: &Run, number: usize) -> bool {
     let entry = &run.log.entries[number];
     let Some(asked) = entry.memory_bytes.filter(|_| entry.has_failed()) else { return false };
@@ -83,7 +83,8 @@ fn need(run: &Run, members: &[u32]) -> Need {
     };
     let mut need = Need::default();
 
-    // The busiest tenth of the tasks may be a little short of cores.
+    // Size for the 90th percentile, so the busiest tenth of the tasks may be a little short of
+    // cores.
     let cores = quantile(done().filter_map(|it| it.used_cores), 0.9)
         .filter(|_| is_covered(|it| it.used_cores));
     let cores = cores.map(|cores| (cores - SPARE_CORES).ceil().max(1.0));
@@ -97,7 +98,7 @@ fn need(run: &Run, members: &[u32]) -> Need {
     let too_little = most(killed.iter().filter_map(|&it| entry(it).memory_bytes));
     need.lacks_memory = !killed.is_empty();
     need.memory_bytes = if !need.lacks_memory {
-        // What a task that was killed or is still running would have used is not known.
+        // The full usage of a task that was killed or is still running is unknown.
         let is_open =
             numbers().any(|it| matches!(entry(it).mark, Some(Mark::OutOfMemory | Mark::TimedOut)));
         enough.filter(|&enough| !is_open && is_cut(|it| it.memory_bytes, enough))
@@ -130,7 +131,7 @@ pub(crate) fn time_limit_s(longest_s: f64) -> f64 {
     (TIME_HEADROOM * longest_s / LEAST_LIMIT_S).ceil().max(1.0) * LEAST_LIMIT_S
 }
 
-/// Up to whole gigabytes, or to halves of one below 2.
+/// Rounds up to whole gigabytes, or to half gigabytes below 2 GB.
 fn round_up(bytes: f64, kilo: f64) -> f64 {
     let gigabyte = kilo * kilo * kilo;
     let step = if bytes < 2.0 * gigabyte { gigabyte / 2.0 } else { gigabyte };

@@ -1,7 +1,9 @@
-//! Charges the time that the chain spent behind other jobs to those jobs, by what each held.
+//! Charges the time that the critical chain waited behind other jobs to those jobs, in proportion
+//! to the resources that each held.
 //!
-//! Running totals keep this to one pass. Each says how many seconds one core or byte would have been
-//! charged had it been held from the beginning, so a job's charge is a difference of two.
+//! Running totals keep this to one pass. Each total is what one core or byte would have been
+//! charged had it been held from time 0, so a job's charge is the total at its end less that at its
+//! start.
 
 use super::chain::{Behind, Obstacle, handover};
 use super::needs::Need;
@@ -15,12 +17,13 @@ type Amounts = [f64; 2];
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Totals {
-    /// For a core, whether or not the chain was waiting.
+    /// Charged to one held core, whether or not the chain was waiting.
     wall_s: f64,
-    /// For a core, while the chain waited under no cap, and under one.
+    /// Charged to one held core while the chain waited: here for resources, in `capped_s` under a
+    /// cap.
     free_s: f64,
     capped_s: f64,
-    /// For a core or a byte that was held and not needed.
+    /// Charged to one core or byte that was held and not needed.
     unused_s: Amounts,
 }
 
@@ -31,7 +34,7 @@ enum Event {
     End,
 }
 
-/// What the jobs that are running or being started hold.
+/// The resources held by the jobs that are running or being started.
 #[derive(Default)]
 struct Holders {
     count: usize,
@@ -51,7 +54,7 @@ fn unused(run: &Run, needs: &[Need], number: usize) -> Amounts {
     [0, 1].map(|it| needed[it].map_or(0.0, |needed| (held(run, number)[it] - needed).max(0.0)))
 }
 
-/// Adds the stretches `behind` to the ledger. Returns each type's part of the wall time.
+/// Charges the chain's waits, `behind`, in the ledger. Returns each type's part of the wall time.
 pub(super) fn charge(
     record: &Record,
     waits: &Waits,
@@ -74,7 +77,8 @@ pub(super) fn charge(
     let capacity: Amounts =
         [hosts().map(|it| it.cores).sum(), hosts().map(|it| it.memory_bytes).sum()];
     let host_count = hosts().count() as f64;
-    // The share of the holders' time that goes to an unused resource which kept `job` out.
+    // Of the resources too full to admit `job`, the one with the largest unused share, and that
+    // share.
     let waste = |holders: &Holders, job: u32| {
         let is_full = |&it: &usize| {
             holders.held[it] + host_count * held(run, job as usize)[it] > capacity[it]

@@ -23,8 +23,8 @@ pub struct TaskType {
     pub tasks: usize,
     /// How many of their attempts failed or were stopped.
     pub failed: usize,
-    /// Its share of the wall time, each moment of which is split by the cores that tasks held. Without
-    /// start times, its share of the tasks' time.
+    /// Its share of the wall time, where each moment is split among the running tasks by their
+    /// cores. Without start times, its share of the summed run times.
     pub share: f64,
     /// The most of its tasks at once.
     pub peak: Option<u32>,
@@ -32,7 +32,8 @@ pub struct TaskType {
     pub median_s: f64,
     /// The longest run time.
     pub longest_s: f64,
-    /// What a task asked for at its first attempt: the median, like `memory_bytes` and `time_limit_s`.
+    /// The median request of cores at a task's first attempt. `memory_bytes` and `time_limit_s` are
+    /// such medians too.
     pub cores: Option<f64>,
     /// CPU time over run time.
     pub used_cores: Option<f64>,
@@ -42,7 +43,7 @@ pub struct TaskType {
     pub used_memory_bytes: Option<f64>,
     /// The time that a task asked for.
     pub time_limit_s: Option<f64>,
-    /// Its number in the log.
+    /// Its index in the log's types.
     #[serde(skip)]
     pub(crate) kind: u32,
 }

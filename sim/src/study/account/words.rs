@@ -11,7 +11,7 @@ use crate::study::statistics::{count, listed, mean, median, memory, most, percen
 const SMALL: f64 = 0.02;
 /// A type with this share of the time is named.
 const LARGE: f64 = 0.1;
-/// Less time than this around a task is not mentioned.
+/// An overhead per task below this is not mentioned.
 const LEAST_OVERHEAD_S: f64 = 0.1;
 
 impl Account {
@@ -89,7 +89,7 @@ impl Account {
                 format!("Tasks waited while each {} held {held}.", subject(run, own))
             }
             Part::Retries(kind) => retries(run, self.of_type(kind)?),
-            // The sentence on its wait says how long it took.
+            // The sentence on this task's late start already gives its run time.
             Part::Straggler(job) if self.lead == Part::Order(job) || self.is_notable(|it| it == Part::Order(job)) => return None,
             Part::Straggler(job) => {
                 format!("{} alone took {}.", name(job), time(run.jobs[job as usize].seconds()))
@@ -211,7 +211,7 @@ fn opening(record: &Record) -> String {
     format!("The run took {wall}: {tasks}{at_once}{hosts}.")
 }
 
-/// What the log holds or lacks that is no part of the wall time.
+/// Sentences on what the log holds or lacks that the wall time does not count.
 fn gaps(record: &Record) -> Vec<String> {
     let run = &record.run;
     let (sittings, log) = (run.sittings.resumed_s.len() + 1, &run.log);
@@ -308,7 +308,7 @@ fn usage(run: &Run) -> Option<String> {
         .then(|| format!("Of all that tasks asked for, they used {}.", listed(&parts)))
 }
 
-/// The time around the tasks, where an engine logs both when it submitted them and how long they ran.
+/// Sentences on the overhead per task, if the engine logs both submission times and run times.
 fn overhead(run: &Run) -> Vec<String> {
     let mut sentences = Vec::new();
     if run.style != Style::Scheduled || !run.is_dated {

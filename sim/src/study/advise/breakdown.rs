@@ -44,7 +44,7 @@ pub(super) fn of_trace(trace: &Trace, waiting: &'static str) -> Vec<Share> {
     shares(&parts)
 }
 
-/// The parts that are not nothing, as fractions of their sum.
+/// The nonzero parts, as fractions of their sum.
 pub(super) fn shares(parts: &[(&'static str, f64)]) -> Vec<Share> {
     let whole: f64 = parts.iter().map(|part| part.1.max(0.0)).sum();
     let shares = parts.iter().map(|&(on, amount)| Share { on, fraction: amount / whole });

@@ -102,7 +102,7 @@ pub struct Advice {
     pub version: u32,
     /// The answer in a few sentences. With a deadline, the last is on that.
     pub sentences: Vec<String>,
-    /// The one of them that says what to do.
+    /// The sentence that says what to do.
     pub verdict: String,
     /// From the first submission to the last end, less pauses between sittings and cached tasks.
     /// It is null for a scenario, or if the log does not show it.
@@ -152,19 +152,20 @@ pub struct Alternative {
     /// Its parameters.
     #[cfg_attr(feature = "typescript", tsify(type = "Record<string, unknown>"))]
     pub params: Map<String, Value>,
-    /// The same for people, and for a log in its tool's terms.
+    /// The policy and parameters in words; for a log, in its tool's terms.
     pub setting: String,
     /// The metric over all runs. For a log, it is the replay with the recorded times.
     #[serde(flatten)]
     pub estimate: Estimate,
     /// The fraction that it saves of the first alternative's mean; null where none can be promised.
     pub gain: Option<f64>,
-    /// The least and the most gain to expect. For a scenario this is the 95% interval of the mean;
-    /// for a log it covers other days, the replay's error, and what the log cannot show.
+    /// The least and the most gain to expect. For a scenario this is the 95% interval of the mean.
+    /// For a log it covers noise in the tasks' times, the replay's error, and what the log cannot
+    /// show.
     pub gain_range: Option<[f64; 2]>,
     /// The requests that it changes.
     pub requests: Vec<Request>,
-    /// The core-hours that those free.
+    /// The core-hours that the changed requests free.
     pub core_hours_saved: Option<f64>,
     /// The text that makes the change, in the tool's own terms.
     pub paste: Option<String>,

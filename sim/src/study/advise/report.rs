@@ -24,7 +24,8 @@ th, td { padding: 4px 10px; border-bottom: 1px solid #e0e5eb; text-align: right;
 td + td { white-space: nowrap; } tr > :first-child { padding-left: 0; text-align: left; }
 </style>"#;
 
-/// A heading, and a type's cell if the log shows that, given the bytes in its tool's kilobyte.
+/// A column's heading, and a function from a type and the tool's bytes per kilobyte to its cell, if
+/// the log has that value.
 type Column = (&'static str, fn(&TaskType, f64) -> Option<String>);
 
 const COLUMNS: [Column; 12] = [

@@ -15,7 +15,7 @@ use crate::{Diagnostic, Files, Scenario, Source};
 
 /// The fewest runs for which an interval is given, if runs differ at all.
 const LEAST_RUNS: usize = 20;
-/// Trying a policy may take this many requests or tasks in one run.
+/// An added policy is tried only if one run takes at most this many requests or tasks.
 const MOST_REQUESTS: usize = 200_000;
 /// How many of the added policies that do best in one run are given all runs.
 const FINALISTS: usize = 3;

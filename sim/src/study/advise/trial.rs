@@ -15,7 +15,7 @@ use crate::{Diagnostic, Scenario, Source};
 
 /// A scenario's text and the files that it names.
 pub(super) enum Subject {
-    /// Its runs differ as it says itself.
+    /// A user's scenario, whose runs differ only by its own randomness.
     Scenario { source: Source, files: BTreeMap<String, String> },
     /// A recorded workflow, whose runs differ by the noise that an override gives it.
     Workflow(Written),
@@ -26,15 +26,15 @@ pub(super) enum Subject {
 /// How tasks slow each other down, as runs of two sizes show it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Slowdown {
-    /// The workers of the run whose times are taken, and of the other.
+    /// The number of workers in the run whose times are used, and in the other run.
     pub(super) workers: [f64; 2],
     /// How many times as long tasks took in the other.
     pub(super) ratio: f64,
 }
 
 impl Slowdown {
-    /// How many times as long tasks take on so many workers. The line through the two runs goes
-    /// on above them, and not below.
+    /// The slowdown of tasks on `workers` workers. It is linear through the two runs, and never
+    /// falls below the faster run's value.
     pub(super) fn factor(&self, workers: f64) -> f64 {
         let [own, other] = self.workers;
         (1.0 + (self.ratio - 1.0) * (workers - own) / (other - own)).max(self.ratio.min(1.0))
@@ -51,7 +51,7 @@ pub(super) fn chunk_sizes(tasks: usize, workers: usize) -> Vec<usize> {
 
 #[derive(Clone)]
 pub(super) struct Trial {
-    /// Its names, without figures.
+    /// Its policy and setting, with no results yet.
     pub(super) alternative: Alternative,
     pub(super) subject: Arc<Subject>,
     pub(super) overrides: Vec<String>,
@@ -59,13 +59,13 @@ pub(super) struct Trial {
     pub(super) policy: usize,
 }
 
-/// The times of the tasks in another run. They keep their means.
+/// The tasks' times with the noise of run number `run`. The noise is log-normal with mean 1.
 pub(super) fn noisy(times: &[f64], run: usize) -> Vec<f64> {
     let mut random = Streams { seed: 1, run: run as u32 }.stream("task time", 0);
     times.iter().map(|time| time * libm::exp(NOISE * (random.normal() - NOISE / 2.0))).collect()
 }
 
-/// What a platform uses up in an hour.
+/// The nodes of a platform, and their price for an hour.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Rates {
     pub(super) nodes: usize,
@@ -112,7 +112,7 @@ impl Trial {
         Ok(self.figures([metric], runs, progress)?.into_flattened())
     }
 
-    /// The same for several metrics.
+    /// Like `values`, for several metrics.
     pub(super) fn figures<const N: usize>(
         &self,
         metrics: [&str; N],

@@ -42,7 +42,7 @@ pub(super) fn write(run: &Run, model: &Model, times_s: &[f64]) -> String {
     text + "}\n"
 }
 
-/// Drops the noise of a difference of two times.
+/// Rounds away the floating-point error in a difference of two times.
 fn to_nanoseconds(seconds: f64) -> f64 {
     (seconds * 1e9).round() / 1e9
 }

@@ -310,7 +310,8 @@ fn recorded_s(record: &Record) -> Option<f64> {
 }
 
 impl Fit {
-    /// Simulates the scenario of each of `logs`, which comes with its tasks and its workers or cores.
+    /// Simulates the scenario of each of `logs`, and adds the runs. Each scenario comes with its
+    /// numbers of tasks and of workers or cores.
     fn add_runs(
         &mut self,
         logs: &Logs,

@@ -10,15 +10,16 @@ pub(super) const COSTS: usize = 3;
 /// Each cost as a multiple of the value at which it alone would explain the runs.
 pub(super) type Point = [f64; COSTS];
 
-/// Every split of the whole into this many parts is equally likely beforehand.
+/// The prior is uniform over all splits of the total cost into this many equal parts.
 const PARTS: usize = 24;
-/// So is every total from 0.37 to 3.3, in this many steps of its logarithm. Costs that overlap in
-/// time add up to more than 1.
+/// The prior on the total is log-uniform from 0.37 to 3.3, in this many steps. Costs that overlap
+/// in time add up to more than 1.
 const TOTALS: usize = 88;
-/// And so is each of these sizes of a run's relative error.
+/// The prior on the size of a run's relative error is uniform over these values.
 const NOISES: [f64; 5] = [0.0125, 0.025, 0.05, 0.1, 0.2];
 
-/// The splits into this many parts are simulated, at this total. The others are interpolated.
+/// Only the splits into this many parts are simulated, at `SIMULATED_TOTAL`. The others are
+/// interpolated.
 const SIMULATED_PARTS: usize = 4;
 const SIMULATED_TOTAL: f64 = 1.4;
 /// The multiples of a point that a [`Ray`] is simulated at, beside 0.
@@ -68,7 +69,7 @@ impl Surface {
     }
 }
 
-/// The same ratio at multiples of one point.
+/// A run's simulated makespan over its recorded one, at multiples of one point.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Ray {
     pub(super) free: f64,
@@ -141,8 +142,8 @@ impl Moments {
     }
 }
 
-/// The posterior given all `runs`, and then that without each run in turn. Only the costs that
-/// `are_free` get a share.
+/// The posterior given all `runs`, and the leave-one-out posterior for each run. Costs that are
+/// false in `are_free` stay 0.
 pub(super) fn posteriors(runs: &[Surface], are_free: [bool; COSTS]) -> (Posterior, Vec<Posterior>) {
     let (mut all, mut without) = (Moments::EMPTY, vec![Moments::EMPTY; runs.len()]);
     let is_allowed = |split: &[usize; COSTS]| (0..COSTS).all(|it| are_free[it] || split[it] == 0);

@@ -19,7 +19,8 @@ use crate::{Diagnostic, Source, Workflow};
 
 /// More hosts than this count as one.
 const MOST_HOSTS: usize = 1024;
-/// How often the costs are scaled together, if the factor is far from those that were simulated.
+/// The most rounds of scaling all costs together. Another round follows if the factor is far from
+/// those simulated.
 const MAX_SCALINGS: usize = 4;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -162,7 +163,8 @@ submit_time = \"{submit}\" # for each task, one at a time
         }
     }
 
-    /// A lone machine grows by cores. Of several, there come more like the first.
+    /// The sizes to search: the cores of a single machine, or else the number of machines like the
+    /// first.
     fn sizes(&self) -> Sizes {
         let tasks = self.record.run.jobs.len() as u64;
         let widest = self.parsed.needs.iter().map(|needs| needs.cores.into()).max().unwrap_or(1);
@@ -210,7 +212,7 @@ fn pools(model: &Model) -> Vec<Pool> {
         nodes: same.len() as u32,
         cores: (if same[0].0.is_finite() { same[0].0 } else { enough }).min(MAX_CORES as f64)
             as u32,
-        // Up to whole megabytes, so that what fitted still does.
+        // Round up to whole megabytes, so that the tasks that fitted still do.
         memory: Some((same[0].1 / 1e6).floor() * 1e6 + 1e6).filter(|bytes| bytes.is_finite()),
     };
     hosts.chunk_by(|a, b| a == b).map(pool).collect()
@@ -261,8 +263,7 @@ fn times(a: Point, b: Point) -> Point {
     std::array::from_fn(|cost| a[cost] * b[cost])
 }
 
-/// The costs, and each run's error when it is left out. There are none if the tasks alone take as
-/// long as the runs did.
+/// The costs, and each run's leave-one-out error. None if the tasks alone explain the makespans.
 fn estimate(
     runs: &[&WorkflowRun],
     progress: &Progress,
@@ -378,7 +379,7 @@ pub(super) fn fit(
 
 fn describe(posterior: &Posterior, runs: usize, fit: &mut Fit) {
     let [delay_s, submit_s, byte_s] = posterior.mean;
-    // The values are those of the scenario's text.
+    // Report the values as the scenario's text rounds them.
     let written = |text: String| text.parse().map_or(0.0, |Seconds(seconds)| seconds);
     fit.set("task_delay_s", written(time(delay_s)));
     fit.set("submit_time_s", written(time(submit_s)));

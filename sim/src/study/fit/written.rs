@@ -11,7 +11,7 @@ pub(crate) struct Written {
     pub(crate) text: String,
     pub(crate) data_name: String,
     pub(crate) data: Arc<str>,
-    /// That file as it reads, if it is a workflow.
+    /// That file, parsed, if it is a workflow.
     pub(crate) workflow: Option<Arc<Workflow>>,
 }
 

@@ -1,5 +1,5 @@
-//! Opening files that come without a scenario: logs are replayed, and the rest are named in the
-//! scenario on show.
+//! Opens files that come without a scenario: logs are replayed, and other files are named in the
+//! current scenario.
 
 use std::collections::BTreeSet;
 
@@ -107,8 +107,8 @@ fn ambiguity(file: &Source, paths: &BTreeSet<String>) -> Option<Diagnostic> {
     (paths.len() > 1).then(|| Diagnostic::new(message).help("open the folder, or a ZIP file of it"))
 }
 
-/// Logs are replayed unless a platform comes with them. A WfFormat run is also a workflow, and is
-/// taken as one where a table or the scenario on show asks for that.
+/// Whether to replay the logs, which is so unless a platform comes with them. A WfFormat run is
+/// opened as a workflow instead if a table comes with it, or the current scenario is a workflow.
 fn suggests_replay(files: &[(Source, Role)], present: &Project) -> bool {
     let count = |wanted: &[Role]| files.iter().filter(|(_, role)| wanted.contains(role)).count();
     let wants_workflow = count(&[Role::Times, Role::Table, Role::Plan]) > 0
@@ -116,8 +116,8 @@ fn suggests_replay(files: &[(Source, Role)], present: &Project) -> bool {
     count(&[Role::Platform]) == 0 && !(wants_workflow && count(&[WORKFLOW_RUN]) == 1)
 }
 
-/// Files of one turn compete for one key. A workflow may change the kind, and a platform may name
-/// other files, so those come first.
+/// The order in which files are added. Files of equal rank compete for one key. A workflow may
+/// change the kind, and a platform may name other files, so those come first.
 fn turn(role: Role) -> u8 {
     match role {
         Role::Workflow | WORKFLOW_RUN => 0,

@@ -14,8 +14,8 @@ const BENCHMARKS: Role = Role::Log(Format::Snakemake);
 const REPORTS: Role = Role::Log(Format::Junit);
 pub(super) const WORKFLOW_RUN: Role = Role::Log(Format::WfCommons);
 
-/// Makes one log of the files that a tool wrote for one run: Snakemake's benchmarks, or reports on
-/// tests. They are those of each folder, and those that are in none.
+/// Joins the files that a tool wrote for one run into one log: Snakemake's benchmarks, or test
+/// reports. Each folder gives one log, and so do the files in no folder.
 pub(super) fn join_parts(files: Vec<(Source, Role)>) -> Vec<(Source, Role)> {
     join_all(join_all(files, REPORTS, "reports"), BENCHMARKS, "benchmarks")
 }
@@ -38,7 +38,7 @@ fn join_all(files: Vec<(Source, Role)>, role: Role, unnamed: &str) -> Vec<(Sourc
     others
 }
 
-/// Reports that do are of several runs.
+/// Whether two reports have a test in common, which shows that they are from different runs.
 fn share_a_test(reports: &[Source]) -> bool {
     let mut seen = BTreeSet::new();
     reports.iter().filter_map(|report| read_log(report).ok()).any(|log| {
@@ -55,13 +55,13 @@ pub(super) fn join_folder(path: &str, files: &[Source]) -> Option<Source> {
     (!jobs.is_empty()).then(|| join(path, jobs))
 }
 
-/// In the order in which the command walks a folder.
+/// Joins the files in the order in which the command walks a folder.
 fn join(name: &str, mut jobs: Vec<Source>) -> Source {
     jobs.sort_by(|a, b| a.name().split('/').cmp(b.name().split('/')));
     log::join(name, &jobs)
 }
 
-/// The project of the logs in `files` that are of one kind with the first.
+/// A project that replays the first log in `files`, with the other logs of the same kind.
 pub(super) fn replay(files: &[(Source, Role)]) -> Result<Project, Diagnostic> {
     let mut logs: Vec<_> = files.iter().filter(|(_, role)| matches!(role, Role::Log(_))).collect();
     let Some(&(first, role)) = logs.first() else {
@@ -143,7 +143,8 @@ fn fitted_to(project: &Project, files: &[Source]) -> Option<Manifest> {
     })
 }
 
-/// The replay of the benchmarks on show with `dag`, if they have none and it fits them.
+/// Replays the current project's benchmarks with `dag`, if they have no graph yet and this one
+/// fits.
 pub(super) fn with_dag(present: &Project, dag: &Source) -> Option<Project> {
     let log = Attached(&present.sources()).read(present.logs.first()?).ok()?;
     let lacks_one = present.reading.as_ref().is_none_or(|reading| reading.dag.is_none());

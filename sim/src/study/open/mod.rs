@@ -45,17 +45,19 @@ pub enum Use {
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 #[non_exhaustive]
 pub struct Opened {
-    /// One for each scenario among them, or else one. There is none if no file could be used.
+    /// One project for each scenario among the files, or one in all if there is no scenario. Empty
+    /// if no file could be used.
     pub projects: Vec<Project>,
-    /// Whether they were only what the present project lacked, so that it needs no new one.
+    /// Whether the files only supply what the current project lacked, so that no new project is
+    /// needed.
     pub completes: bool,
-    /// The names of those that are used.
+    /// The names of the files that are used.
     pub used: Vec<String>,
-    /// The name of each of the others, and a sentence that says why.
+    /// The name of each unused file, and a sentence that says why.
     pub unused: Vec<(String, String)>,
     /// Sentences on what else was changed or assumed.
     pub notes: Vec<String>,
-    /// The other way to use them, if there is one.
+    /// The other way to use the files, if there is one.
     pub other_use: Option<Use>,
 }
 
@@ -152,7 +154,7 @@ impl Opened {
     }
 }
 
-/// With no changes, even a faulty text comes back.
+/// Applies `changes`. With none, returns the text unparsed, so it may be faulty.
 fn edit(text: &str, changes: &[String]) -> Result<String, Diagnostic> {
     match changes {
         [] => Ok(text.to_owned()),

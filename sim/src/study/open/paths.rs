@@ -59,11 +59,11 @@ pub(super) fn named_in(text: &str) -> Vec<(String, String)> {
     found
 }
 
-/// Each path that the scenario or its platform names, with the one of `names` that it means.
-/// `files` has those by name.
+/// Pairs each path in the scenario or its platform with the name, among `names`, of the file that
+/// it refers to. `files` reads files by those names.
 ///
-/// A browser tells no folder of a file that is picked, so a path that is no file's own means the
-/// file that ends most like it. Where two files or two paths are equally alike, none is guessed.
+/// A browser does not reveal the folder of a picked file, so a path with no exact match takes the
+/// file that shares the longest suffix with it. If two files or two paths tie, none is chosen.
 pub fn files_in_use(text: &str, names: &[String], files: &dyn Files) -> Vec<(String, String)> {
     pair(&paths_in(text, names, files), names)
 }
@@ -119,7 +119,7 @@ fn shared_end(a: &str, b: &str) -> usize {
     parts(a).iter().rev().zip(parts(b).iter().rev()).take_while(|(a, b)| a == b).count()
 }
 
-/// Whether both name a folder at some level, and those differ.
+/// Whether the two paths name different folders at the same level, counted from the end.
 pub(super) fn contradict(a: &str, b: &str) -> bool {
     let depth = |path| parts(path).iter().filter(|part| **part != "..").count();
     shared_end(a, b) < depth(a).min(depth(b))

@@ -23,7 +23,7 @@ pub struct Project {
     /// The names of the files that are logs. The scenario replays the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub logs: Vec<String>,
-    /// What the logs do not say themselves.
+    /// Options for reading the logs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
     /// The deadline that the user has asked about.
@@ -87,8 +87,8 @@ impl Project {
         self.logs.iter().cloned().chain(dag)
     }
 
-    /// With each file that it uses at the path that names it, and all paths within the scenario's
-    /// folder, so that the command runs it from there.
+    /// The project with each file at the path that the scenario gives for it, and every path inside
+    /// the scenario's folder, so that the command can run it from there.
     ///
     /// # Errors
     /// A path has to be changed and the text is not TOML, or two files would get one path.
@@ -96,7 +96,7 @@ impl Project {
         let sources = self.sources();
         let mut in_use = Attached(&sources).in_use(&self.text);
         let ups = |path: &str| parts(path).iter().take_while(|part| **part == "..").count();
-        // All move down together, since a platform names its profiles from where it is.
+        // Prefix all paths alike, since a platform names its profiles relative to itself.
         let folder = "files/".repeat(in_use.iter().map(|(path, _)| ups(path)).max().unwrap_or(0));
         let moved = |path: &str| parts(&format!("{folder}{path}").replace(':', "")).join("/");
         let changes = named_in(&self.text).into_iter().filter_map(|(key, path)| {

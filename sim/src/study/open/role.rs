@@ -91,7 +91,7 @@ pub(super) fn recognise(source: &Source) -> Result<Role, Diagnostic> {
     }
 }
 
-/// A table in a README is an example, and no input.
+/// Whether the file is documentation, whose tables are examples rather than input.
 fn is_prose(name: &str) -> bool {
     matches!(&*extension(name), "md" | "rst")
         || base_name(name).to_lowercase().starts_with("readme")

@@ -12,7 +12,7 @@ use crate::study::run::{Job, Run, Style};
 use crate::study::statistics::{mean, most, percent, time};
 
 const MOST_ERROR: f64 = 0.1;
-/// A replay that is too fast or slow by `MOST_ERROR` all through has starts this far off.
+/// The mean start error of a replay that is uniformly too fast or too slow by `MOST_ERROR`.
 const MOST_START_ERROR: f64 = MOST_ERROR / 2.0;
 
 /// How well the replay of a log agrees with it.
@@ -51,7 +51,7 @@ pub(crate) fn check(record: &Record, model: &Model, times_s: &[f64]) -> Checked 
         }
         paused.schedule(times_s)
     };
-    // A log with no submissions does not show its first dispatch.
+    // Without submission times, the log does not show how long its first dispatch took.
     if run.jobs.iter().all(|job| job.submit_s.is_none()) {
         let first_s =
             schedule.starts_s[..run.jobs.len()].iter().copied().fold(f64::INFINITY, f64::min);

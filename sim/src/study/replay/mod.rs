@@ -17,7 +17,7 @@ use super::run::workers::Workers;
 use super::run::{Job, MOST_LATENCY_S, Style};
 use super::statistics::{median, most};
 
-/// What a task holds. One with no cores is a join, which takes no time.
+/// The resources that a task holds. A task with no cores is a join, which takes no time.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Task {
     pub(crate) cores: u32,
@@ -29,7 +29,7 @@ pub(crate) struct Task {
 /// The children of each task.
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
-    /// Where each task's children begin, and then where the last one's end. Empty if there are none.
+    /// The offset of each task's children, and then the total length. Empty if there are no edges.
     firsts: Vec<usize>,
     children: Vec<u32>,
 }
@@ -77,17 +77,17 @@ pub(crate) struct Model {
     pub(crate) hosts: Vec<Host>,
     /// By host. Empty if all have speed 1.
     pub(crate) speeds: Vec<f64>,
-    /// The most tasks at once, like `type_caps` for each type.
+    /// The most tasks at once in all. `type_caps` has such a cap for each type.
     pub(crate) cap: Option<u32>,
     pub(crate) type_caps: Vec<Option<u32>>,
-    /// Tasks are started one at a time, and each takes this long.
+    /// Tasks are started one at a time, and each start takes this long.
     pub(crate) serial_s: f64,
-    /// Each then holds its resources for this long before it runs.
+    /// Once started, a task holds its resources for this long before it runs.
     pub(crate) latency_s: f64,
 }
 
 impl Model {
-    /// The model of a run in one sitting, and the time of each of its tasks at speed 1.
+    /// The model of a run with its pauses removed, and the time of each task at speed 1.
     pub(crate) fn of(record: &Record) -> (Self, Vec<f64>) {
         let run = &record.run;
         let Some(workers) =
@@ -104,7 +104,7 @@ impl Model {
         )
     }
 
-    /// Workers that take `jobs` in turn.
+    /// A pool of workers that take `jobs` jobs in order.
     pub(crate) fn of_pool(workers: &Workers, jobs: usize) -> Self {
         let host =
             |&slots: &u32| Host { cores: slots.into(), memory_bytes: f64::INFINITY, from_s: 0.0 };
@@ -118,7 +118,7 @@ impl Model {
         }
     }
 
-    /// The same for any run, as tasks that a scheduler starts.
+    /// Models any run as tasks that a scheduler starts. Also returns their times at speed 1.
     pub(crate) fn of_workflow(record: &Record) -> (Self, Vec<f64>) {
         let run = &record.run;
         let mut times_s: Vec<_> = run.jobs.iter().map(Job::seconds).collect();
@@ -159,7 +159,7 @@ impl Model {
         self.speeds.get(host as usize).copied().unwrap_or(1.0)
     }
 
-    /// The same with twice the cores, memory and places under its caps.
+    /// This model with twice the cores and memory, and every cap doubled.
     pub(crate) fn doubled(&self) -> Self {
         let double = |host: &Host| Host {
             cores: 2.0 * host.cores,
@@ -176,7 +176,8 @@ impl Model {
     }
 }
 
-/// The cores that the user states, or else the machines that the log lists, or else enough for all.
+/// The hosts of a log with no start times: the cores that the user states, or else the machines
+/// that the log lists, or else enough for all tasks.
 fn undated_hosts(record: &Record) -> Vec<Host> {
     let widest = most(record.run.jobs.iter().map(|job| job.cores.into()));
     let host =

@@ -1,8 +1,8 @@
-//! What most engines and batch systems do: start the waiting tasks in order, each on the first host
-//! with room, and pass over those that fit nowhere.
+//! First-fit list scheduling, as in most engines and batch systems: start the waiting tasks in
+//! order, each on the first host with room, and skip those that fit nowhere.
 //!
-//! Tasks with equal needs wait in one line, and only its first is tried. A line that found no room is
-//! tried again only on the hosts that have gained some since.
+//! Tasks with equal needs wait in one FIFO, a `Line`, and only its head is tried. A head that did
+//! not fit is tried again only on the hosts that have freed resources since.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap};
@@ -12,7 +12,7 @@ use crate::engine::Queue;
 
 /// How many lines are tried at an event, like Slurm's `bf_max_job_test`. It bounds an event's cost.
 const DEPTH: usize = 500;
-/// Sums of bytes may be off by a fraction of one.
+/// Sums of memory may be off by a fraction of a byte.
 const ROUNDING: f64 = 0.5;
 
 /// When and where each task ran.
@@ -34,12 +34,12 @@ enum Event {
 #[derive(Default)]
 struct Line {
     tasks: BinaryHeap<Reverse<u32>>,
-    /// The length of the log of gains when its first task last fitted nowhere.
+    /// The length of `State::gains` when the head of this line last failed to fit.
     tried_at: Option<usize>,
 }
 
-/// Chooses among the ready tasks in place of the plain rule. It is given the time, the free amounts
-/// of the one host, and the running and the ready tasks.
+/// A scheduling rule to use in place of first fit. It gets the time, the one host's free cores and
+/// memory, the running tasks and the ready tasks, and returns the tasks to start.
 pub(crate) type Chooser<'c> = &'c dyn Fn(f64, [f64; 2], &[(u32, f64)], &[u32]) -> Vec<u32>;
 
 struct State<'m> {
@@ -50,13 +50,13 @@ struct State<'m> {
     unmet: Vec<u32>,
     line_of: Vec<u32>,
     lines: Vec<Line>,
-    /// The first task of each line that has any.
+    /// The head of each line that is not empty.
     firsts: BTreeSet<u32>,
     /// By host: cores and memory.
     free: Vec<[f64; 2]>,
-    /// A log of the hosts that have gained room.
+    /// The host of each release of resources so far, in order.
     gains: Vec<u32>,
-    /// By type, and last in all.
+    /// The running tasks of each type, followed by their total.
     running: Vec<u32>,
     dispatcher_s: f64,
     ended: usize,
@@ -69,7 +69,7 @@ impl Model {
         State::new(self, times_s).run(None)
     }
 
-    /// The same on one host, with another rule.
+    /// Like `schedule`, but on one host, where `choose` picks the tasks to start.
     pub(crate) fn schedule_by(&self, times_s: &[f64], choose: Chooser) -> Schedule {
         State::new(self, times_s).run(Some(choose))
     }
@@ -86,7 +86,7 @@ impl<'m> State<'m> {
             let needs =
                 (task.cores, task.memory_bytes.to_bits(), model.type_cap(task).map(|_| task.kind));
             let count = numbers.len() as u32;
-            // Most tasks are like the one before.
+            // Try the previous task's line first, since most tasks have the same needs as that one.
             let line = last
                 .filter(|(other, _)| *other == needs)
                 .map_or_else(|| *numbers.entry(needs).or_insert(count), |(_, line)| line);
@@ -149,7 +149,7 @@ impl<'m> State<'m> {
         self.schedule
     }
 
-    /// Lets a task whose parents have ended wait for room.
+    /// Queues a task whose parents have all ended.
     fn enlist(&mut self, now_s: f64, number: u32) {
         let task = &self.model.tasks[number as usize];
         if task.release_s > now_s {
@@ -167,7 +167,7 @@ impl<'m> State<'m> {
         }
     }
 
-    /// Notes that a task takes, or with a `sign` of -1 gives back, what it needs.
+    /// Reserves a task's resources if `sign` is 1, and releases them if it is -1.
     fn hold(&mut self, number: u32, sign: i32) {
         let (task, host) =
             (&self.model.tasks[number as usize], self.schedule.hosts[number as usize]);

@@ -20,7 +20,7 @@ pub(crate) struct Host {
     /// Infinite where there is no limit, like `memory_bytes`.
     pub(crate) cores: f64,
     pub(crate) memory_bytes: f64,
-    /// When it first took a task, if tasks were waiting before that.
+    /// When it ran its first task, if tasks were already waiting then: it joined late.
     pub(crate) from_s: f64,
 }
 
@@ -35,25 +35,25 @@ pub(crate) enum Bound {
     Hosts,
     /// A cap of [`Capacity::peak`] tasks, on whichever hosts.
     Cap,
-    /// Nothing of the run's own: tasks started when a queue outside let them.
+    /// Nothing within the run: an outside queue decided when tasks started.
     Outside,
 }
 
 #[derive(Debug)]
 pub(crate) struct Capacity {
-    /// By [`Job::host`]; or one that stands for all, if they were not full together.
+    /// By [`Job::host`]. If the hosts were never full together, a single host stands for all.
     pub(crate) hosts: Vec<Host>,
     pub(crate) bound: Bound,
     /// The most tasks at once.
     pub(crate) peak: u32,
-    /// Whether the tool or the user states the cores, so that there were no more.
+    /// Whether the tool or the user states the cores, so that the hosts cannot have been larger.
     pub(crate) is_stated: bool,
     /// By job: since when there had been room for it.
     pub(crate) room_s: Vec<f64>,
 }
 
 impl Capacity {
-    /// `cores` is what the user says that there were.
+    /// `cores` is the number of cores that the user states.
     pub(crate) fn of(run: &Run, cores: Option<u32>) -> Self {
         let order = by_start(run);
         let jobs =
@@ -70,7 +70,7 @@ impl Capacity {
         };
         let mut room_s = vec![0.0; run.jobs.len()];
         if let Some(cores) = cores {
-            // On one machine, Snakemake minds memory only if it is given some.
+            // On one machine, Snakemake limits memory only if it is given a limit.
             let unstated = if run.log.format == Format::SnakemakeLog {
                 f64::INFINITY
             } else {
@@ -162,8 +162,8 @@ fn host_of(run: &Run, jobs: &[&Job], count: Option<i64>) -> Host {
     }
 }
 
-/// Notes for each of `jobs`, which share `host` and are in the order of their starts, the end that
-/// made room for it (Lindley's recursion, with the recorded ends).
+/// Records when resources became free for each of `jobs`, which share `host` and are sorted by
+/// start time. This is Lindley's recursion, with the recorded ends.
 pub(super) fn find_room(
     run: &Run,
     jobs: &[u32],
@@ -176,7 +176,7 @@ pub(super) fn find_room(
     for &number in jobs {
         let job = &run.jobs[number as usize];
         free = [0, 1].map(|it| free[it] - needs(job)[it]);
-        // Sums of bytes may be off by a fraction of one.
+        // Sums of memory may be off by a fraction of a byte.
         while free.iter().any(|&amount| amount < -0.5) {
             let Some(Reverse((_, ended))) = holding.pop() else { break };
             let ended: &Job = &run.jobs[ended as usize];
@@ -193,7 +193,7 @@ pub(crate) fn slack_s(run: &Run, job: &Job) -> f64 {
     PROMPT * job.seconds() + 2.0 * run.rounding_s
 }
 
-/// Whether most of the `jobs` that were waiting when room was made took it at once.
+/// Whether most of the `jobs` that waited for resources started promptly once those were free.
 pub(super) fn is_prompt(run: &Run, jobs: &[u32], room_s: &[f64]) -> bool {
     let (mut waiting, mut prompt) = (0, 0);
     for (job, room_s) in jobs.iter().map(|&it| (&run.jobs[it as usize], room_s[it as usize])) {

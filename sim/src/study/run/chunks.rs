@@ -12,7 +12,7 @@ pub(crate) enum Chunking {
     Varying,
 }
 
-/// Sorts the entries as the input had them, and gives the ranges of those that went out together.
+/// Sorts the entries into input order, and returns the range of entries in each chunk.
 pub(super) fn sort_and_find(log: &mut Log) -> (Vec<Range<u32>>, Chunking) {
     let is_ordered = sort_by_input(log);
     let (entries, count) = (&log.entries, log.entries.len());
@@ -33,7 +33,8 @@ pub(super) fn sort_and_find(log: &mut Log) -> (Vec<Range<u32>>, Chunking) {
             a
         };
         let size = changes(|a, b| a.worker != b.worker).fold(0, gcd);
-        // Tasks of one chunk run in turn. A host with several slots may only seem to take chunks.
+        // A chunk's tasks run serially. Overlapping tasks show a host with several slots, not a
+        // chunk.
         let overlaps = |at: usize| {
             start_s(&entries[at]) < start_s(&entries[at - 1]) + entries[at - 1].seconds / 2.0 - 1e-3
         };
@@ -52,18 +53,18 @@ pub(super) fn sort_and_find(log: &mut Log) -> (Vec<Range<u32>>, Chunking) {
     (chunks, if is_fixed && !log.is_adaptive { Chunking::Fixed(size) } else { Chunking::Varying })
 }
 
-/// Says whether the log numbers the tasks. If it does not, the order of their starts stands in.
+/// Sorts by the log's task numbers, or else by start time. Returns whether it used the numbers.
 fn sort_by_input(log: &mut Log) -> bool {
     let is_table = log.format == Format::Table;
     let number = |entry: &Entry| entry.task.parse::<u64>().ok().filter(|_| is_table);
     let has_sequence = log.entries.iter().all(|entry| entry.sequence.is_some());
-    // Times are not negative, so their bits sort as they do.
+    // Times are not negative, so their bit patterns sort in numeric order.
     log.entries
         .sort_by_cached_key(|it| (it.sequence.filter(|_| has_sequence), start_s(it).to_bits()));
     let Some(numbers) = log.entries.iter().map(number).collect::<Option<Vec<_>>>() else {
         return false;
     };
-    // Numbers that are mere ids say nothing of the order: a worker would not follow them upwards.
+    // Numbers give the input order only if they rise on each worker. Otherwise they are just ids.
     let mut last = vec![0; log.workers.list.len() + 1];
     let is_rising = |&(entry, &number): &(&Entry, &u64)| {
         std::mem::replace(&mut last[entry.worker.map_or(0, |it| it as usize + 1)], number) <= number

@@ -13,8 +13,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-/// For each job, the words of its wildcards. A label shows only those that its job is the first to
-/// have, and a job that gathers several values of a wildcard has none of them.
+/// For each job, the words of its wildcard values. Snakemake labels a job only with the wildcards
+/// that it introduces, so the rest are inherited, unless the job gathers several values of one.
 fn wildcards(graph: &Workflow) -> Vec<Words<'_>> {
     let jobs = graph.ids.len();
     let own = |job: usize| {
@@ -66,7 +66,7 @@ struct Benchmarks<'t> {
     words: Words<'t>,
 }
 
-/// The rule that a path names: the one with the most words, in their order.
+/// The rule whose words appear in the path, in order. If several do, the one with the most words.
 fn rule_of<'r>(path: &[&str], rules: &HashMap<Vec<&str>, &'r str>) -> Option<&'r str> {
     let runs = (1..=path.len().min(16)).rev().flat_map(|length| path.windows(length));
     runs.filter_map(|run| rules.get(run)).next().copied()
@@ -110,7 +110,8 @@ pub(super) fn join(log: &mut Log, dag: &Source) -> Result<(), Diagnostic> {
 
     let (mut is_used, mut unmeasured, mut averaged) =
         (vec![false; benchmarks.len()], BTreeSet::new(), 0);
-    // By its first benchmark and its length, the mean of a list of matches.
+    // Caches the mean time of each list of matches, keyed by the list's first benchmark and its
+    // length.
     let mut means = HashMap::new();
     for (job, (rule, own)) in graph.types.iter().zip(&wildcards).enumerate() {
         let matches = of_rule.get(&**rule).map_or(&[][..], |found| {

@@ -36,7 +36,7 @@ pub(crate) struct Overhead {
     pub(crate) parallel_s: f64,
     /// How many gaps or spacings this rests on.
     pub(crate) evidence: usize,
-    /// Whether workers ever asked at once, which alone tells the two parts apart.
+    /// Whether requests ever overlapped. Only then can the serial and parallel costs be told apart.
     pub(crate) is_split: bool,
     /// Whether the master was always busy, which hides the parallel part and idle workers.
     pub(crate) is_saturated: bool,
@@ -51,7 +51,7 @@ pub(super) fn overhead(mut dispatches: Vec<Dispatch>, makespan_s: f64) -> Overhe
     let pause_s = (20.0 * gap_quantile(0.75).unwrap_or(0.0)).max(makespan_s / 20.0);
     let is_pause = |dispatch: &Dispatch| dispatch.gap_s().is_some_and(|gap| gap > pause_s);
 
-    // A worker that was ready before the start ahead of its own waited only for the master.
+    // A worker that was free before the previous dispatch started was waiting only for the master.
     let is_queued = |pair: &&[Dispatch]| {
         !is_pause(&pair[1])
             && pair[1].free_s.is_none_or(|free| free + shortest_s <= pair[0].start_s)
@@ -75,7 +75,8 @@ pub(super) fn overhead(mut dispatches: Vec<Dispatch>, makespan_s: f64) -> Overhe
         ..Overhead::default()
     };
     if let Some(paced_s) = paced_s.filter(|&it| serial_s > SATURATED * it && it > 0.0) {
-        // The spacings include moments at which nobody asked, so they only bound the time.
+        // The spacings include times with no request waiting, so they are only an upper bound on
+        // the serial cost.
         let span_s = paced_s * (dispatches.len() - 1) as f64;
         let serial_s =
             greatest(paced_s, |serial_s| span_of_starts_s(&dispatches, serial_s) <= span_s);
@@ -87,7 +88,7 @@ pub(super) fn overhead(mut dispatches: Vec<Dispatch>, makespan_s: f64) -> Overhe
         overhead.serial_s = greatest(serial_s, |it| unexplained_s(&dispatches, it) >= 0.0);
     }
     let parallel_s = unexplained_s(&dispatches, overhead.serial_s);
-    // What is left of rounding is no cost.
+    // A remainder this small is rounding error.
     overhead.parallel_s = if parallel_s > 1e-6 + 1e-3 * serial_s { parallel_s } else { 0.0 };
     overhead
 }
@@ -102,9 +103,9 @@ fn greatest(mut high: f64, fits: impl Fn(f64) -> bool) -> f64 {
     low
 }
 
-/// From the first start to the last, if the master takes `serial_s` and nothing else costs.
+/// The time from the first start to the last, if the master's `serial_s` is the only cost.
 fn span_of_starts_s(dispatches: &[Dispatch], serial_s: f64) -> f64 {
-    // The bits of times sort as they do.
+    // Times are not negative, so their bit patterns sort in numeric order.
     let workers = dispatches.iter().filter(|it| it.free_s.is_none());
     let mut free: BinaryHeap<_> = workers.map(|_| Reverse(0)).collect();
     let mut start_s = 0.0;

@@ -8,7 +8,7 @@ use super::{Job, Run};
 use crate::base::formats::log::Outcome;
 use crate::base::trace::{Activity, Trace};
 
-/// A job's wait is drawn in its lane, before it, if all that needs no more lanes than this.
+/// Waits are drawn before their jobs only if the chart then needs at most this many lanes.
 const MOST_LANES_WITH_WAITS: u32 = 200;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -19,7 +19,7 @@ pub(crate) struct Place {
     pub(crate) after: Option<u32>,
 }
 
-/// The jobs of each of `hosts`, in the order of their starts. One host stands for all.
+/// The jobs of each host, by start time. If `hosts` is 1, that host gets all jobs.
 fn by_host(jobs: &[Job], hosts: usize) -> Vec<Vec<u32>> {
     let mut order: Vec<_> =
         jobs.iter().map(|it| (it.start_s.to_bits(), it.end_s.to_bits())).zip(0..).collect();
@@ -31,12 +31,12 @@ fn by_host(jobs: &[Job], hosts: usize) -> Vec<Vec<u32>> {
     members
 }
 
-/// Gives each job the one of its host's `slots` that has been free longest.
+/// Puts each job in the slot of its host that has been free longest.
 pub(crate) fn lay_out(jobs: &[Job], slots: &[u32]) -> Vec<Place> {
     let (mut places, mut first) = (vec![Place::default(); jobs.len()], 0);
     for (members, &count) in by_host(jobs, slots.len()).into_iter().zip(slots) {
         let count = count.min(members.len() as u32);
-        // The bits of times sort as they do.
+        // Times are not negative, so their bit patterns sort in numeric order.
         let mut free: BinaryHeap<_> =
             (first..first + count).map(|slot| Reverse((None, slot, None))).collect();
         for job in members {
@@ -57,8 +57,8 @@ impl Run {
         Some(trace)
     }
 
-    /// Draws `jobs`, which are the run's own at any times. Their hosts are the log's if `are_named`.
-    /// The types `kinds` get the colours, in that order.
+    /// Draws `jobs`, the run's jobs at their recorded or replayed times. Hosts get the log's names
+    /// if `are_named`. The types in `kinds` get the colours, in that order.
     pub(crate) fn draw(&self, label: &str, jobs: &[Job], are_named: bool, kinds: &[u32]) -> Trace {
         let mut trace = Trace::default();
         label.clone_into(&mut trace.label);
@@ -101,7 +101,8 @@ impl Run {
         by_host(jobs, hosts).into_iter().map(count).collect()
     }
 
-    /// `jobs` from their submission on, if their waits are long enough to see and few enough to draw.
+    /// `jobs` extended back to their submissions, if the waits are long enough to see and few
+    /// enough to draw.
     fn with_waits(&self, jobs: &[Job], hosts: usize) -> Option<Vec<Job>> {
         let visible_s = self.wall_s? / 200.0;
         jobs.iter().find(|job| job.start_s - job.begin_s() > visible_s)?;
@@ -110,9 +111,9 @@ impl Run {
         (self.slots(&stays, hosts).iter().sum::<u32>() <= MOST_LANES_WITH_WAITS).then_some(stays)
     }
 
-    /// Draws the attempts of `job`, which the log has as `own`.
+    /// Draws the attempts of `job`. `own` is the same job at its recorded times.
     fn draw_job(&self, trace: &mut Trace, lane: u32, [job, own]: [&Job; 2], colour: usize) {
-        // A chunk's tasks keep their places within it.
+        // A chunk's tasks keep their relative positions within it.
         let scale = if own.seconds() > 0.0 { job.seconds() / own.seconds() } else { 1.0 };
         let mut offset_s = 0.0;
         for number in job.entries.clone().map(|entry| entry as usize) {

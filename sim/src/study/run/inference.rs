@@ -32,7 +32,8 @@ struct Group {
     ready_s: f64,
     end_s: f64,
     node: Option<u32>,
-    /// Whether its jobs' tags only begin with that of the sample.
+    /// Whether its jobs are parts of the sample: their tags begin with the sample's tag, and are
+    /// longer.
     is_of_parts: bool,
 }
 
@@ -61,7 +62,7 @@ struct Inference<'r> {
     samples: Vec<Vec<Group>>,
     /// Whether the second type follows the first sample by sample, at `first * kinds + second`.
     follows: Vec<bool>,
-    /// By job: whether it repeats an attempt, and so waits for that alone.
+    /// By job: whether it is a retry, which depends only on the attempt before it.
     is_retry: Vec<bool>,
     /// By job: the latest end of the parents that it has been given.
     parents_end_s: Vec<Option<f64>>,
@@ -91,7 +92,8 @@ impl<'r> Inference<'r> {
                 found.is_retry[next as usize] = true;
             }
         }
-        // A resumed run has only some of the numbers, so any numbers count.
+        // Any numbers are counters rather than tags, even with gaps, since a resumed run skips
+        // some.
         let is_counted = |group: &Group| {
             group
                 .jobs
@@ -129,7 +131,8 @@ impl<'r> Inference<'r> {
         for &(job, tag) in tagged {
             let beginnings =
                 tag.match_indices(['_', '.', '-', ':', ' ']).map(|(end, _)| &tag[..end]);
-            // To a type that has both `S1` and `S1_b`, those are two samples.
+            // If a type has tasks tagged both `S1` and `S1_b`, those are separate samples for that
+            // type.
             let wholes = beginnings
                 .filter_map(|it| numbers.get(it))
                 .filter(|&&it| !own.contains(&(kind(job), it)));
@@ -157,7 +160,8 @@ impl<'r> Inference<'r> {
         if self.run.log.format == Format::Nextflow { job.begin_s() } else { job.start_s }
     }
 
-    /// A readable trace rounds how long a task took to a second, so its end may seem this late.
+    /// Whether `end_s` is by `ready_s`. Nextflow's readable traces round durations to a second, so
+    /// an end derived from one may be half a second late.
     fn has_ended(&self, end_s: f64, ready_s: f64) -> bool {
         let is_derived =
             self.run.log.entries[0].held_s.is_none() && self.run.log.format == Format::Nextflow;
@@ -196,8 +200,8 @@ impl<'r> Inference<'r> {
         }
     }
 
-    /// Whether something that ended at `end_s` is what `job` was waiting for, and not its room or
-    /// the parents that it has.
+    /// Whether an end at `end_s` explains `job`'s wait, which a lack of resources and its known
+    /// parents do not.
     fn explains(&self, end_s: f64, job: u32) -> bool {
         let ready_s = self.ready_s(job);
         let unexplained_s = ready_s - self.parents_end_s[job as usize].unwrap_or(0.0);
@@ -259,7 +263,7 @@ impl<'r> Inference<'r> {
         jobs
     }
 
-    /// The one of `parents`, which are in the order of their ends, that had ended last when `job` was ready.
+    /// The last of `parents`, which are sorted by end time, to end before `job` was ready.
     fn last_before(&self, parents: &[u32], job: u32) -> Option<u32> {
         let ended =
             parents.partition_point(|&it| self.has_ended(self.end_s(it), self.ready_s(job)));
@@ -289,7 +293,7 @@ impl<'r> Inference<'r> {
         }
     }
 
-    /// Has the jobs of `kind` wait for those of the `earlier` types that had all ended.
+    /// Makes the jobs of `kind` depend on each of the `earlier` types whose jobs had all ended.
     fn add_whole_types(&mut self, earlier: &[usize], kind: usize, links: &mut Links) {
         let jobs = self.types[kind].jobs.clone();
         let mut waited_for: Vec<usize> = Vec::new();
@@ -311,8 +315,7 @@ impl<'r> Inference<'r> {
         }
     }
 
-    /// Links `jobs`, in the order in which they were ready, to the `parents` of an earlier type, in the
-    /// order of their ends.
+    /// Links `jobs`, sorted by ready time, to `parents` of an earlier type, sorted by end time.
     fn add_untagged(&mut self, parents: &[u32], jobs: &[u32], links: &mut Links) {
         let is_ready = |(&parent, &job): (&u32, &u32)| {
             parent < job && self.has_ended(self.end_s(parent), self.ready_s(job))

@@ -48,7 +48,7 @@ impl Run {
     }
 }
 
-/// The sum of amounts that each last from one time to another. There is none if none lasts.
+/// A step series of the total in use, from `(start, end, amount)` intervals. None if all are empty.
 fn level(name: &str, stays: impl Iterator<Item = (f64, f64, f64)>) -> Option<Series> {
     let stays = stays.filter(|(from_s, to_s, _)| from_s < to_s);
     let mut changes: Vec<_> =

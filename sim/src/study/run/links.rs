@@ -33,7 +33,7 @@ pub(crate) struct Link {
 #[derive(Debug, Default)]
 pub(crate) struct Links {
     pub(crate) links: Vec<Link>,
-    /// For each join, the job of it that ended last.
+    /// For each join, its job that ended last.
     pub(crate) joins: Vec<u32>,
 }
 
@@ -95,7 +95,7 @@ impl Links {
         node
     }
 
-    /// The job whose end is that of `node`.
+    /// The job that decides when `node` ends: the node itself, or a join's last job.
     pub(crate) fn last_job(&self, run: &Run, node: u32) -> u32 {
         (node as usize).checked_sub(run.jobs.len()).map_or(node, |join| self.joins[join])
     }

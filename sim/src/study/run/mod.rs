@@ -60,11 +60,11 @@ pub(crate) enum Fate {
     Failed,
 }
 
-/// What held a slot from a start to an end: an attempt, or in a pool a chunk of them.
+/// What occupied a slot from a start to an end: one attempt, or in a pool one chunk.
 #[derive(Debug, Clone)]
 pub(crate) struct Job {
     pub(crate) entries: Range<u32>,
-    /// Tasks that have no type share the last, and so do those that name no host.
+    /// Its type. Tasks with no type share the last index, as tasks with no host do in `host`.
     pub(crate) kind: u32,
     pub(crate) host: u32,
     pub(crate) submit_s: Option<f64>,
@@ -80,7 +80,7 @@ impl Job {
         self.end_s - self.start_s
     }
 
-    /// The first time that the log has for it.
+    /// Its earliest logged time: its submission, or else its start.
     pub(crate) fn begin_s(&self) -> f64 {
         self.submit_s.unwrap_or(self.start_s)
     }
@@ -118,7 +118,8 @@ impl Run {
         let all = log.entries.len();
         log.entries.retain(|entry| entry.mark != Some(Mark::Cached));
         let cached = all - log.entries.len();
-        // WfFormat's dates, where it has any, are of submissions that a makespan does not cover.
+        // WfFormat's dates are submission times, which its makespan does not cover, so they are not
+        // used.
         let is_dated = log.format != Format::WfCommons && keep_dated(&mut log);
         let logs = if is_dated { sittings::split_runs(log) } else { vec![log] };
         logs.into_iter().map(|log| Self::new(log, is_dated, cached)).collect()
@@ -146,7 +147,7 @@ impl Run {
         Self { log, style, is_dated, jobs, fates, chunking, wall_s, sittings, cached, rounding_s }
     }
 
-    /// How many types there are, with the one for tasks that have none.
+    /// The number of types, counting an extra one for untyped tasks.
     pub(crate) fn kinds(&self) -> usize {
         self.log.types.list.len() + 1
     }
@@ -191,8 +192,8 @@ pub(crate) fn start_s(entry: &Entry) -> f64 {
     entry.start_s.unwrap_or(0.0)
 }
 
-/// Says whether any entry has a start. If so, it leaves out those that have none, and submissions
-/// that are on another clock.
+/// Returns whether any entry has a start time. If so, drops the entries without one, and submission
+/// times from a different clock.
 fn keep_dated(log: &mut Log) -> bool {
     let all = log.entries.len();
     if log.entries.iter().all(|entry| entry.start_s.is_none()) {

@@ -25,10 +25,10 @@ pub(crate) fn sure_end_s(job: &Job) -> f64 {
     job.end_s - ROUNDING_S.min(job.seconds() / 10.0)
 }
 
-/// The greatest sum of `weight` over jobs that ran at once, and at least the weight of any one.
+/// The greatest sum of `weight` over jobs that ran at once, and at least the weight of any one job.
 ///
-/// A level is put down to rounding if it is rarer than the one below, and held for no more than
-/// `rounding_s` for each start that reaches it.
+/// The top level is ignored as an effect of rounding if it lasts less in all than the level below,
+/// and at most `rounding_s` for each start that reaches it.
 pub(crate) fn peak<'j>(
     jobs: impl Iterator<Item = &'j Job>,
     rounding_s: f64,
@@ -38,7 +38,7 @@ pub(crate) fn peak<'j>(
     for job in jobs {
         let weight = weight(job);
         heaviest = heaviest.max(weight);
-        // Times are not negative, so their bits sort as they do.
+        // Times are not negative, so their bit patterns sort in numeric order.
         changes.extend([(job.start_s.to_bits(), weight), (sure_end_s(job).to_bits(), -weight)]);
     }
     changes.sort_unstable();

@@ -12,7 +12,7 @@ use crate::{Diagnostic, Files, Source};
 /// The memory that studying a run takes for each line of its log.
 const LINE_BYTES: usize = 800;
 
-/// What a log may not say itself.
+/// The user's options for reading logs.
 #[derive(Default)]
 pub(crate) struct Reading<'q> {
     pub(crate) options: ReadOptions,
@@ -24,9 +24,9 @@ pub(crate) struct Reading<'q> {
 #[derive(Debug)]
 pub(crate) struct Record {
     pub(crate) run: Run,
-    /// There are none without start times.
+    /// None without start times.
     pub(crate) waits: Option<Waits>,
-    /// There are none if the tasks are a workflow.
+    /// None if the tasks form a workflow.
     pub(crate) workers: Option<Workers>,
     /// The workers or cores that the user says there were.
     pub(crate) stated: Option<u32>,
@@ -105,7 +105,8 @@ impl Record {
         }
         let waits = run.is_dated.then(|| Waits::of(&run, stated.filter(|_| is_workflow)));
         let capacity = waits.as_ref().map(|waits| &waits.capacity);
-        // For tests, the user's number is what to plan for, and not what there was.
+        // For a test suite, `--workers` is the number of shards to plan, not the workers of the
+        // recorded run.
         let had = stated.filter(|_| run.style != Style::Suite || run.log.makespan_s.is_none());
         let workers = (!is_workflow).then(|| Workers::of(&run, capacity, had));
         Self { run, waits, workers, stated, source }
@@ -119,7 +120,8 @@ impl Record {
         }
     }
 
-    /// How many times as long its tasks took as the same tasks in `other`, if most are the same.
+    /// The run times of its tasks relative to the same tasks in `other`. None unless the runs share
+    /// most tasks.
     pub(crate) fn slowdown_from(&self, other: &Self) -> Option<f64> {
         fn times(run: &Run) -> HashMap<&str, f64> {
             let entries = run.log.entries.iter().zip(&run.fates);

@@ -1,4 +1,4 @@
-//! Where a file holds several runs, and where one run stopped and was taken up again.
+//! Splits a file into its runs, and a run into sittings: the periods between its pauses.
 
 use std::collections::HashSet;
 
@@ -23,8 +23,8 @@ fn end_s(entry: &Entry) -> f64 {
     start_s(entry) + entry.hold_s()
 }
 
-/// Each entry in the order of time, with the one that ended last before it, if all before it had
-/// ended when it began.
+/// The entries by time. An entry that began while nothing else was under way comes with the entry
+/// that ended last before it.
 fn in_time_order(entries: &[Entry]) -> Vec<(usize, Option<usize>)> {
     let mut order: Vec<_> = entries.iter().map(begin_s).zip(0..).collect();
     order.sort_unstable_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -39,8 +39,8 @@ fn in_time_order(entries: &[Entry]) -> Vec<(usize, Option<usize>)> {
     order.into_iter().map(step).collect()
 }
 
-/// By entry, the number of its run. A run begins where all has ended, and a task that had
-/// succeeded starts again.
+/// The run of each entry. A new run begins when all tasks have ended and one that had succeeded
+/// starts again.
 fn number_runs(log: &Log) -> Vec<u32> {
     let entries = &log.entries;
     let (mut numbers, mut run) = (vec![0; entries.len()], 0);
@@ -68,7 +68,7 @@ fn number_runs(log: &Log) -> Vec<u32> {
 
 /// A log for each run in `log`, the earliest first.
 pub(super) fn split_runs(mut log: Log) -> Vec<Log> {
-    // An id that is new on most rows is that of a task.
+    // A column whose value is new on most rows holds ids of tasks, not of runs.
     let has_ids = (2..=log.entries.len() / 2).contains(&log.runs.list.len());
     let numbers = match has_ids {
         true => log.entries.iter().map(|entry| entry.run.unwrap_or(0)).collect(),
@@ -102,7 +102,7 @@ pub(crate) struct Sittings {
 }
 
 impl Sittings {
-    /// Takes the pauses out of the log's times, and has those count from 0.
+    /// Removes the pauses from the log's times, and shifts the times to start at 0.
     pub(super) fn close_up(log: &mut Log) -> Self {
         let (order, least_s) = (in_time_order(&log.entries), least_pause_s(log));
         let origin_s = order.first().map_or(0.0, |&(first, _)| begin_s(&log.entries[first]));
@@ -132,15 +132,15 @@ impl Sittings {
         sittings
     }
 
-    /// When the sitting began in which `time_s` lies.
+    /// The start of the sitting that contains `time_s`.
     pub(crate) fn start_before_s(&self, time_s: f64) -> f64 {
         let later = self.resumed_s.partition_point(|&resumed_s| resumed_s <= time_s + 1e-6);
         later.checked_sub(1).map_or(0.0, |sitting| self.resumed_s[sitting].min(time_s))
     }
 }
 
-/// How long nothing must run or wait, for that to be a pause. An engine's log is of one sitting, and
-/// a queue that several people use has none.
+/// The shortest idle period that counts as a pause. An engine's log covers one sitting, and a
+/// shared queue never pauses.
 fn least_pause_s(log: &Log) -> f64 {
     let entries = &log.entries;
     let least_s = match log.format {

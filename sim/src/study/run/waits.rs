@@ -8,15 +8,15 @@ use crate::base::formats::log::Format;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Wait {
-    /// The job that it depended on and that ended last.
+    /// The parent that ended last.
     pub(crate) parent: Option<u32>,
     /// It could not have started before this, whatever the other jobs did.
     pub(crate) release_s: f64,
     /// When it was released and its parents had ended.
     pub(crate) ready_s: f64,
-    /// When there was room for it too.
+    /// When it was ready and resources were free for it.
     pub(crate) room_s: f64,
-    /// Whether that room was a place under a cap.
+    /// Whether it waited for a cap on running tasks, rather than for cores or memory.
     pub(crate) is_capped: bool,
 }
 
@@ -26,12 +26,12 @@ pub(crate) struct Waits {
     pub(crate) links: Links,
     /// By job.
     pub(crate) jobs: Vec<Wait>,
-    /// By type: the most of its tasks at once, if they waited for each other and not for a host.
+    /// By type: the cap on its running tasks, if they waited for each other rather than for a host.
     pub(crate) type_caps: Vec<Option<u32>>,
 }
 
 impl Waits {
-    /// `cores` is what the user says that there were.
+    /// `cores` is the number of cores that the user states.
     pub(crate) fn of(run: &Run, cores: Option<u32>) -> Self {
         let capacity = Capacity::of(run, cores);
         let links = Links::of(run, Some(&capacity));
@@ -107,8 +107,8 @@ impl Waits {
     }
 }
 
-/// An engine submits a task when it is ready, so there only a time in which nothing ran or waited
-/// shows that the run was waiting for something outside it.
+/// The release time of each job. An engine submits a task when it is ready, so in an engine's log
+/// only a period with nothing running or queued shows a wait for something outside the run.
 fn releases_s(run: &Run) -> Vec<f64> {
     if run.style == Style::Pool {
         return vec![0.0; run.jobs.len()];

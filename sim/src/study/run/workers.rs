@@ -16,7 +16,7 @@ const LEAST_GAP: f64 = 0.02;
 
 #[derive(Debug)]
 pub(crate) struct Workers {
-    /// By [`Job::host`]: how many tasks ran there at once. Under a cap there is one for all.
+    /// By [`Job::host`]: how many tasks ran there at once. Under a cap, one entry covers all hosts.
     pub(crate) slots: Vec<u32>,
     /// By host, if there are several and the log can tell.
     pub(crate) speeds: Option<Vec<f64>>,
@@ -25,7 +25,7 @@ pub(crate) struct Workers {
     pub(crate) overhead: Overhead,
     /// The mean gap between the tasks within a chunk.
     pub(crate) within_chunk_s: f64,
-    /// For each attempt that was lost with its machine, how long until that worked again.
+    /// For each attempt lost to a machine failure, how long the machine stayed down.
     pub(crate) outages_s: Vec<Option<f64>>,
     /// GNU parallel's `--delay`, if its starts show one.
     pub(crate) delay_s: Option<f64>,
@@ -66,7 +66,7 @@ impl Workers {
             || is_local && delay_s.is_none() && gap_s > MOST_START_S.max(LEAST_GAP * job_s)
             || overhead.pauses > 0;
         if log.format == Format::Parallel && !overhead.is_split {
-            // One process starts all of its jobs.
+            // A single process starts all jobs, so the cost is serial.
             overhead = Overhead {
                 serial_s: overhead.parallel_s,
                 parallel_s: 0.0,
@@ -130,7 +130,8 @@ fn overhead(run: &Run, places: &[Place]) -> Overhead {
         let submit_s = job.submit_s.filter(|_| run.log.format != Format::Nextflow).unwrap_or(0.0);
         let resumed_s = run.sittings.start_before_s(job.start_s);
         let free_s = before.map(|before| before.end_s.max(submit_s));
-        // No repair, pause or wait for a first submission is part of a dispatch.
+        // A gap that includes a repair, a pause or a wait for a submission is not a cost of
+        // dispatch.
         let follows_on = |before: &Job| !is_lost(run, before) && before.start_s >= resumed_s;
         let is_plain = before.map_or(submit_s <= first_start_s, follows_on);
         is_plain.then_some(Dispatch { free_s, start_s: job.start_s, seconds: job.seconds() })
@@ -147,7 +148,7 @@ fn delay_s(run: &Run, overhead: &Overhead) -> Option<f64> {
     let mut starts_s: Vec<_> = run.log.entries.iter().map(start_s).collect();
     starts_s.sort_unstable_by(f64::total_cmp);
     let least_s = quantile(starts_s.windows(2).map(|pair| pair[1] - pair[0]), 0.05)?;
-    // Starting a job adds a little to the delay, which people give in round numbers.
+    // The spacing is the delay plus the time to start a job, and people choose round delays.
     let round_s =
         format!("{least_s:.0e}").parse().ok().filter(|it: &f64| (least_s - it).abs() < 0.03);
     (least_s > 0.8 * overhead.serial_s).then(|| round_s.unwrap_or(short(least_s)))

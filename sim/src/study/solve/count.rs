@@ -46,7 +46,8 @@ pub struct Answer {
     pub notes: Vec<String>,
 }
 
-/// What a number of copies or subtasks achieves and costs. Times need a law, not just a chance.
+/// What a number of copies or subtasks achieves and costs. Times are given only if the distribution
+/// of run times is known.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify), tsify(rename = "CountChoice"))]
 #[non_exhaustive]
@@ -100,7 +101,8 @@ struct Offer<'a> {
     laws: Laws<'a>,
     /// The chance of being in time, if there is a deadline: one for all nodes, or one for each.
     chances: Vec<f64>,
-    /// For particular nodes, their places in the question, best first. The rest is in this order.
+    /// For a list of nodes, their indices in the question, best first. The other fields follow this
+    /// order.
     order: Option<Vec<usize>>,
 }
 
@@ -173,7 +175,8 @@ fn too_soon(shortest: f64, deadline: f64) -> Diagnostic {
     }
 }
 
-/// Sorts by the first of each pair, and gives the old places with the second.
+/// Sorts by the first of each pair. Returns the original indices and the second values, in that
+/// order.
 fn best_first<T>(items: impl Iterator<Item = (f64, T)>) -> (Vec<usize>, Vec<T>) {
     let mut items: Vec<_> = items.enumerate().collect();
     items.sort_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
@@ -219,7 +222,7 @@ impl Goal {
             return Err(Diagnostic::new(message).help("start at least as many as must finish"));
         }
         let p = offer.chances.first().copied().filter(|_| offer.order.is_none());
-        // A quarter of the spread of the number needed makes a visible difference.
+        // The table steps by a quarter of the standard deviation of the number of copies needed.
         let spread = p.filter(|&p| p > 0.0).map(|p| libm::sqrt(self.n as f64 * (1.0 - p)) / p);
         let step = (spread.map_or(count as f64 / 20.0, |spread| spread / 4.0) as u64)
             .clamp(1, count.max(1));

@@ -205,7 +205,7 @@ fn search(
 ) -> Option<HedgeChoice> {
     let work = question.limits_work().then(|| question.budget.map_or(DEFAULT_BUDGET, |it| it.0));
     let requests = question.extra_requests.map(|share| share.0);
-    // The neighbours of a limit of 0 are those of 5%.
+    // A limit of 0 cannot be scaled, so the neighbouring choices are scaled from 5%.
     let scale = |limit: f64| factor * if limit == 0.0 && factor != 1.0 { 0.05 } else { limit };
     let [work, requests] = [work, requests].map(|limit| limit.map(scale));
     let [most_work, most_requests] = [work, requests].map(|it| it.unwrap_or(f64::INFINITY));
@@ -224,7 +224,7 @@ fn judge(runs: &Measured, quantile: f64, delay: Delay, copies: u32) -> Option<Ch
     })
 }
 
-/// The chosen one, and the table that holds it.
+/// The best choice, and the table of choices that includes it.
 type Choices = (HedgeChoice, Vec<HedgeChoice>);
 
 /// The choice at a factor of 1, and with it those at other factors that give another quantile.

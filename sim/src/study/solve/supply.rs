@@ -1,4 +1,4 @@
-//! Turns what a question says of its nodes into the kernel's laws.
+//! Turns a question's description of nodes into the kernel's distributions of completion time.
 
 use gridsched_kernel::replica::{Node, Sample};
 
@@ -9,7 +9,8 @@ use crate::base::formats::samples;
 use crate::base::formats::units::Seconds;
 use crate::{Diagnostic, Files};
 
-/// The longest list of chances, and of rates or times. Each answer integrates over all the latter.
+/// The longest list of chances. Lists of rates or times must be shorter, since each answer
+/// integrates over all their entries.
 const MAX_CHANCES: usize = 10_000;
 const MAX_NODES: usize = 256;
 /// The repair rate of a node that is replaced at once.

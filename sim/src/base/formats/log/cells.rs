@@ -33,12 +33,13 @@ pub(super) fn duration(cell: &str, (times, over): Unit) -> Result<f64, String> {
     seconds.map_or_else(|| cell.parse(), Seconds::try_from).map(|Seconds(seconds)| seconds)
 }
 
-/// The time from one instant to another. A Unix time has no digits below the microsecond.
+/// The time from one instant to another, rounded to microseconds for Unix times, which hold no
+/// finer digits.
 pub(super) fn between(from_s: f64, to_s: f64) -> f64 {
     if from_s < LEAST_UNIX_TIME { to_s - from_s } else { ((to_s - from_s) * 1e6).round() / 1e6 }
 }
 
-/// The orders of a date's parts that are not ISO 8601's.
+/// The date formats that are tried besides ISO 8601.
 const DATE_LAYOUTS: [&str; 10] = [
     "%d/%m/%Y",
     "%m/%d/%Y",
@@ -71,8 +72,8 @@ pub(super) fn is_date(cell: &str) -> bool {
     date(cell, None).is_some() || DATE_LAYOUTS.iter().any(|it| date(cell, Some(it)).is_some())
 }
 
-/// A spreadsheet's date, in days since 1900, as a Unix time. Only whole seconds are taken, which
-/// a time in seconds of that size would hardly ever be.
+/// A spreadsheet's date, in days since 1900, as a Unix time. It must come to a whole second, which
+/// tells it from an ordinary number of that size.
 fn serial_date(cell: &str) -> Option<f64> {
     const UNIX_EPOCH_DAYS: f64 = 25_569.0;
     let days = cell.parse::<f64>().ok().filter(|days| (36_526.0..73_051.0).contains(days))?;
@@ -80,8 +81,8 @@ fn serial_date(cell: &str) -> Option<f64> {
     ((seconds - seconds.round()).abs() < 0.01).then(|| seconds.round())
 }
 
-/// Whether a log's columns of instants hold a spreadsheet's dates. One alone may have too few
-/// digits to tell, as 09:00 has.
+/// Whether a log's date columns hold spreadsheet dates. They are judged together, since one column
+/// may have too few decimals to tell: 09:00 is .375.
 pub(super) fn are_serial_dates(table: &Table, columns: &[usize]) -> bool {
     let is_serial = |&column: &usize| {
         let (cell, title) = (table.with_points(column), table.title(column));
@@ -93,7 +94,7 @@ pub(super) fn are_serial_dates(table: &Table, columns: &[usize]) -> bool {
     columns.iter().filter(|column| is_serial(column)).any(has_digits)
 }
 
-/// A count, which a data frame with gaps in it writes as `16.0`.
+/// Parses a count. A data frame with missing values writes one as `16.0`.
 pub(super) fn count(cell: &str) -> Option<u32> {
     let number: f64 = cell.parse().ok()?;
     (f64::from(number as u32) == number).then_some(number as u32)
@@ -110,8 +111,8 @@ pub(super) fn is_local_time(table: &Table, column: usize) -> bool {
         .is_some_and(|it| is_date(it) && !has_offset(it))
 }
 
-/// Forgets the times around 1970 in a column of later dates, and counts them. A clock that was never
-/// set gives those.
+/// Clears the times near 1970 in a column of later dates, and returns how many. They come from a
+/// clock that was never set.
 pub(super) fn forget_unset(times: &mut [Option<f64>]) -> usize {
     if !times.iter().flatten().any(|&time| time >= LEAST_UNIX_TIME) {
         return 0;

@@ -9,7 +9,7 @@ pub(crate) enum Lever {
     Requests,
     /// A shorter time limit, which lets a scheduler backfill.
     TimeLimit,
-    /// Several tasks in one dispatch, which is known to cost no more than one of a single task.
+    /// Several tasks in one dispatch, which is known to cost no more than dispatching one task.
     Batches,
     /// Several tasks in one dispatch, whose cost may grow with them.
     Chunks,
@@ -47,7 +47,7 @@ pub(crate) struct Change {
     pub(crate) follows_critical_path: bool,
     /// The most tasks at once.
     pub(crate) cap: Option<u64>,
-    /// The least time between starts that the run had, which is kept.
+    /// The recorded run's minimum time between starts, which the remedy keeps.
     pub(crate) delay_s: Option<f64>,
     /// The tests of each shard, by names that their runner accepts.
     pub(crate) shards: Vec<Vec<String>>,

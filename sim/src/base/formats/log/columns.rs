@@ -101,7 +101,7 @@ impl Heading {
         Self { name: words.concat(), unit }
     }
 
-    /// How surely this heads run times; 0 if not at all.
+    /// How likely this is to be the heading of run times; 0 if it cannot be.
     pub(super) fn rank(&self) -> u8 {
         let name = self.name.as_str();
         let is_timed =
@@ -124,7 +124,8 @@ impl Heading {
 pub(super) struct Headings(Vec<Heading>);
 
 impl Headings {
-    /// The column of the first of `names` that heads one, as [`Heading::name`] spells them.
+    /// The column of the first of `names` that is a heading. Names are spelt as in
+    /// [`Heading::name`].
     pub(super) fn named(&self, names: &[&str]) -> Option<usize> {
         names.iter().find_map(|name| self.0.iter().position(|it| it.name == *name))
     }
@@ -233,7 +234,7 @@ fn guess(table: &Table, headings: &[Heading], has_span: bool) -> Result<Option<u
             None => heading.rank().min(1),
             Some(cell) if is_date(cell) || heading.is_instant() => 0,
             Some(cell) if heading.name == "time" && heading.unit.is_none() && is_instant(cell) => 0,
-            // Beside a `duration`, a `time` tells when.
+            // Next to a `duration` column, a bare `time` is a timestamp.
             Some(_) if heading.name == "time" && heading.unit.is_none() => 2,
             Some(_) if heading.rank() == 2 => 3,
             Some(cell) if heading.unit.is_none() && is_instant(cell) => 0,

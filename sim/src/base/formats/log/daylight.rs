@@ -1,6 +1,6 @@
-//! Undoes a change of daylight time in dates that have no offset from UTC.
+//! Undoes a change of daylight saving time in dates that have no offset from UTC.
 //!
-//! Such a log does not say its time zone. A change is taken only on a night on which clocks do
+//! Such a log does not give its time zone. A change is assumed only on a night when clocks may
 //! change, and only if the log shows it: times run backwards, or an hour is missing.
 
 use jiff::Timestamp;
@@ -48,8 +48,8 @@ pub(super) fn undo_changes(
     }
 }
 
-/// The first row at which a column that otherwise rises falls by most of an hour that may be
-/// repeated, and that hour.
+/// Finds where clocks went back: the first row at which a rising column jumps backwards within an
+/// hour that may be repeated. Returns the row and the start of that hour.
 fn fall(times: &Instants, rows: &[usize]) -> Option<(usize, f64)> {
     let dated: Vec<_> = rows.iter().filter_map(|&row| Some((row, at(times, row)?))).collect();
     let falls = || dated.windows(2).filter(|pair| pair[1].1 < pair[0].1 - HOUR_S / 4.0);
@@ -82,8 +82,8 @@ fn repeated_hour(
     })
 }
 
-/// Moves the times after the change an hour on. One within the repeated hour is after it if its
-/// column had fallen by its row, or if its row makes no sense otherwise.
+/// Adds an hour to the times after clocks went back. A time within the repeated hour counts as
+/// after the change if its column has already jumped back, or if its row is inconsistent otherwise.
 fn unfold(times: &mut [&mut Instants; 3], rows: &[usize], seconds: Option<&[f64]>, hour_s: f64) {
     let is_repeated = |time_s: f64| (hour_s..hour_s + HOUR_S).contains(&time_s);
     for column in times.iter_mut() {
@@ -110,8 +110,8 @@ fn unfold(times: &mut [&mut Instants; 3], rows: &[usize], seconds: Option<&[f64]
     }
 }
 
-/// An hour that holds no date, though a task should have ended in it. That task's logged end, or the
-/// start of another, is then just an hour later.
+/// Finds where clocks went forward: an hour with no logged time, though a task should have ended in
+/// it, and that task's end or another's start is logged just an hour later.
 fn skipped_hour(times: &[&mut Instants; 3], rows: &[usize], seconds: &[f64]) -> Option<f64> {
     let begins = if times[1].is_empty() { &times[0] } else { &times[1] };
     let due = rows.iter().zip(seconds).filter_map(|(&row, seconds)| {

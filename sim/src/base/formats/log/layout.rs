@@ -34,7 +34,7 @@ pub(super) fn table<'s>(
         row.iter().any(|cell| same_heading(cell, wanted) && !is_duration(cell))
             || format_of(row.iter()) != Format::Table
     };
-    // A title may speak of time too, but has no times below it.
+    // A title row may mention time too, but only a header has times below it.
     let heads_times = |row: &StringRecord, next: Option<&StringRecord>| {
         !row.iter().any(is_value)
             && row.iter().zip(next.into_iter().flatten()).any(|(heading, cell)| {
@@ -64,8 +64,8 @@ fn byte_of(source: &Source, part: &str) -> usize {
     part.as_ptr().addr() - source.text().as_ptr().addr()
 }
 
-/// A tool's log as the tool writes it, where a quote is a letter like any other. A surplus separator
-/// belongs to a cell of free text, and so does a line that ends in the middle of a row.
+/// Reads a tool's log that has no quoting. An extra separator, or a line break within a row,
+/// belongs to a column of free text.
 fn unquoted(source: &Source) -> Option<Table<'_>> {
     let text = source.text().trim_start_matches('\u{feff}');
     let mut lines = text.lines();

@@ -27,7 +27,7 @@ use crate::{Diagnostic, Source, Workflow};
 /// The memory that reading takes for each line, beside its cells.
 const LINE_BYTES: usize = 340;
 
-/// Settles what a table's headings do not.
+/// The user's choices of column and unit, for a table whose headings leave them open.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct ReadOptions {
     /// The heading of the run times, or their column's number from 1.
@@ -65,7 +65,7 @@ pub(crate) enum Outcome {
     Lost,
 }
 
-/// What more a log says of how an attempt ended.
+/// Further detail on how an attempt ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mark {
     /// An earlier run computed its result.
@@ -84,13 +84,13 @@ pub(crate) struct Entry {
     pub(crate) task: String,
     /// The task's type, among [`Log::types`].
     pub(crate) kind: Option<u32>,
-    /// Its place among [`Log::workers`].
+    /// Its index in [`Log::workers`].
     pub(crate) worker: Option<u32>,
-    /// Its place among [`Log::users`].
+    /// Its index in [`Log::users`].
     pub(crate) user: Option<u32>,
-    /// Its place among [`Log::runs`].
+    /// Its index in [`Log::runs`].
     pub(crate) run: Option<u32>,
-    /// How often the tool had been started again before it, as a repeated header shows.
+    /// How often the tool was restarted before this attempt, counted by repeated headers.
     pub(crate) restarts: u32,
     /// Its place in the order of the input, if the log numbers tasks or the chunks that hold them.
     pub(crate) sequence: Option<u64>,
@@ -101,7 +101,7 @@ pub(crate) struct Entry {
     pub(crate) seconds: f64,
     /// How long it held its cores, if the log gives that apart from `seconds`.
     pub(crate) held_s: Option<f64>,
-    /// What it asked for, like `memory_bytes` and `limit_s`.
+    /// The cores that it requested. `memory_bytes` and `limit_s` are requests too.
     pub(crate) cores: Option<u32>,
     pub(crate) memory_bytes: Option<f64>,
     pub(crate) limit_s: Option<f32>,
@@ -163,28 +163,28 @@ pub(crate) struct Log {
     pub(crate) makespan_s: Option<f64>,
     /// The dependencies and files of a WfFormat run.
     pub(crate) workflow: Option<Workflow>,
-    /// Each task that another waited for, and that other, by their `sequence`; if the log states them.
+    /// Pairs of a parent and its child, by their `sequence`, if the log states them.
     pub(crate) dependencies: Option<Vec<(u64, u64)>>,
     /// By type: the time of a test suite that lies outside its tests.
     pub(crate) setup_s: Vec<f64>,
-    /// The cores that the tool says it had, like `memory_bytes`.
+    /// The cores that the tool says were available. `memory_bytes` is the same for memory.
     pub(crate) cores: Option<u32>,
     pub(crate) memory_bytes: Option<f64>,
     /// Whether the log itself shows a cap on how many tasks run at once.
     pub(crate) is_capped: bool,
     /// How many tasks had not started when the log was taken.
     pub(crate) pending: u64,
-    /// How many tasks the numbering shows to have no row.
+    /// How many task numbers have no row.
     pub(crate) missing: u64,
     /// Whether `gridsched.map` wrote it.
     pub(crate) is_adaptive: bool,
-    /// What only its tool's own file reads.
+    /// Data that only the module of this log's tool uses.
     details: Details,
-    /// What was taken and assumed, without the log's name.
+    /// Notes on how the log was read and what was assumed, without the log's name.
     remarks: Vec<String>,
     /// Each reason for leaving rows out, and how many it applied to.
     left_out: Vec<(String, usize)>,
-    /// A cell that should say how its run ended, and does not.
+    /// The error for a cell in a column of outcomes that could not be understood.
     pub(crate) unclear_outcome: Option<Diagnostic>,
     /// Why its numbers may be no run times at all.
     pub(crate) doubt: Option<Diagnostic>,
@@ -194,7 +194,7 @@ pub(crate) struct Log {
 pub(crate) fn check_room(source: &Source, line_bytes: usize) -> Result<(), Diagnostic> {
     let text = source.text().as_bytes();
     let lines = text.iter().filter(|&&byte| byte == b'\n').count();
-    // Cells are kept once more, each with its place, in buffers that grow by doubling.
+    // The table copies each cell and stores its position, in buffers that grow by doubling.
     let bytes = lines as f64 * line_bytes as f64 + 4.0 * text.len() as f64;
     if memory::fits(bytes) {
         return Ok(());
@@ -240,7 +240,7 @@ impl Log {
         Ok(log)
     }
 
-    /// The name of a type, which tasks that have none share.
+    /// The name of a type. Untyped tasks are called "tasks".
     pub(crate) fn type_name(&self, kind: usize) -> &str {
         self.types.list.get(kind).map_or("tasks", String::as_str)
     }

@@ -8,9 +8,9 @@ use crate::base::formats::table::Table;
 /// What a column's cells mean.
 #[derive(Clone, Copy, PartialEq)]
 enum Meaning {
-    /// Yes is success, and no is this.
+    /// True means success, and false means this outcome.
     Success(Outcome),
-    /// Yes is this, and no is success.
+    /// True means this outcome, and false means success.
     Trouble(Outcome),
     /// Empty, or what went wrong.
     ErrorText,
@@ -172,7 +172,8 @@ pub(super) fn read(
         if meaning == Meaning::HttpCode {
             log.remark(format!("`{heading}` is read as HTTP codes: from 400 up, a request failed"));
         }
-        // An unknown word beside `done` is no success, and one beside only `failed` is.
+        // An unknown word counts as unsuccessful if the column also has a word for success, such as
+        // `done`. Otherwise it counts as a success.
         let names_success = read.contains(&Some(Outcome::Succeeded));
         let unclear = if names_success { Outcome::Stopped } else { Outcome::Succeeded };
         for ((outcome, _), read) in outcomes.iter_mut().zip(read) {

@@ -213,7 +213,7 @@ fn spans(
     rows.kept.iter().map(time).collect()
 }
 
-/// Why a column that was taken for want of another may hold no run times.
+/// A warning if the column, which was only a fallback, may not hold run times.
 fn doubt(rows: &Rows, column: usize) -> Option<Diagnostic> {
     let heading = rows.table.headings().nth(column)?;
     let cells = || rows.kept.iter().map(|&row| rows.table.cell(row, column));
@@ -259,7 +259,7 @@ fn stated_unit(
     Ok(heading.or(tool.unit()).or(is_jmeter.then_some(MILLISECONDS)))
 }
 
-/// The unit in which a column's numbers add up to the times from start to end.
+/// The unit in which a column's numbers match the differences of the start and end times.
 fn unit_from_spans(
     table: &Table,
     column: usize,

@@ -22,7 +22,7 @@ use crate::world::{Record, Span};
 /// A task saves no more often than this, however short the interval.
 const MAX_SAVES: f64 = 1000.0;
 
-/// Every sound result has this digest.
+/// The digest of every correct result.
 const SOUND: u64 = 0;
 
 /// What has been done for one task.
@@ -49,7 +49,7 @@ enum Phase {
     Writing,
     /// Making no progress until the timeout.
     Crawling,
-    /// It has left its cores.
+    /// It has released its cores.
     Exited,
 }
 
@@ -68,7 +68,7 @@ pub(super) struct Job {
     seconds: f64,
     /// When it stopped waiting.
     started: Option<f64>,
-    /// From then until it left its cores.
+    /// From its start until it released its cores.
     ran: Range<f64>,
     phase: Phase,
     ticket: Option<Ticket>,
@@ -76,7 +76,8 @@ pub(super) struct Job {
     /// The fraction done before this phase, and the fraction at which the attempt ends.
     done: f64,
     goal: f64,
-    /// The fraction at which it last saved or was restored, the work since, and that stretch's number.
+    /// The fraction done at its last checkpoint or restore. The next fields are the work since
+    /// then, and the id of that period of computing.
     saved_to: f64,
     unsaved_work: f64,
     stretch: u64,
@@ -299,7 +300,8 @@ impl Run<'_> {
         self.jobs.insert(attempt, job);
     }
 
-    /// The state of an attempt that is computing nonsense is of no use to the next.
+    /// Takes a checkpoint. One from an attempt with a response or Byzantine fault is useless, and
+    /// is not kept.
     fn save(&mut self, job: &mut Job) {
         let (attempt, fraction) = (job.attempt, job.done);
         let saved = self.task(attempt.execution, attempt.task).saved;
@@ -330,7 +332,7 @@ impl Run<'_> {
         }
     }
 
-    /// The attempt has done all that it was going to.
+    /// Ends an attempt that has reached its goal: the task's end, or the point of its fault.
     fn conclude(&mut self, mut job: Box<Job>) {
         self.exit(&mut job);
         let Some((fault, faults)) = job.fault.zip(self.conditions.faults) else {
@@ -414,7 +416,7 @@ impl Run<'_> {
         self.mark_wasted(job.stretch, is_error);
     }
 
-    /// What was done for a task will not be used after all.
+    /// Marks a task's work so far as wasted.
     pub(super) fn discard(&mut self, execution: u32, task: u32, is_error: bool) {
         let execution = &mut self.executions[execution as usize];
         execution.tasks[task as usize] = TaskWork::default();
@@ -423,8 +425,8 @@ impl Run<'_> {
         }
     }
 
-    /// The amount is left out: waste is all work less the work that was used, as copies may share
-    /// a checkpoint.
+    /// Marks a period of computing as wasted, without an amount. Copies may share a checkpoint, so
+    /// waste is computed at the end, as all work less the work that was used.
     fn mark_wasted(&mut self, stretch: u64, is_error: bool) {
         if !is_error {
             self.world.record(Record::Cancelled(stretch));
@@ -432,7 +434,8 @@ impl Run<'_> {
         self.world.record(Record::Wasted { attempt: Some(stretch), work: 0.0 });
     }
 
-    /// Books the phase that ends now, with `left` of the engine's work undone.
+    /// Records the phase that ends now. `left` is the work that the simulation engine had yet to do
+    /// for it.
     fn record_phase(&mut self, job: &mut Job, left: f64) {
         let time_s = std::mem::replace(&mut job.since, self.world.now())..self.world.now();
         let (activity, seconds) = match job.phase {
@@ -475,7 +478,7 @@ impl Run<'_> {
     }
 }
 
-/// Tells apart all attempts of all executions, for their random streams.
+/// A key for an attempt's random streams, unique over all executions.
 fn stream_key(Attempt { execution, task, number }: Attempt) -> u64 {
     u64::from(task) << 32 | u64::from(execution) << 24 | u64::from(number)
 }

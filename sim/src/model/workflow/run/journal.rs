@@ -10,7 +10,8 @@ use crate::base::trace::{Change, Decision, Fact, TaskGraph};
 pub(super) struct Journal {
     graph: TaskGraph,
     bottom_levels: Vec<f64>,
-    /// By task: whether no attempt has followed its last decision, which a newer one may replace.
+    /// By task: whether its latest decision has led to no attempt yet, so that a newer decision may
+    /// replace it.
     is_provisional: Vec<bool>,
     is_rescheduled: Vec<bool>,
 }

@@ -43,7 +43,7 @@ const WORK: Measure = Measure(3);
 const CHARTED: [TaskState; 4] =
     [TaskState::Submitted, TaskState::Running, TaskState::Finished, TaskState::Error];
 
-/// What a run meets, which the coordinator may know only in part.
+/// The true conditions of a run, which the coordinator may know only in part.
 #[derive(Clone, Copy)]
 pub(super) struct Conditions<'a> {
     pub(super) platform: &'a Platform,
@@ -58,7 +58,8 @@ pub(super) struct Conditions<'a> {
     pub(super) noise: f64,
     pub(super) faults: Option<&'a Faults>,
     pub(super) checkpoint: Option<Checkpoint>,
-    /// By host, whether it is used, unless all are. The coordinator takes the others to be down.
+    /// By host, whether the policy may use it; none means all. The coordinator is told that the
+    /// others are down.
     pub(super) group: Option<&'a [bool]>,
 }
 
@@ -90,17 +91,17 @@ enum Happening {
     Settled,
 }
 
-/// What is known of one copy of the workflow beside what its coordinator knows.
+/// The simulator's own state for one redundant execution, which the coordinator does not see.
 #[derive(Default)]
 struct Execution {
     tasks: Vec<TaskWork>,
-    /// In a trace, by task: the stretches of its used work.
+    /// In a trace, by task: the ids of the periods of computing whose work was used.
     used_stretches: FxHashMap<u32, Vec<u64>>,
     /// Pairs of a task and a processor that it always fails on.
     incompatible: BTreeSet<(u32, u32)>,
     /// How many of its attempts are heading for an error.
     failing: u32,
-    /// When the service of which processor was expired.
+    /// Each period in which a processor's service was expired.
     suspensions: Vec<(u32, Range<f64>)>,
     /// Kept only for a trace.
     journal: Option<Journal>,
@@ -120,8 +121,8 @@ struct Run<'a> {
     transfers: FxHashMap<Transfer, (Ticket, f64)>,
     /// The timer for the coordinator, and its time.
     alarm: Option<(f64, Ticket)>,
-    /// Whether the coordinator hears of all that happens at one instant before it decides, as a
-    /// batch system does; and whether a timer is set for the end of the instant.
+    /// Whether the coordinator gets all events of an instant before it decides, as in a batch
+    /// system. The next field says whether the timer for the end of this instant is set.
     settles: bool,
     is_settling: bool,
     bill: Bill,
@@ -133,7 +134,7 @@ struct Run<'a> {
     /// How many stretches of computing have been numbered.
     stretches: u64,
     route: Vec<LinkId>,
-    /// Where data had to go and could not, which ends the run.
+    /// A transfer that had no route, which ends the run.
     gap: Option<Gap>,
 }
 
@@ -269,7 +270,7 @@ impl<'a> Simulation<'a> for Run<'a> {
             }
             return;
         }
-        // Not every step is an event for the coordinator, which must still know the time.
+        // Some steps give the coordinator no event, but it must still be told the time.
         if self.coordinator.wake_at().is_none_or(|time| time > self.world.now()) {
             self.tell(Event::Wake);
         }
@@ -321,7 +322,7 @@ impl Run<'_> {
         }
     }
 
-    /// Sends from one host to another, and over one `more` link.
+    /// Sends from one host to another, and through the extra link `more` if there is one.
     fn send(
         &mut self,
         [from, to]: [HostId; 2],

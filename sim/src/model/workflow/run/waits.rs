@@ -14,7 +14,8 @@ pub(in crate::model::workflow) struct Waits {
     pub(in crate::model::workflow) bounded_slowdown: f64,
 }
 
-/// How many times its run time a job took with its wait; at least 1.
+/// (wait + run time) / run time, where a run counts as at least `SHORTEST_S`. The result is at
+/// least 1.
 pub(crate) fn bounded_slowdown(wait_s: f64, run_s: f64) -> f64 {
     ((wait_s + run_s) / run_s.max(SHORTEST_S)).max(1.0)
 }

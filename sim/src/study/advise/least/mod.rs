@@ -60,7 +60,7 @@ pub struct Tried {
     pub runs: usize,
     /// The mean time of a run, if all finished.
     pub mean_s: Option<f64>,
-    /// All nodes for that time.
+    /// The number of nodes times that time, in hours.
     pub node_hours: Option<f64>,
     /// The node-hours at the price given, or else the mean cost at the clusters' prices.
     pub cost: Option<f64>,
@@ -218,7 +218,7 @@ impl Goal {
         Ok(nearest.expect("there is a trial"))
     }
 
-    /// What a run must do, to follow its subject in a sentence.
+    /// The goal as a verb phrase, such as "is done within 2 h".
     fn describe(&self, metric: &str) -> String {
         let verb = if metric == WAIT_HEADLINE { "has a mean wait" } else { "is done" };
         format!("{verb} within {}", time(self.deadline_s))

@@ -73,7 +73,8 @@ pub(super) fn add(
     Ok(())
 }
 
-/// Makes `alternative` the proposal's remedy, together with any new requests that it had.
+/// Makes `alternative` the proposal's remedy, and keeps any changes of requests from the earlier
+/// remedy.
 fn extend(proposal: &mut Proposal, mut alternative: Alternative) -> &mut Remedy {
     let earlier = proposal.best.take();
     if let Some(earlier) = earlier.as_ref().map(|it| &it.alternative) {
@@ -128,13 +129,14 @@ fn pack(
         return Ok(Some((size, alternative)).filter(|it| it.1.gain > Some(WORTHWHILE)));
     }
     let size = if case.account.lead == Part::Dispatch {
-        // A few rounds of jobs keep the slots even, and leave little to start.
+        // A few jobs for each slot balance the load, and still need few dispatches.
         let most_size = times_s.len() / (ROUNDS * case.record.peak().unwrap_or(1) as usize);
         sizes.iter().copied().rfind(|&size| size <= most_size)
     } else {
         let mut waits_s: Vec<_> = run.jobs.iter().map(|job| job.start_s - job.begin_s()).collect();
         waits_s.sort_unstable_by(f64::total_cmp);
-        // The longest of n waits that are drawn from the recorded ones is expected near n / (n + 1).
+        // The longest of n waits drawn from the recorded ones is expected near their n / (n + 1)
+        // quantile.
         let guess_s = |size: usize| {
             let jobs_s = jobs_s(size, times_s);
             waits_s[waits_s.len() * jobs_s.len() / (jobs_s.len() + 1)] + most(jobs_s)

@@ -18,7 +18,7 @@ pub(super) fn trials(
     proposal: &Proposal,
 ) -> Result<Vec<Trial>, Diagnostic> {
     let best = proposal.best.as_ref();
-    // The text to paste is for the recorded size.
+    // Leave out the text to paste, which holds only for the recorded size.
     let named = |it: &Alternative| Alternative {
         policy: it.policy.clone(),
         params: it.params.clone(),
@@ -98,7 +98,7 @@ pub(super) fn trials(
     })
 }
 
-/// Adds to the last sentence, which is on the deadline, how far the log bears it out.
+/// Appends a caveat to the sentence on the deadline, if the log does not fully support it.
 pub(in crate::study::advise) fn qualify_deadline(question: &Question, advice: &mut Advice) {
     let (Some(studied), Some(sentence)) = (&advice.studied, advice.sentences.last_mut()) else {
         return;

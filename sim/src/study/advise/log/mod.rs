@@ -65,7 +65,7 @@ struct Remedy {
     model: Option<(Model, Vec<f64>)>,
 }
 
-/// What the remedies for one style of run come to.
+/// The result of trying the remedies for one style of run.
 #[derive(Default)]
 struct Proposal {
     recorded: Alternative,
@@ -190,7 +190,7 @@ pub(super) fn study(
 /// What other runs of the same job show.
 #[derive(Default)]
 struct Comparison {
-    /// How far the wall times of repeated runs lie apart, as a share of the first.
+    /// The spread of the wall times of repeated runs, as a share of the first run's.
     spread: f64,
     slowdown: Option<Slowdown>,
     sentences: Vec<String>,

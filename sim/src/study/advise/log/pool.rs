@@ -16,8 +16,8 @@ use crate::study::statistics::{count, most, percent, time};
 
 /// The most workers that are suggested when the log does not show how many there are.
 const MOST_SUGGESTED: u32 = 8;
-/// The share of the cost of starting a job that a batch still pays for each command, in reading and
-/// quoting it: what is expected, and at most.
+/// The share of a job's start-up cost that each command in a batch still pays, for reading and
+/// quoting it: the expected value, and the worst.
 const BATCH_RESIDUE: [f64; 2] = [0.1, 0.3];
 /// A shell starts within this long.
 const MOST_SHELL_START_S: f64 = 0.01;
@@ -42,12 +42,12 @@ enum Setting {
 struct Pool<'c> {
     case: &'c Case<'c>,
     workers: &'c Workers,
-    /// With no tasks yet.
+    /// The model of the workers, with no tasks yet.
     model: Model,
     /// The entries that a new run would have, in the order of the input, and their times at speed 1.
     entries: Vec<usize>,
     times_s: Vec<f64>,
-    /// Places among those.
+    /// Indices into `entries`, longest task first.
     longest_first: Vec<usize>,
     /// The mean size of a recorded chunk.
     size: f64,
@@ -202,7 +202,7 @@ fn measured_per_task(case: &Case, size: f64) -> Option<f64> {
     })
 }
 
-/// The first of those that are about as good as any.
+/// The first, and so simplest, of the settings that are about as good as the best.
 fn simplest(screened: &[(Setting, f64)]) -> Option<(Setting, f64)> {
     let least_s = screened.iter().map(|it| it.1).fold(f64::INFINITY, f64::min);
     screened.iter().copied().find(|it| it.1 <= least_s * (1.0 + WORTHWHILE))
@@ -226,8 +226,9 @@ pub(super) fn propose(case: &Case) -> Result<Proposal, Diagnostic> {
         return Ok(proposal);
     }
 
-    // The share of a dispatch's cost that a larger chunk still pays for each task: what is expected,
-    // and at most. Single tasks cannot show whether a gap was for the dispatch or for their data.
+    // The share of a dispatch's cost that a larger chunk still pays for each task: the expected
+    // value, and the worst. A log of single tasks cannot tell a fixed cost from the cost of moving
+    // their data.
     let known = if has(Lever::Batches) {
         Some(BATCH_RESIDUE)
     } else {
@@ -235,7 +236,7 @@ pub(super) fn propose(case: &Case) -> Result<Proposal, Diagnostic> {
     };
     let [per_task, most_per_task] = known.unwrap_or([1.0; 2]);
     let is_dear = case.account.is_notable(|part| part == Part::Dispatch);
-    // A delay is there for a reason, which batches would get around.
+    // Batches would bypass `--delay`, which the user set on purpose.
     let may_chunk = (has(Lever::Batches) || has(Lever::Chunks))
         && run.is_dated
         && pool.workers.delay_s.is_none()
@@ -269,10 +270,11 @@ pub(super) fn propose(case: &Case) -> Result<Proposal, Diagnostic> {
         let remedy = pool.remedy(setting, |policy, words| {
             case.promised(policy, words, Baseline::Replayed(&before), &after, &doubts)
         });
-        // On other days too, as the order of the recorded times may be luck.
+        // Require a gain on the noisy days too, since the recorded times may favour a setting by
+        // luck.
         let usual = gain(before.0.iter().sum(), after.0.iter().sum())
             .min(gain(before.recorded_s(), after.recorded_s()));
-        // The map knows no task's time, so only by luck would it beat single tasks that cost little.
+        // `gridsched.map` knows no task's time, so it beats cheap single dispatches only by luck.
         let has_reason = setting != Setting::AdaptiveMap || pool.size > 1.0;
         tried.push((setting, (usual > WORTHWHILE && has_reason).then_some(1.0 - usual), remedy));
     }
@@ -322,8 +324,8 @@ pub(super) fn propose(case: &Case) -> Result<Proposal, Diagnostic> {
 }
 
 impl Pool<'_> {
-    /// The gain of a chunk size if it saves least, and most. Where each task is a process, its time
-    /// includes a shell's start, which a batch pays once.
+    /// The gain of a chunk size in the worst case and in the best. Where each task is a process,
+    /// its time includes a shell's start-up, which a batch pays only once.
     fn doubts(
         &self,
         setting: Setting,
@@ -342,8 +344,8 @@ impl Pool<'_> {
     }
 }
 
-/// Says what larger chunks would gain if the gaps are paid by the chunk. Where the gaps are too short
-/// to be much else, it advises them, with no promise.
+/// Says what larger chunks would gain if each gap is a fixed cost per chunk. If the gaps are too
+/// short to be anything else, advises larger chunks without promising a gain.
 fn suggest_larger_chunks(
     pool: &Pool,
     chunks: &[Setting],

@@ -81,7 +81,8 @@ pub(super) fn add(
     };
     let plain = case.days(times_s, |times_s| model.schedule(times_s).makespan_s)?;
     let after = case.days(times_s, |times_s| model.schedule_by(times_s, &choose).makespan_s)?;
-    // It breaks ties by name, which the log's order need not follow.
+    // The rule breaks ties by name, which may differ from the log's order, so try the reverse order
+    // too.
     let reversed = |now_s, free, running: &[(u32, f64)], ready: &[u32]| {
         choose(now_s, free, running, &Vec::from_iter(ready.iter().rev().copied()))
     };

@@ -108,7 +108,8 @@ fn requests(case: &Case) -> Vec<Option<Request>> {
             || need.lacks_time
             || (0..2).any(|it| freed[kind][it] > LEAST_FREED * held[it]);
         let time_s = need.time_s.filter(|_| need.lacks_time || has(Lever::TimeLimit));
-        // Slurm's requests are those of a script, and other tools' need the name of a type.
+        // Slurm's requests go in the job script. Other tools select them by type, so they need its
+        // name.
         let is_named = kind < run.log.types.list.len() || has(Lever::TimeLimit);
         (has(Lever::Requests) && is_named && (is_worthwhile || is_queued && time_s.is_some())).then(
             || Request {
@@ -128,12 +129,13 @@ struct Resized<'c> {
     model: Model,
     /// By job: how many times as long it takes, as expected and at worst.
     factors: Vec<[f64; 2]>,
-    /// Whether tasks that were killed would now go on, for who knows how long.
+    /// Whether tasks that were killed would now run to their end, which takes an unknown time.
     lets_tasks_finish: bool,
 }
 
-/// How many times as long a task takes on `cores`, if it used `used` of `had`. Its use is expected
-/// to be even. At worst it is all `had` for a part of the time, and one core for the rest.
+/// The slowdown of a task on `cores`, if it used `used` of `had` cores: expected, and at worst. The
+/// first assumes even use. The second assumes all `had` cores for part of the time, and one for the
+/// rest.
 fn slowing(had: f64, used: f64, cores: f64) -> [f64; 2] {
     let even = (used.min(had) / cores).max(1.0);
     let parallel = if had > cores { ((used - 1.0) / (had - 1.0)).clamp(0.0, 1.0) } else { 0.0 };
@@ -197,7 +199,8 @@ impl<'c> Resized<'c> {
         let worst = Model { graph: graph(Certainty::Possible), ..self.model.clone() };
         let least = gain(before_s, self.makespan_s(&worst, times_s, true));
 
-        // Hosts may be larger than was seen, as far as the recorded run would not have differed.
+        // The hosts may be larger than their observed peak, by any amount too small to have changed
+        // the recorded run.
         let is_open = waits.capacity.bound == Bound::Hosts && !waits.capacity.is_stated;
         let cores = most(run.jobs.iter().map(|job| f64::from(job.cores))) - 1.0;
         let memory_bytes = 0.99 * most(run.jobs.iter().map(|job| job.memory_bytes));

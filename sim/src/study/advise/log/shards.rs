@@ -97,7 +97,7 @@ impl<'r> Suite<'r> {
         suite
     }
 
-    /// How many groups are around `group`.
+    /// How many groups enclose `group`.
     fn depth(&self, group: usize) -> Option<usize> {
         self.tests[self.groups[group].tests[0]].1.iter().position(|&other| other == group)
     }
@@ -199,7 +199,7 @@ impl<'r> Suite<'r> {
                 shard.1.extend(tests);
             }
         }
-        // Times are not negative, so their bits sort as they do.
+        // Times are not negative, so their bit patterns sort in numeric order.
         let mut lightest: BinaryHeap<_> =
             shards.iter().zip(0..).map(|(it, place)| Reverse((it.0.to_bits(), place))).collect();
         for (piece_s, tests) in pieces {
@@ -213,7 +213,7 @@ impl<'r> Suite<'r> {
         Ok(shards.into_iter().map(|shard| shard.1).filter(|tests| !tests.is_empty()).collect())
     }
 
-    /// A shard's tests, each whole group of them by its own name.
+    /// The names that select a shard's tests. A group that is wholly in the shard is named once.
     fn names(&self, tests: &[usize]) -> Vec<String> {
         let mut counts = HashMap::<usize, usize>::new();
         tests
@@ -257,7 +257,8 @@ pub(super) fn propose(case: &Case, shards: Option<u32>) -> Result<Proposal, Diag
     let fixtures_s = &suite.times_s[suite.tests.len()..];
     let costliest =
         (0..fixtures_s.len()).rev().max_by(|&a, &b| fixtures_s[a].total_cmp(&fixtures_s[b]));
-    // What the costliest fixture takes beyond the usual may be the session's, which every shard pays.
+    // The costliest fixture's excess over the median may be a session fixture, which every shard
+    // would pay.
     let worst_s = costliest.map_or(after.recorded_s(), |own| {
         let is_peer = |&group: &usize| group != own && suite.depth(group) == suite.depth(own);
         let session_s = fixtures_s[own]

@@ -7,7 +7,7 @@ use crate::study::advise::{Advice, Alternative, WORTHWHILE};
 use crate::study::run::Style;
 use crate::study::statistics::{percent, quoted, short, time};
 
-/// A range that reaches this gain leaves it open whether time is saved.
+/// If the range of the gain reaches this, the verdict does not rule out a saving.
 const OPEN: f64 = 0.15;
 
 pub(super) fn advice(case: &Case, proposal: Proposal) -> Advice {

@@ -159,9 +159,9 @@ pub(crate) fn scenario_of_map(model: &Model, costs: &Costs, times_s: &[f64]) -> 
     setting.written(costs, "tasks.csv", times_table(times_s.iter().copied()))
 }
 
-/// How a scenario's tasks go out.
+/// How a scenario dispatches its tasks.
 struct Setting<'s> {
-    /// That of the log.
+    /// The name of the log.
     name: &'s str,
     chunking: Chunking,
     is_map: bool,

@@ -57,7 +57,7 @@ impl Format {
         self.tool().title()
     }
 
-    /// What would make the tool log all that a replay needs. It follows "log it with".
+    /// How to make the tool log all that a replay needs, as words to follow "log it with".
     pub(crate) fn fuller_log(self) -> &'static str {
         self.tool().fuller_log()
     }
@@ -92,12 +92,12 @@ pub(super) trait Tool {
         None
     }
 
-    /// The unit of its bare numbers. A tool that has one names its column of run times too.
+    /// The unit of its bare numbers. A tool that has one also fixes the column of run times.
     fn unit(&self) -> Option<Unit> {
         None
     }
 
-    /// Corrects the columns that any table would be taken to have.
+    /// Overrides the columns that were guessed from the headings.
     fn choose_columns(&self, _table: &Table, _headings: &Headings, _columns: &mut Columns) {}
 
     /// Leaves out the rows that stand for no task.
@@ -120,7 +120,8 @@ pub(super) trait Tool {
         format!("{size} tasks in each job")
     }
 
-    /// What may be the cause of a cap of so many tasks at once. It follows "that is".
+    /// The tool's settings that could cause a cap of `cap` tasks at once, as words to follow "that
+    /// is".
     fn cap_words(&self, _log: &Log, _cap: u32) -> String {
         "a cap that the scheduler sets".to_owned()
     }

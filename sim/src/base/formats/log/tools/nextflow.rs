@@ -100,7 +100,7 @@ impl Tool for Nextflow {
         for request in &change.requests {
             _ = writeln!(text, "    withName: '{}' {{", selector(&request.kind));
             text.extend(request.cores.map(|cores| format!("        cpus = {cores}\n")));
-            // An attempt that is killed and retried gets more.
+            // A task that is killed for its memory gets more on each retry.
             text.extend(request.memory_bytes.map(binary_size).map(|(size, unit)| {
                 format!("        memory = {{ {size}.{unit}B * task.attempt }}\n")
             }));
@@ -116,8 +116,9 @@ impl Tool for Nextflow {
     }
 }
 
-/// Fills in the start and the hold from whichever dates the trace has. Says whether its submission
-/// was on another clock: the engine dates that, and a cluster may date the rest.
+/// Fills in the start time and `held_s` from whichever dates the trace has. Returns whether the
+/// submission time is from a different clock: the engine records that one, and a cluster may record
+/// the rest.
 fn settle_dates(entry: &mut Entry, end_s: Option<f64>, since_submit_s: Option<f64>) -> bool {
     let due_s = entry.submit_s.zip(since_submit_s).map(|(submit_s, since_s)| submit_s + since_s);
     let has_two_clocks =

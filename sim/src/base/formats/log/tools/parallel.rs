@@ -19,16 +19,16 @@ const BATCH: &str =
 
 pub(super) struct Parallel;
 
-/// What the logged commands are good for.
+/// Whether and how the logged commands can be run again.
 #[derive(Debug, Clone)]
 pub(in crate::base::formats::log) struct Commands {
-    /// Under `--pipe`, each read a block of the input, which the log does not hold.
+    /// Under `--pipe`, each command read a block of standard input, which the log does not hold.
     are_piped: bool,
-    /// Whether they are all the jobs of one run.
+    /// Whether the log has every job of one run.
     are_all: bool,
     /// Why no shell command can take them from the file.
     obstacle: Option<&'static str>,
-    /// It logs a newline in a command as a null.
+    /// Whether a command has a newline, which GNU parallel logs as a NUL byte.
     has_newlines: bool,
 }
 

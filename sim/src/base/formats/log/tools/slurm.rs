@@ -32,8 +32,8 @@ impl Tool for Slurm {
          AllocCPUS,NTasks,TotalCPU,ReqMem,MaxRSS,Timelimit`"
     }
 
-    /// `job_id` and `elapsed` could head anyone's table, so it takes Slurm's exact spelling, or most
-    /// of its usual columns.
+    /// Any table could have `job_id` and `elapsed`, so require Slurm's exact spelling, or most of
+    /// its usual columns.
     fn writes(&self, headings: &[&str]) -> bool {
         let own = ["JobID", "JobIDRaw", "JobName", "ElapsedRaw", "AllocCPUS", "NCPUS", "NodeList"];
         let is_own = |heading: &&str| own.iter().any(|name| heading.eq_ignore_ascii_case(name));
@@ -161,7 +161,7 @@ impl Tool for Slurm {
     }
 }
 
-/// The memory that jobs had, if they lose cores. Slurm may have given it to them by the core.
+/// The memory to request explicitly when cores are cut, since Slurm may have allocated it per core.
 fn memory_to_keep(log: &Log, request: &Request) -> Option<f64> {
     request.cores?;
     let name = |entry: &Entry| log.type_name(entry.kind.map_or(usize::MAX, |kind| kind as usize));
@@ -220,7 +220,8 @@ fn steps(table: &Table, columns: &Columns) -> Vec<bool> {
     (0..table.len()).map(is_step).collect()
 }
 
-/// A job's script runs beside its steps, so its peak is taken as the two largest together.
+/// Takes a job's memory peak as the sum of its two largest steps, since the batch script runs
+/// alongside the others.
 fn add_peak_of_steps<'c>(entry: &mut Entry, peaks: impl Iterator<Item = &'c str>) {
     let peaks = peaks.filter_map(|cell| cells::memory(cell, 1.0, 1));
     let (largest, next) =

@@ -144,7 +144,7 @@ pub(in crate::base::formats::log) fn add_benchmark(
     Ok(())
 }
 
-/// Gives the jobs of a run's log what a folder of `benchmarks` says that they used.
+/// Adds the usage measured in `benchmarks` to the jobs of a run's log.
 pub(crate) fn add_usage(log: &mut Log, benchmarks: &Log) {
     let Details::Snakemake(paths) = &log.details else { return };
     let by_path: HashMap<_, _> = benchmarks.entries.iter().map(|it| (&*it.task, it)).collect();
@@ -179,7 +179,7 @@ fn stamp_s(line: &str) -> Option<f64> {
     Some(Offset::UTC.to_timestamp(date).ok()?.as_second() as f64)
 }
 
-/// What the lines on one attempt say.
+/// The lines of the log about one attempt, parsed.
 #[derive(Default)]
 struct Block<'t> {
     rule: &'t str,
@@ -191,7 +191,7 @@ struct Block<'t> {
     inputs: Vec<&'t str>,
     outputs: Vec<&'t str>,
     restarts: u32,
-    /// Places among the log's times.
+    /// Indices into the log's list of timestamps.
     start: usize,
     end: Option<(usize, Outcome)>,
 }
@@ -278,7 +278,7 @@ fn blocks<'t>(text: &'t str, log: &mut Log) -> (Vec<Block<'t>>, Vec<Option<f64>>
             }
             _ if now.is_none() => {}
             (Some(("rule" | "localrule" | "checkpoint" | "localcheckpoint", rule)), _) => {
-                // It prints no `threads` of 1.
+                // Snakemake omits `threads` when it is 1.
                 blocks.push(Block { threads: Some(1), ..begin(rule) });
                 within = Within::Job;
             }
@@ -308,7 +308,7 @@ pub(in crate::base::formats::log) fn read_run_log(text: &str, log: &mut Log) {
     let rows = Vec::from_iter(0..times.len());
     daylight::undo_changes([&mut Vec::new(), &mut times, &mut Vec::new()], &rows, None, log);
     let time_s = |place: usize| times[place].unwrap_or(0.0);
-    // Ids begin again with each run, and an attempt that is repeated keeps its own.
+    // Job ids restart with each run, and a retry keeps its job's id.
     let job = |block: &Block| u64::from(block.restarts) << 32 | block.id.unwrap_or(0) & 0xffff_ffff;
     let last_times: HashMap<_, _> =
         blocks.iter().map(|it| (it.restarts, it.end.map_or(it.start, |end| end.0))).collect();
