@@ -49,8 +49,8 @@ impl Node {
         Self { work, failure_rate: 0.0, repair_rate: 1.0, starts_up: true, restarts: false }
     }
 
-    /// The law `1 - exp(-a θ t)` of section 5.1, slowed by the [availability](Self::availability)
-    /// `a`. It has the mean of [`memoryless`](Self::memoryless), but too thin a far tail.
+    /// The law `1 - exp(-a θ t)` of section 5.1, where `a` is the fraction of the time that the
+    /// node is up. It has the mean of [`memoryless`](Self::memoryless), but too thin a far tail.
     ///
     /// # Errors
     /// `OutOfRange` if the rate is.
