@@ -28,13 +28,24 @@ test("Papers lists each claim with the command's verdict and numbers", async (t)
   await user.click("Papers");
   await user.page.getByRole("combobox", { name: "Paper" }).selectOption({ index: 2 });
   await user.page.getByText("gridsched reproduce replication").waitFor();
-  const listed = await user.page.locator(".claims li").allInnerTexts();
-  const expected = json(["reproduce", "replication"]).claims.map(
-    (it) =>
-      `${it.verdict} ${it.claim} Paper ${it.paper_value} Ours ${it.our_value} ` +
-      `Check ${it.criterion}: ${it.passed} of ${it.checks}`,
+  const items = user.page.locator(".claims li");
+  const listed = (await items.allInnerTexts()).map((text) => flat(text).toLowerCase());
+  const { claims } = json(["reproduce", "replication"]);
+  assert.equal(listed.length, claims.length);
+  for (const [at, it] of claims.entries()) {
+    const opening = [it.verdict, it.depends_on.join(", "), it.claim, ...it.turns].join(" ");
+    const expected =
+      `${opening} Source ${it.source} Paper ${it.paper_value} Ours ${it.our_value} ` +
+      `Check ${it.criterion}: ${it.passed} of ${it.checks} Chosen ${it.chosen[0].name}`;
+    assert.ok(listed[at].startsWith(flat(expected).toLowerCase()), listed[at]);
+  }
+  const open = claims.findIndex(({ verdict }) => verdict === "depends on");
+  const trials = items.nth(open).locator("details");
+  await trials.locator("summary").click();
+  assert.deepEqual(
+    await trials.locator("p").allInnerTexts(),
+    claims[open].trials.map((it) => `With ${it.setting}, it ${it.verdict}: ${it.our_value}`),
   );
-  assert.deepEqual(listed.map(flat), expected);
 });
 
 const replication = (workload) => `version = 1

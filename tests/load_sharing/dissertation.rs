@@ -61,6 +61,44 @@ fn ratios_are_near_those_of_an_independent_prototype() {
     }
 }
 
+/// The chunks of CRSS on four clusters: for each cluster, its series of times and stages.
+fn crss_stages(name: &str, overrides: &[&str]) -> Vec<gridsched::Series> {
+    let text = gridsched::presets().find(|preset| preset.name == name).unwrap().text;
+    let scenario = load_text(text, &[&["policies=crss"], overrides].concat()).unwrap();
+    scenario.trace(0).unwrap().charts.swap_remove(1).series
+}
+
+#[test]
+fn figure_6_6_a_very_slow_cluster_falls_far_behind_under_crss() {
+    // Its 16 nodes take 64 s for a task. At 1/256 of all speed, no increasing stage (at most 2731
+    // tasks) gives it more than 16, so each takes it 64 s.
+    let clusters = crss_stages("tiny-cluster", &[]);
+    for stage in 1..=5 {
+        assert_eq!(clusters[3].y[stage], stage as f64 + 1.0);
+        assert_close(clusters[3].x[stage], 64.0 * stage as f64, 0.01);
+    }
+    // The others need 8196 / 63.75 = 129 s for the increasing stages, and 64, 32, 16 and 8 s for the
+    // next four. With a fifth more for transfers and idle nodes they are in stage 11 by 300 s, while
+    // the slow cluster enters stage 6 at 320 s.
+    for other in &clusters[..3] {
+        let reached = other.x.iter().zip(&other.y).take_while(|(time, _)| **time <= 320.0).last();
+        assert!(*reached.unwrap().1 >= 11.0, "{reached:?}");
+    }
+}
+
+#[test]
+fn figure_6_5_a_small_cluster_is_overrated_by_its_first_chunk() {
+    // One task runs on one node, so every cluster first shows a rate near 1, whatever its size. The
+    // cluster of one node thus gets a quarter of stage 2, 547 / 4 = 137 tasks, which take it 137 s.
+    // The latency in its rate, and the others' next reports, move that by a few percent.
+    let sizes = [21, 21, 21, 1].into_iter().enumerate();
+    let sizes: Vec<_> = sizes.map(|(at, n)| format!("platform.clusters.{at}.nodes={n}")).collect();
+    let clusters =
+        crss_stages("small-cluster", &sizes.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_close(clusters[3].x[2] - clusters[3].x[1], 137.0, 0.05);
+    assert!(*clusters[3].y.last().unwrap() <= 6.0, "it ends in the increasing phase");
+}
+
 #[test]
 fn figure_6_13_crss_sw_ignores_the_gap() {
     let [slight, great] =

@@ -3,12 +3,14 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Failure, io};
 use crate::base::chart;
 use crate::base::diagnostic::suggest;
-use crate::study::reproduce::{Claim, Figure, Lab, PAPERS, Paper, Verdict};
+use crate::study::reproduce::Verdict::{Calibrated, DependsOn, DoesNotHold, Holds, HoldsInPart};
+use crate::study::reproduce::{Claim, Figure, Lab, PAPERS, Paper};
 use crate::{Chart, Diagnostic};
 
 /// Rerun the papers' experiments, draw their figures and judge their claims
@@ -85,18 +87,22 @@ fn find(name: &str) -> Result<&'static [Paper], Diagnostic> {
     })
 }
 
+/// Many experiments are a single run, so the papers are rerun side by side to use all cores.
 fn rerun(papers: &[Paper]) -> Findings {
-    let bar = io::progress_bar("{spinner} {msg}: {pos} runs, {elapsed}", 0);
+    let bar = io::progress_bar("{spinner} {pos} runs, {elapsed}", 0);
     let after_run = || bar.inc(1);
-    let mut findings = Findings { version: 1, claims: vec![], figures: vec![] };
-    for each in papers {
+    let rerun_one = |each: &Paper| -> (Vec<_>, Vec<_>) {
         let (lab, paper) = (Lab::new(&after_run), each.name);
-        bar.set_message(paper);
-        findings.claims.extend(each.claims(&lab).into_iter().map(|claim| Judged { paper, claim }));
+        let claims = each.claims(&lab).into_iter().map(|claim| Judged { paper, claim });
         let draw = |figure: Figure| Drawn { paper, chart: figure.chart(&lab), figure };
-        findings.figures.extend(each.figures().into_iter().map(draw));
+        (claims.collect(), each.figures().into_iter().map(draw).collect())
+    };
+    let (claims, figures): (Vec<_>, Vec<_>) = papers.par_iter().map(rerun_one).unzip();
+    Findings {
+        version: 1,
+        claims: claims.into_iter().flatten().collect(),
+        figures: figures.into_iter().flatten().collect(),
     }
-    findings
 }
 
 fn list(papers: &[Paper], claims: &[Judged]) -> String {
@@ -104,22 +110,46 @@ fn list(papers: &[Paper], claims: &[Judged]) -> String {
     for paper in papers {
         _ = writeln!(text, "{}: {}\n", paper.name, paper.title);
         for Judged { claim, .. } in claims.iter().filter(|judged| judged.paper == paper.name) {
-            let Claim { claim, paper_value, our_value, criterion, checks, passed, verdict } = claim;
-            _ = writeln!(
-                text,
-                "  {verdict:13}  {claim}\n{:10}paper  {paper_value}\n{0:11}ours  {our_value}\n\
-                 {0:10}check  {criterion}: {passed} of {checks}\n",
-                "",
-            );
+            _ = writeln!(text, "  {}", claim.claim);
+            for (label, value) in rows(claim) {
+                _ = writeln!(text, "{label:>11}  {value}");
+            }
+            text.push('\n');
         }
     }
     let count = |verdict| claims.iter().filter(|judged| judged.claim.verdict == verdict).count();
-    let verdicts =
-        [Verdict::Holds, Verdict::HoldsInPart, Verdict::Calibrated, Verdict::DoesNotHold];
-    let [all, some, fitted, none] = verdicts.map(count);
+    let [all, some, open, fitted, none] =
+        [Holds, HoldsInPart, DependsOn, Calibrated, DoesNotHold].map(count);
     let total = claims.len();
     text + &format!(
-        "{total} claims. Hold: {all}. In part: {some}. Calibrated: {fitted}. Do not hold: {none}.\n\
-         To beat another, or be lower, a result must be 1% lower and beyond the noise of its runs.\n"
+        "{total} claims. Hold: {all}. In part: {some}. Depend on what the paper leaves open: {open}. \
+         Calibrated: {fitted}. Do not hold: {none}.\n\
+         To beat another, or be lower, a result must be 1% lower and beyond the noise of its runs.\n\
+         `ours` is for the first of each chosen value. --json has the numbers of every trial.\n"
     )
+}
+
+/// The labelled lines below a claim.
+fn rows(claim: &Claim) -> Vec<(&'static str, String)> {
+    let Claim { verdict, criterion, passed, checks, .. } = claim;
+    let verdict = format!("{verdict} {}", claim.depends_on.join(", "));
+    let mut rows = vec![("verdict", verdict.trim_end().to_owned())];
+    rows.extend(claim.turns.iter().map(|turn| ("", turn.clone())));
+    let trials = match claim.trials.len() {
+        1 => String::new(),
+        count => format!(", in {count} trials"),
+    };
+    rows.extend([
+        ("source", claim.source.to_owned()),
+        ("paper", claim.paper_value.clone()),
+        ("ours", claim.our_value.clone()),
+        ("check", format!("{criterion}: {passed} of {checks}{trials}")),
+    ]);
+    let chosen = claim.chosen.iter().map(|it| format!("{} = {}", it.name, it.values.join(", ")));
+    rows.extend([
+        ("chosen", chosen.collect::<Vec<_>>().join("; ")),
+        ("note", claim.note.to_owned()),
+    ]);
+    rows.retain(|(_, value)| !value.is_empty());
+    rows
 }

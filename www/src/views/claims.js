@@ -7,42 +7,72 @@ import { command, headline, waiting } from "./parts.js";
 
 /** @import { Claim } from "../../pkg/gridsched.js" */
 
-/** Each verdict as said of several claims. @type {Record<string, string>} */
-const OF_SEVERAL = {
-  holds: "hold",
-  "holds in part": "hold in part",
-  calibrated: "are calibrated",
-  "does not hold": "do not hold",
+/** Each verdict as said of one claim, and of several. @type {Record<string, [string, string]>} */
+const COUNTED = {
+  holds: ["holds", "hold"],
+  "holds in part": ["holds in part", "hold in part"],
+  "depends on": ["depends on what it leaves open", "depend on what it leaves open"],
+  calibrated: ["is calibrated", "are calibrated"],
+  "does not hold": ["does not hold", "do not hold"],
 };
 const HELP =
   "A claim holds if all its checks pass, and in part if half do. " +
+  "Where the paper gives no value, we chose a range and made a trial of each. " +
+  "Our numbers are for the first of each range. " +
   "Calibrated means that the model was fitted to those numbers, so they are no evidence.";
 
-/** Kept while the page lives, by paper. @type {Map<string, Claim[]>} */
+/** The claims of each paper, cached until the page closes. @type {Map<string, Claim[]>} */
 const judged = new Map();
 
 /** @param {Claim[]} claims */
 function tally(claims) {
-  const parts = Object.entries(OF_SEVERAL).flatMap(([verdict, several]) => {
+  const parts = Object.entries(COUNTED).flatMap(([verdict, [one, several]]) => {
     const { length } = claims.filter((claim) => claim.verdict === verdict);
-    const one = verdict === "calibrated" ? "is calibrated" : verdict;
     return length ? `${length} ${length === 1 ? one : several}` : [];
   });
   return `Of its ${claims.length} claims, ${new Intl.ListFormat("en-GB").format(parts)}.`;
 }
 
+/** @param {Claim["trials"]} trials */
+function trialList(trials) {
+  const items = trials.map(({ setting, verdict, our_value, passed, checks }) => {
+    const outcome = verdict === "depends on" ? `holds in ${passed} of ${checks} cases` : verdict;
+    return html("p", {}, `With ${setting}, it `, html("b", {}, outcome), `: ${our_value}`);
+  });
+  return html("details", {}, html("summary", {}, `All ${trials.length} trials`), ...items);
+}
+
 /** @param {Claim} claim */
-function entry({ claim, verdict, paper_value, our_value, criterion, passed, checks }) {
+function entry(claim) {
+  const { verdict, trials } = claim;
+  const chosen = claim.chosen.map(({ name, values }) => `${name} = ${values.join(", ")}`);
   const evidence = [
-    ["Paper", paper_value],
-    ["Ours", our_value],
-    ["Check", `${criterion}: ${passed} of ${checks}`],
-  ].flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
+    ["Source", claim.source],
+    ["Paper", claim.paper_value],
+    ["Ours", claim.our_value],
+    ["Check", `${claim.criterion}: ${claim.passed} of ${claim.checks}`],
+    ["Chosen", chosen.join("; ")],
+    ["Note", claim.note],
+  ]
+    .filter(([, value]) => value)
+    .flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
   return html(
     "li",
     {},
-    html("span", { class: "verdict", "data-verdict": verdict }, verdict),
-    html("div", {}, html("b", {}, claim), html("dl", {}, ...evidence)),
+    html(
+      "div",
+      { class: "ruling" },
+      html("span", { class: "verdict", "data-verdict": verdict }, verdict),
+      claim.depends_on.join(", "),
+    ),
+    html(
+      "div",
+      {},
+      html("b", {}, claim.claim),
+      ...claim.turns.map((turn) => html("p", { class: "turn" }, turn)),
+      html("dl", {}, ...evidence),
+      ...(trials.length > 1 ? [trialList(trials)] : []),
+    ),
   );
 }
 
@@ -56,7 +86,7 @@ async function judge(paper, signal) {
 }
 
 /**
- * An element that fills once the claims are judged.
+ * An element that is filled in once the claims are judged.
  * @param {string} paper
  * @param {AbortSignal} signal
  */

@@ -1,4 +1,4 @@
-// The papers' claims and figures, computed here and now. Each point opens its scenario.
+// The papers' claims and figures, computed in the browser. Each point of a figure opens its scenario.
 
 import { editScenario } from "../../pkg/gridsched.js";
 import { dialog, showDialog } from "../dialogs.js";
@@ -19,7 +19,7 @@ import { curves } from "./curves.js";
 /** @typedef {ReturnType<import("../sim/calls.js").Calls["papers"]>[number]} Paper */
 /** @typedef {Paper["figures"][number]} Figure */
 
-/** Kept while the page lives, by paper and figure. @type {Map<string, Chart & { note: string }>} */
+/** Charts by paper and figure, cached until the page closes. @type {Map<string, Chart & { note: string }>} */
 const computed = new Map();
 
 /** @param {Figure} figure @param {Project} project @param {Pool} pool */

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::Chosen;
+
 /// A statement of a paper, and how it fared.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -11,12 +13,42 @@ use serde::{Serialize, Serializer};
 pub struct Claim {
     /// What the paper says.
     pub claim: String,
+    /// The section, figure or slide that says it.
+    pub source: &'static str,
     /// The paper's numbers, or its words where it gives none.
     pub paper_value: String,
-    /// The numbers of our runs.
+    /// The numbers of our runs with the first value of each choice, under each reading of the text.
     pub our_value: String,
     /// What each check asks.
     pub criterion: String,
+    /// How many checks were made, in all trials.
+    pub checks: usize,
+    /// How many of them passed.
+    pub passed: usize,
+    /// The verdict of all trials if they agree, and otherwise [`Verdict::DependsOn`].
+    #[cfg_attr(feature = "typescript", tsify(type = "string"))]
+    pub verdict: Verdict,
+    /// The values that the paper does not give.
+    pub chosen: Vec<Chosen>,
+    /// The names of the choices that change the verdict.
+    pub depends_on: Vec<&'static str>,
+    /// Where the verdict changes: a sentence for each reading, or none if the trials agree.
+    pub turns: Vec<String>,
+    /// What limits the test, such as a part of our model that may be at fault. It may be empty.
+    pub note: &'static str,
+    /// The result under each setting of the chosen values.
+    pub trials: Vec<Trial>,
+}
+
+/// A claim's test under one setting of the chosen values.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct Trial {
+    /// The reading of the text, and each value that is not the first of its choice.
+    pub setting: String,
+    /// The numbers of our runs.
+    pub our_value: String,
     /// How many checks were made.
     pub checks: usize,
     /// How many of them passed.
@@ -26,7 +58,7 @@ pub struct Claim {
     pub verdict: Verdict,
 }
 
-/// What follows from the share of a claim's checks that passed.
+/// What the checks say of a claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -38,41 +70,8 @@ pub enum Verdict {
     DoesNotHold,
     /// At least half passed, but the model was fitted to these numbers, so they are no evidence.
     Calibrated,
-}
-
-impl Claim {
-    /// Judges `claim` by `checks`, one for each case in which `criterion` was tried.
-    pub(super) fn new(
-        claim: impl Into<String>,
-        [paper_value, our_value]: [&str; 2],
-        criterion: impl Into<String>,
-        checks: impl IntoIterator<Item = bool>,
-    ) -> Self {
-        let checks: Vec<_> = checks.into_iter().collect();
-        let passed = checks.iter().filter(|&&passed| passed).count();
-        let verdict = match passed {
-            _ if passed == 0 || 2 * passed < checks.len() => Verdict::DoesNotHold,
-            _ if passed < checks.len() => Verdict::HoldsInPart,
-            _ => Verdict::Holds,
-        };
-        Self {
-            claim: claim.into(),
-            paper_value: paper_value.to_owned(),
-            our_value: our_value.to_owned(),
-            criterion: criterion.into(),
-            checks: checks.len(),
-            passed,
-            verdict,
-        }
-    }
-
-    /// Marks a claim that the model was fitted to: it can fail, but never hold.
-    pub(super) fn calibrated(self) -> Self {
-        match self.verdict {
-            Verdict::DoesNotHold => self,
-            _ => Self { verdict: Verdict::Calibrated, ..self },
-        }
-    }
+    /// The result changes with something that the paper does not give.
+    DependsOn,
 }
 
 impl fmt::Display for Verdict {
@@ -82,6 +81,7 @@ impl fmt::Display for Verdict {
             Self::HoldsInPart => "holds in part",
             Self::DoesNotHold => "does not hold",
             Self::Calibrated => "calibrated",
+            Self::DependsOn => "depends on",
         })
     }
 }
@@ -89,26 +89,5 @@ impl fmt::Display for Verdict {
 impl Serialize for Verdict {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_str(self)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_verdict_follows_from_the_checks() {
-        let verdict = |checks: &[bool]| Claim::new("", [""; 2], "", checks.to_vec()).verdict;
-        assert_eq!(verdict(&[true, true]), Verdict::Holds);
-        assert_eq!(verdict(&[false, true]), Verdict::HoldsInPart);
-        assert_eq!(verdict(&[false, true, false]), Verdict::DoesNotHold);
-        assert_eq!(verdict(&[false]), Verdict::DoesNotHold);
-        assert_eq!(verdict(&[]), Verdict::DoesNotHold);
-    }
-
-    #[test]
-    fn a_calibration_can_fail_but_not_hold() {
-        let verdict = |check| Claim::new("", [""; 2], "", [check]).calibrated().verdict;
-        assert_eq!([true, false].map(verdict), [Verdict::Calibrated, Verdict::DoesNotHold]);
     }
 }

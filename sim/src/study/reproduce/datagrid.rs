@@ -1,15 +1,35 @@
 //! The data grid slides. Their charts are lost, which leaves the queueing figures and the conclusions.
 
-use super::numbers::{below, least, list, near, scaled};
-use super::reading::beats;
+use super::choice::{Choice, MARGIN, Setting};
+use super::judge::{Evidence, Statement};
+use super::measurement::{Measurement, beats, means};
+use super::numbers::list;
 use super::{Claim, Figure, Lab};
 
 const HOURS: f64 = 1.0 / 3600.0;
-const POLICIES: [&str; 5] =
-    ["greedy", "owner-computes", "loadbound-read", "loadbound-write", "loadbound-replication"];
+const ACCESS: [&str; 2] = ["random", "time-local"];
+const T0_SPEEDS: [f64; 3] = [0.4, 0.5, 0.6];
+
+/// The slides' specified performance, as a fraction of T0's speed.
+const BOUND: Choice<f64> =
+    Choice::range("overload bound", &[("0.4", 0.4), ("0.25", 0.25), ("0.6", 0.6)]);
+const PERIOD: Choice<&str> = Choice::range("replication period", &[("1 h", "1h"), ("1 day", "1d")]);
+/// With each T0, these span the slides' centres of 0.5 to 1.8 MSI95.
+const CENTRE: Choice<f64> = Choice::range(
+    "centre's speed",
+    &[("1.25 T0", 1.25), ("1.5 T0", 1.5), ("2 T0", 2.0), ("3 T0", 3.0)],
+);
+
+/// The overrides for the three tiers, whose speeds are in the proportion 20 to 10 to 1.
+fn tier_speeds(t0_speed: f64) -> Vec<String> {
+    let tiers = [1.0, 2.0, 20.0].into_iter().enumerate();
+    tiers.map(|(at, divisor)| format!("grid.sites.{at}.speed={}", t0_speed / divisor)).collect()
+}
 
 fn centre() -> Figure {
-    Figure::new("central", "One centre, over 200 years", "datagrid-central")
+    Figure::new("central", "One centre, over ten runs of a year", "datagrid-central")
+        .set("jobs.duration=1y")
+        .set("runs=10")
         .plot("response_s")
         .against("speed (MSI95)", [0.5, 0.6, 1.0, 1.8], |speed| {
             vec![format!("grid.sites.0.speed={speed}")]
@@ -18,7 +38,7 @@ fn centre() -> Figure {
 
 fn tiers(name: &str, title: &str, metric: &'static str) -> Figure {
     let figure = Figure::new(name, title, "datagrid").plot(metric);
-    figure.against("access", ["random", "time-local"], |law| vec![format!("jobs.access={law}")])
+    figure.against("access", ACCESS, |law| vec![format!("jobs.access={law}")])
 }
 
 fn responses() -> Figure {
@@ -28,10 +48,8 @@ fn responses() -> Figure {
 fn rivals() -> Figure {
     let preset = "datagrid-central-vs-tiered";
     let figure = Figure::new("central-vs-tiered", "Tiers against one centre", preset);
-    figure.plot("response_s").against("speed of T0 (MSI95)", [0.4, 0.5, 0.6], |speed| {
-        let tiers = [1.0, 2.0, 20.0].into_iter().enumerate();
-        let speeds = tiers.map(|(at, part)| format!("grid.sites.{at}.speed={}", speed / part));
-        speeds.chain(["policies.0.label=tiers".into()]).collect()
+    figure.plot("response_s").against("speed of T0 (MSI95)", T0_SPEEDS, |&speed| {
+        [tier_speeds(speed), vec!["policies.0.label=tiers".into()]].concat()
     })
 }
 
@@ -40,51 +58,87 @@ pub(super) fn figures() -> Vec<Figure> {
 }
 
 pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    let hours = |figure: &Figure, label| scaled(&lab.curve(figure, label), HOURS);
-    let simulated = hours(&centre(), "owner-computes");
-    let formula = hours(&centre().plot("formula_s"), "owner-computes");
-    let by_policy = POLICIES.map(|label| hours(&responses(), label));
-    let [random, local] = [0, 1].map(|law| by_policy.each_ref().map(|curve| curve[law]));
-    let [_, owner, .., background] = &by_policy;
-    let [tiered, like_t0, like_all] =
-        ["tiers", "centre of 0.6", "centre of 1.9"].map(|label| hours(&rivals(), label));
-    let by_name = format!("{} h for {}", list(&random, 2), POLICIES.join(", "));
-    let against_centres = format!(
-        "{} h, against {:.1} h; a centre of 1.9 takes {:.1} h",
-        list(&tiered, 1),
-        like_t0[0],
-        like_all[0]
-    );
+    [queueing(lab), conclusions(lab)].concat()
+}
+
+fn queueing(lab: &Lab) -> Vec<Claim> {
+    // Only the formula is read, so the run is short. It is NaN for a saturated centre.
+    let formula_h = |speed: f64| {
+        let set = [format!("grid.sites.0.speed={speed}"), "jobs.duration=30d".into()];
+        lab.measure("datagrid-central", &set, "'owner-computes'", "formula_s").mean() * HOURS
+    };
+    let source = "slide \"Simulation Settings: Environment\"";
+    let conventions = "The slide gives no formula. Its digits come out with processor sharing, \
+                       30-day months and no disk time, which we chose for that reason.";
     vec![
-        Claim::new(
-            "By queueing theory, a centre of 0.5 to 1.8 MSI95 answers in 38.575 to 1.337 hours",
-            ["38.575, 1.337", &list(&[formula[0], formula[3]], 3)],
-            "equal to the last printed digit",
-            [(formula[0] - 38.575).abs() < 5e-4, (formula[3] - 1.337).abs() < 5e-4],
+        Statement::new(
+            "By queueing theory, centres of 0.5 and 1.8 MSI95 respond in 38.575 and 1.337 hours",
+            source,
+            "38.575, 1.337 h",
+        )
+        .note(conventions)
+        .judge("equal to the last printed digit", |_| {
+            let ours = [0.5, 1.8].map(formula_h);
+            let checks =
+                ours.iter().zip([38.575, 1.337]).map(|(ours, it)| (ours - it).abs() < 5e-4);
+            Evidence::new(format!("{} h", list(&ours, 3)), checks)
+        }),
+        Statement::new(
+            "By queueing theory, a centre below 0.453318 MSI95 saturates",
+            source,
+            "0.453318",
+        )
+        .note(conventions)
+        .judge(
+            "the formula has no mean response at 0.453317, and has one at 0.453318",
+            |_| {
+                let [below, at] = [0.453_317, 0.453_318].map(formula_h);
+                let state = |hours: f64| if hours.is_finite() { "stable" } else { "saturated" };
+                Evidence::new(
+                    format!("{}, then {}", state(below), state(at)),
+                    [below.is_nan(), at.is_finite()],
+                )
+            },
         ),
-        Claim::new(
-            "The simulated centre follows that formula",
-            [&format!("{} h", list(&formula[2..], 3)), &format!("{} h", list(&simulated[2..], 3))],
-            "within 3% at speeds 1 and 1.8; nearer saturation, 1,200 years are too few to tell",
-            [2, 3].map(|at| near(simulated[at], formula[at], 0.03)),
-        ),
-        Claim::new(
-            "Background replication makes OwnerComputes effective",
-            ["effective", &format!("from {} h to {} h", list(owner, 1), list(background, 1))],
-            "at least 2.5 times as fast, with random and with time-local access",
-            below(&scaled(background, 2.5), owner),
-        ),
-        Claim::new(
-            "It is the best of the five combinations",
-            ["the one recommended", &by_name],
-            "at least 5% faster than each other, with random and with time-local access",
-            [random, local].map(|hours| hours[4] < 0.95 * least(&hours[..4])),
-        ),
-        Claim::new(
-            "Tiers beat a centre, while each site is no larger than it",
-            ["tiers faster", &against_centres],
-            "a lower response than a centre of 0.6, with a T0 of 0.4, 0.5 and 0.6",
-            beats(&lab.readings(&rivals(), "tiers"), &lab.readings(&rivals(), "centre of 0.6")),
-        ),
+    ]
+}
+
+fn response(lab: &Lab, policy: &str, access: &str, t0_speed: f64) -> Measurement {
+    let mut set = tier_speeds(t0_speed);
+    set.push(format!("jobs.access={access}"));
+    lab.measure("datagrid", &set, policy, "response_s")
+}
+
+fn background(setting: &Setting) -> String {
+    let (bound, period) = (setting.get(&BOUND), setting.get(&PERIOD));
+    format!("{{ name = 'loadbound-replication', bound = {bound}, period = '{period}' }}")
+}
+
+fn conclusions(lab: &Lab) -> Vec<Claim> {
+    let hours = |responses: &[Measurement]| format!("{} h", list(&means(responses, HOURS), 1));
+    let source = "slide \"Conclusions\"";
+    vec![
+        Statement::new("On tiers, OwnerComputes with background replication is effective", source, "\"effective\"")
+            .note("The slides do not call it the best. Our figure of the tiered grid shows all five policies.")
+            .judge("OwnerComputes alone is slower by more than the margin, with random and with time-local access", |setting| {
+                let [with, without] = [&background(setting), "'owner-computes'"]
+                    .map(|policy| ACCESS.map(|access| response(lab, policy, access, 0.5)));
+                let margin = setting.get(&MARGIN);
+                Evidence::new(
+                    format!("{}, against {}", hours(&with), hours(&without)),
+                    without.iter().zip(&with).map(|(without, with)| without.exceeds(with, margin)),
+                )
+            }),
+        Statement::new("Tiers outperform a centre that is larger than any of their sites", source, "no numbers")
+            .note("The chart that showed which centres is lost. The tiers have 3.8 times the speed of T0 in all.")
+            .judge("with background replication, a lower response at a T0 of 0.4, 0.5 and 0.6", |setting| {
+                let tiers = T0_SPEEDS.map(|speed| response(lab, &background(setting), "time-local", speed));
+                let centres = T0_SPEEDS.map(|speed| {
+                    let central = speed * setting.get(&CENTRE);
+                    let policy = format!("{{ name = 'owner-computes', central = {central} }}");
+                    response(lab, &policy, "time-local", speed)
+                });
+                Evidence::new(format!("{}, against {}", hours(&tiers), hours(&centres)), beats(&tiers, &centres))
+            }),
     ]
 }

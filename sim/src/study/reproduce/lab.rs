@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Figure;
-use super::reading::{Reading, means};
+use super::measurement::Measurement;
 use crate::{NoFiles, Report, Scenario, Source, presets};
 
 /// Makes the runs that figures and claims ask for.
@@ -35,15 +35,16 @@ impl<'p> Lab<'p> {
         Rc::clone(self.reports.borrow_mut().entry(key).or_insert_with(run))
     }
 
-    /// What a figure plots for the policy labelled `label`, point by point.
-    pub(super) fn curve(&self, figure: &Figure, label: &str) -> Vec<f64> {
-        means(&self.readings(figure, label), 1.0)
-    }
-
-    /// The runs behind that curve.
-    pub(super) fn readings(&self, figure: &Figure, label: &str) -> Vec<Reading> {
-        let metric = figure.metric.expect("the figure plots a metric");
-        self.points(figure).iter().map(|report| Reading::new(report, label, metric)).collect()
+    /// One metric of one policy, on a preset with overrides. `policy` is its entry in `policies`.
+    pub(super) fn measure(
+        &self,
+        preset: &str,
+        set: &[String],
+        policy: &str,
+        metric: &str,
+    ) -> Measurement {
+        let set = [set, &[format!("policies=[{policy}]")]].concat();
+        Measurement::new(&self.run(preset, &set).results[0], metric)
     }
 
     /// The report of each point of a figure.

@@ -1,13 +1,16 @@
 //! The papers' experiments, rerun from the presets: their figures, and verdicts on their claims.
 //! Each paper is a file here, with the functions `figures` and `claims`, and a row of `papers!`.
 
+mod choice;
 mod claim;
 mod figure;
+mod judge;
 mod lab;
+mod measurement;
 mod numbers;
-mod reading;
 
-pub use claim::{Claim, Verdict};
+pub use choice::Chosen;
+pub use claim::{Claim, Trial, Verdict};
 pub use figure::{Figure, Point};
 pub use lab::Lab;
 use serde::Serialize;
@@ -24,7 +27,7 @@ pub struct Paper {
     pub title: &'static str,
 }
 
-/// Functions and not a table of pointers, so that a program that judges no claim holds none.
+/// Dispatches by name and not through function pointers, so the linker can drop unused claims.
 macro_rules! papers {
     ($($file:ident: $name:literal, $kind:literal, $title:literal;)*) => {
         /// All papers.

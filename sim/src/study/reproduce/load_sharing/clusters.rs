@@ -1,241 +1,176 @@
-//! Chapter 6: four clusters, of which the last is slow or small, and misjudged.
+//! Sections 6.1 to 6.3: a weak and overrated cluster, probing, and stage warping.
 
-use super::ratio;
-use crate::study::reproduce::numbers::{below, greatest, is_below, least, list, near, span};
-use crate::study::reproduce::reading::beats;
+use super::Policy::{self, Awfss, Crss, CrssSw, HeteroCrss};
+use super::grid::{Grid, Layout, SPEED_AXIS, TINY_SPEED, versus};
+use super::{STAGES, ratio_figure};
+use crate::Series;
+use crate::study::reproduce::choice::{Setting, TOLERANCE};
+use crate::study::reproduce::judge::{Evidence, Statement};
+use crate::study::reproduce::measurement::{beats, means};
+use crate::study::reproduce::numbers::{greatest, least, list, near, span};
 use crate::study::reproduce::{Claim, Figure, Lab};
 
-const PATTERNS: [&str; 4] = ["uniform", "increasing", "decreasing", "random"];
-const POLICIES: [&str; 3] = ["awfss", "crss", "crss-sw"];
-const ODD_SPEED: &str = "speed of the odd cluster, of 64 in all";
-
-/// The dissertation leaves open whether the odd cluster has slower nodes or fewer.
-#[derive(Clone, Copy)]
-enum Odd {
-    Slow,
-    Small,
-}
-
-impl Odd {
-    const BOTH: [Self; 2] = [Self::Slow, Self::Small];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Slow => "slow",
-            Self::Small => "small",
-        }
-    }
-
-    fn with_speed(self, odd: f64) -> Vec<String> {
-        let rest = 64.0 - odd;
-        let third = |extra: f64| ((rest + extra) / 3.0).floor();
-        let clusters = match self {
-            Self::Slow => [rest / 3.0, rest / 3.0, rest / 3.0, odd].map(|sum| (16.0, sum / 16.0)),
-            Self::Small => [third(2.0), third(1.0), third(0.0), odd].map(|nodes| (nodes, 1.0)),
-        };
-        let keys = |(at, (nodes, speed))| {
-            [format!("nodes={nodes}"), format!("speed={speed}")]
-                .map(|key| format!("platform.clusters.{at}.{key}"))
-        };
-        clusters.into_iter().enumerate().flat_map(keys).collect()
-    }
-}
-
-fn over_gaps(name: &str, title: &str, preset: &'static str) -> Figure {
-    let gaps = [0.0, 0.3, 0.5, 1.0];
-    ratio(name, title, preset).against("estimation gap", gaps, |gap| vec![format!("gaps.d={gap}")])
-}
-
-fn overrated() -> Figure {
-    over_gaps("6.2", "A slow cluster is overrated", "overrated-cluster")
-}
-
-fn tiny() -> Figure {
-    let figure = ratio("6.4", "A very slow cluster, with and without probing", "tiny-cluster");
-    figure.against(ODD_SPEED, [0.25, 0.5, 1.0, 2.0, 4.0], |&odd| Odd::Slow.with_speed(odd))
-}
-
-fn equal() -> Figure {
-    over_gaps("6.13", "One of four equal clusters is overrated", "equal-clusters")
-}
-
-fn few_tasks() -> Figure {
-    let counts = [512, 1024, 2048, 4096, 8192, 16384];
-    let figure = ratio("6.15", "The number of tasks", "few-tasks");
-    figure.against("tasks", counts, |tasks| vec![format!("workload.tasks={tasks}")])
-}
-
-fn pattern(name: &str) -> Vec<String> {
-    let runs = if name == "random" { 20 } else { 1 };
-    vec![format!("workload.pattern={name}"), format!("runs={runs}")]
-}
-
-fn patterns(name: &str, gap: f64) -> Figure {
-    ratio(name, &format!("Four equal clusters, with a gap of {gap}"), "equal-clusters")
-        .set(format!("gaps.d={gap}"))
-        .against("pattern", PATTERNS, |name| pattern(name))
-}
-
-/// Figures 6.18 to 6.21, by position in `PATTERNS`.
-fn shares(position: usize, odd: Odd) -> Figure {
-    let (work, kind) = (PATTERNS[position], odd.name());
-    let title = format!("A {kind} cluster, on {work} work");
-    let figure = ratio(&format!("6.{}-{kind}", 18 + position), &title, "load-sharing");
-    let figure = pattern(work).into_iter().fold(figure, Figure::set);
-    figure.against(ODD_SPEED, [1.0, 2.0, 4.0, 8.0, 16.0], |&speed| odd.with_speed(speed))
-}
+const GAPS: [f64; 4] = [0.0, 0.3, 0.5, 1.0];
+/// A cluster is far behind if it trails by more stages than this.
+const CLOSE_STAGES: f64 = 2.0;
 
 pub(super) fn figures() -> Vec<Figure> {
-    let by_share = (0..PATTERNS.len()).flat_map(|at| Odd::BOTH.map(|odd| shares(at, odd)));
-    let rest = [patterns("6.16", 0.0), patterns("6.17", 0.3)];
-    [overrated(), tiny(), equal(), few_tasks()].into_iter().chain(rest).chain(by_share).collect()
+    let over_gaps = |name, title, preset| {
+        let figure = ratio_figure(name, title, preset);
+        figure.against("estimation gap", GAPS, |gap| vec![format!("gaps.d={gap}")])
+    };
+    let tiny = ratio_figure("6.4", "A very slow cluster, with and without probing", "tiny-cluster");
+    vec![
+        over_gaps("6.2", "A slow cluster is overrated", "overrated-cluster"),
+        tiny.against(SPEED_AXIS, [0.25, 0.5, 1.0, 2.0, 4.0], |&it| Layout::Slow.with_speed(it)),
+        over_gaps("6.13", "One of four equal clusters is overrated", "equal-clusters"),
+    ]
 }
 
 pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [misjudged(lab), vec![lagging()], by_pattern(lab), by_share(lab)].concat()
+    [heterogeneity(lab), lagging(), warping(lab)].concat()
 }
 
-fn curves(lab: &Lab, figure: &Figure) -> [Vec<f64>; 3] {
-    POLICIES.map(|label| lab.curve(figure, label))
+fn tiny(setting: &Setting) -> Grid {
+    Grid { speed: setting.get(&TINY_SPEED), ..Grid::TABLE }
 }
 
-fn spans([awfss, crss, warping]: &[Vec<f64>; 3]) -> String {
-    format!("AWFSS {}, CRSS {}, CRSS-SW {}", span(awfss, 2), span(crss, 2), span(warping, 2))
-}
-
-fn misjudged(lab: &Lab) -> Vec<Claim> {
-    let [by_gap, ..] = curves(lab, &overrated());
-    let [awfss, crss, probing] = ["awfss", "crss", "hetero-crss"].map(|it| lab.curve(&tiny(), it));
-    let [_, plain, warping] = curves(lab, &equal());
-    let few = curves(lab, &few_tasks()).map(|curve| curve[0]);
-    let versus = |a: &[f64], b: &[f64]| format!("{}, against {}", list(a, 2), list(b, 2));
+fn heterogeneity(lab: &Lab) -> Vec<Claim> {
+    let beats_crss = |setting: &Setting, policy| {
+        let ratios = [policy, Crss].map(|policy| tiny(setting).ratio(lab, setting, policy));
+        Evidence::new(versus(&ratios), [ratios[0].beats(&ratios[1])])
+    };
     vec![
-        Claim::new(
-            "Overrating a cluster hurts AWFSS (6.2)",
-            ["rising", &list(&by_gap, 2)],
-            "higher at each gap of 0, 0.3, 0.5 and 1",
-            below(&by_gap, &by_gap[1..]),
-        ),
-        Claim::new(
-            "AWFSS beats CRSS when one cluster is very slow (6.3)",
-            ["AWFSS lower", &versus(&awfss[..3], &crss[..3])],
-            "a lower ratio, at shares of 1/256, 1/128 and 1/64",
-            below(&awfss[..3], &crss),
-        ),
-        Claim::new(
-            "Probing cures that (6.4)",
-            ["Hetero-CRSS lower", &versus(&probing[..3], &crss[..3])],
-            "Hetero-CRSS beats CRSS at the same shares",
-            below(&probing[..3], &crss),
-        ),
-        Claim::new(
-            "On equal clusters, CRSS-SW edges out CRSS whatever the gap (6.13)",
-            ["CRSS-SW lower", &format!("{}, against {}", span(&warping, 3), span(&plain, 3))],
-            "ahead at each gap, by however little",
-            warping.iter().zip(&plain).map(|(warping, plain)| warping < plain),
-        ),
-        Claim::new(
-            "With few tasks CRSS-SW matches AWFSS, while CRSS falls behind (6.15)",
-            ["CRSS highest", &format!("AWFSS, CRSS and CRSS-SW: {}", list(&few, 2))],
-            "at 512 tasks, CRSS-SW is within 5% of AWFSS; it beats CRSS",
-            [few[2] <= 1.05 * few[0], is_below(few[2], few[1])],
-        ),
+        Statement::new(
+            "Overrating a cluster slows AWFSS",
+            "section 6.1.2, figure 6.2",
+            "no numbers",
+        )
+        .judge("gap 0 beats each of 0.3, 0.5 and 1", |setting| {
+            let ratios = GAPS.map(|gap| Grid { gap, ..Grid::TABLE }.ratio(lab, setting, Awfss));
+            let checks = ratios[1..].iter().map(|it| ratios[0].beats(it));
+            Evidence::new(list(&means(&ratios, 1.0), 2), checks)
+        }),
+        Statement::new(
+            "AWFSS beats CRSS when the overrated cluster has a very small share of the speed",
+            "section 6.1.2, figure 6.3",
+            "no numbers",
+        )
+        .judge("AWFSS has the lower ratio", |setting| beats_crss(setting, Awfss)),
+        Statement::new(
+            "Hetero-CRSS improves on CRSS when one cluster has a very small share of the speed",
+            "section 6.2.2, figure 6.4",
+            "no numbers",
+        )
+        .judge("Hetero-CRSS has the lower ratio", |setting| beats_crss(setting, HeteroCrss)),
     ]
 }
 
-fn lagging() -> Claim {
-    let scenario = Lab::scenario("lagging-stages", &[format!("policies={POLICIES:?}")]);
-    let lags = [0, 1, 2].map(|policy| {
-        let trace = scenario.trace(policy).expect("there are three");
-        let (slow, others) = trace.charts[1].series.split_last().expect("there are four clusters");
-        let requests = others.iter().flat_map(|other| other.x.iter().zip(&other.y));
-        let front = |now: f64| {
-            let earlier = requests.clone().filter(|&(&at, _)| at <= now);
-            earlier.map(|(_, &stage)| stage).fold(f64::NEG_INFINITY, f64::max)
-        };
-        // NaN, and so no pass, if the slow cluster was given nothing.
-        let lags = slow.x.iter().zip(&slow.y).map(|(&now, stage)| (front(now) - stage).max(0.0));
-        lags.fold(f64::NAN, f64::max)
-    });
-    Claim::new(
-        "A slow cluster lags in its stages under AWFSS and CRSS, but not CRSS-SW (6.5 to 6.11)",
-        ["a lag, a lag, none", &format!("{} stages", list(&lags, 0))],
-        "it is given a stage over 2 behind the front under the first two, and never under the third",
-        [lags[0] > 2.0, lags[1] > 2.0, lags[2] <= 2.0],
-    )
+/// The highest stage that any of `clusters` had reached by `now`.
+fn front(clusters: &[Series], now: f64) -> f64 {
+    let chunks = clusters.iter().flat_map(|cluster| cluster.x.iter().zip(&cluster.y));
+    chunks.filter(|&(&at, _)| at <= now).map(|(_, &stage)| stage).fold(f64::NEG_INFINITY, f64::max)
 }
 
-fn by_pattern(lab: &Lab) -> Vec<Claim> {
-    let [awfss, _, warping] = curves(lab, &patterns("6.16", 0.0));
-    let gapped = patterns("6.17", 0.3);
-    let [misled, _, unmoved] = curves(lab, &gapped);
-    let versus = |a: &[f64], b: &[f64]| format!("{}, against {}", list(a, 3), list(b, 3));
+/// The last stage of the weak cluster, and the last of the others.
+fn last_stages(grid: Grid, setting: &Setting, policy: Policy) -> [f64; 2] {
+    let clusters = grid.stages(setting, policy);
+    let (others, weak) = clusters.split_at(3);
+    [weak, others].map(|clusters| front(clusters, f64::INFINITY))
+}
+
+fn lagging() -> Vec<Claim> {
     vec![
-        Claim::new(
-            "With no gap, AWFSS and CRSS-SW are alike on uniform and random work (6.16)",
-            ["alike", &versus(&[awfss[0], awfss[3]], &[warping[0], warping[3]])],
-            "within 3% on each",
-            [0, 3].map(|at| near(awfss[at], warping[at], 0.03)),
-        ),
-        Claim::new(
-            "With no gap, CRSS-SW wins on increasing work and AWFSS on decreasing (6.16)",
-            ["one each", &format!("AWFSS {}", versus(&awfss[1..3], &warping[1..3]))],
-            "the named one has the lower ratio",
-            [is_below(warping[1], awfss[1]), is_below(awfss[2], warping[2])],
-        ),
-        Claim::new(
-            "With a gap of 0.3, CRSS-SW beats AWFSS (6.17)",
-            ["in every pattern", &versus(&unmoved, &misled)],
-            "a lower ratio, in each pattern",
-            beats(&lab.readings(&gapped, "crss-sw"), &lab.readings(&gapped, "awfss")),
-        ),
+        Statement::new(
+            "Under CRSS, a weak cluster can still be in its increasing phase when the run ends",
+            "section 6.3, figure 6.5",
+            "one example",
+        )
+        .judge("its last chunk is from an increasing stage", |setting| {
+            let ([weak, _], increasing) = (last_stages(tiny(setting), setting, Crss), setting.get(&STAGES));
+            Evidence::new(format!("it ends in stage {weak}"), [weak <= f64::from(increasing)])
+        }),
+        Statement::new(
+            "Under CRSS, a weak cluster can fall behind the others' stages",
+            "section 6.3, figure 6.6",
+            "\"far behind\", in one example",
+        )
+        .note("A first chunk of one task measures one node. That overrates a cluster with fewer nodes, but not one with slower nodes.")
+        .judge("its last stage is more than 2 behind that of the others", |setting| {
+            let [weak, others] = last_stages(tiny(setting), setting, Crss);
+            Evidence::new(format!("stage {weak}, against {others}"), [others - weak > CLOSE_STAGES])
+        }),
+        Statement::new(
+            "Under AWFSS, an overrated cluster can fall behind the others' stages",
+            "section 6.3, figure 6.7",
+            "one example",
+        )
+        .judge("it ends more than 2 stages further behind with gap 0.3 than with gap 0", |setting| {
+            let [overrated, exact] = [0.3, 0.0].map(|gap| {
+                let [weak, others] = last_stages(Grid { gap, ..tiny(setting) }, setting, Awfss);
+                (others - weak).max(0.0)
+            });
+            let ours = format!("{overrated} stages behind, against {exact}");
+            Evidence::new(ours, [overrated - exact > CLOSE_STAGES])
+        }),
+        Statement::new(
+            "Under CRSS-SW, the weak cluster skips stages to keep up",
+            "section 6.3.1.2, figure 6.11",
+            "one example",
+        )
+        .note("This is so by design: every request is served from the foremost stage.")
+        .judge("no chunk that it gets is more than 2 stages behind the others", |setting| {
+            let clusters = tiny(setting).stages(setting, CrssSw);
+            // Probes have no stage, so a cluster that gets nothing else has no series.
+            let Some(weak) = clusters.get(3) else {
+                return Evidence::new("it gets only probes".into(), [false]);
+            };
+            let lags = weak.x.iter().zip(&weak.y).map(|(&now, it)| front(&clusters, now) - it);
+            let lag = greatest(&lags.collect::<Vec<_>>());
+            Evidence::new(format!("at most {lag} behind"), [lag <= CLOSE_STAGES])
+        }),
     ]
 }
 
-fn by_share(lab: &Lab) -> Vec<Claim> {
-    let both = |position| {
-        let [slow, small] = Odd::BOTH.map(|odd| curves(lab, &shares(position, odd)));
-        [0, 1, 2].map(|policy| [&slow[policy][..], &small[policy]].concat())
-    };
-    let [uniform, rising, falling, random] = [0, 1, 2, 3].map(both);
-    let is_steady = |ratios: &[f64]| near(greatest(ratios), least(ratios), 0.03);
-    let wins = |[awfss, crss, warping]: &[Vec<f64>; 3]| -> Vec<_> {
-        below(warping, awfss).into_iter().zip(below(warping, crss)).map(|(a, b)| a && b).collect()
-    };
-    let each = "at five shares from 1/64 to 1/4, of a slow and of a small cluster";
+fn warping(lab: &Lab) -> Vec<Claim> {
+    let figure_6_14 = "section 6.3.2, figure 6.14";
     vec![
-        Claim::new(
-            "CRSS-SW is steady whatever the odd cluster's share (6.12)",
-            [
-                "flat",
-                &format!("slow {}, small {}", span(&uniform[2][..5], 2), span(&uniform[2][5..], 2)),
-            ],
-            "within 3% over the shares, for a slow and for a small cluster",
-            uniform[2].chunks(5).map(is_steady),
+        Statement::new(
+            "CRSS-SW beats CRSS even on equal clusters",
+            "section 6.3.2, figure 6.13",
+            "\"slightly better\"",
+        )
+        .judge("CRSS-SW has the lower ratio, by however little", |setting| {
+            let ratios = [CrssSw, Crss].map(|policy| Grid::EQUAL.ratio(lab, setting, policy));
+            Evidence::new(versus(&ratios), [ratios[0].mean() < ratios[1].mean()])
+        }),
+        Statement::new(
+            "The weak cluster's share barely affects CRSS-SW",
+            figure_6_14,
+            "a flat curve",
+        )
+        .judge(
+            "its ratios at five shares from 1/64 to 1/4 are within the tolerance",
+            |setting| {
+                let ratios = means(&Grid::TABLE.curve(lab, setting, CrssSw), 1.0);
+                let is_flat = near(greatest(&ratios), least(&ratios), setting.get(&TOLERANCE));
+                Evidence::new(span(&ratios, 2), [is_flat])
+            },
         ),
-        Claim::new(
-            "CRSS-SW is best on uniform work (6.14, 6.18)",
-            ["CRSS-SW lowest", &spans(&uniform)],
-            format!("it beats both others, {each}"),
-            wins(&uniform),
-        ),
-        Claim::new(
-            "AWFSS suffers on increasing work (6.19)",
-            ["AWFSS above CRSS-SW", &spans(&rising)],
-            format!("CRSS-SW beats it, {each}"),
-            below(&rising[2], &rising[0]),
-        ),
-        Claim::new(
-            "CRSS collapses on decreasing work (6.20)",
-            ["CRSS far above CRSS-SW", &spans(&falling)],
-            format!("at least 10% slower, {each}"),
-            falling[1].iter().zip(&falling[2]).map(|(crss, warping)| *crss >= 1.1 * warping),
-        ),
-        Claim::new(
-            "CRSS and CRSS-SW converge on random work (6.21)",
-            ["alike", &spans(&random)],
-            format!("within 3%, {each}"),
-            random[1].iter().zip(&random[2]).map(|(&crss, &warping)| near(crss, warping, 0.03)),
+        Statement::new(
+            "CRSS-SW beats AWFSS and CRSS at most shares",
+            figure_6_14,
+            "\"in most cases\"",
+        )
+        .judge(
+            "it beats both at three or more of five shares from 1/64 to 1/4",
+            |setting| {
+                let [warping, awfss, crss] =
+                    [CrssSw, Awfss, Crss].map(|policy| Grid::TABLE.curve(lab, setting, policy));
+                let wins = beats(&warping, &awfss).into_iter().zip(beats(&warping, &crss));
+                let wins = wins.filter(|&(first, second)| first && second).count();
+                Evidence::new(format!("at {wins} of 5"), [wins >= 3])
+            },
         ),
     ]
 }

@@ -2,31 +2,52 @@
 
 use gridsched_kernel::chunk::predict;
 
-use super::ratio;
-use crate::study::reproduce::numbers::{below, greatest, is_below, least, list, span};
+use super::Policy::{self, Awfss, Crss, Wfss};
+use super::{STAGES, TASK_TIME, ratio_figure, task_time};
+use crate::study::reproduce::choice::{Choice, MARGIN, Setting, TOLERANCE};
+use crate::study::reproduce::judge::{Evidence, Statement};
+use crate::study::reproduce::measurement::Measurement;
+use crate::study::reproduce::numbers::{greatest, is_below, least, list, mean, near, span};
 use crate::study::reproduce::{Claim, Figure, Lab};
 
-const GAPS: [f64; 11] = [-0.5, -0.3, 0.0, 0.2, 0.3, 0.4, 0.6, 1.0, 1.1, 1.5, 2.0];
-/// The position of 0 in `GAPS`.
-const NO_GAP: usize = 2;
+const TASKS: u64 = 16384;
+const NODES: u32 = 32;
+/// The run time of a perfect schedule, in task times.
+const IDEAL: f64 = 512.0;
 
-/// Node x has the part `share` of the speed of all 32.
+/// The two shares of all speed that figures 2.7, 2.8, 5.2 and 5.3 give the misjudged node.
+const SMALL: f64 = 1.0 / 32.0;
+const LARGE: f64 = 0.5;
+
+/// The axis of figure 5.5, the only one of the gap that is legible, runs from 0 to 1.
+const POSITIVE_GAPS: [f64; 10] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
+const NEGATIVE_GAPS: [f64; 3] = [-0.1, -0.3, -0.5];
+
+const LARGE_GAP: Choice<f64> = Choice::range("gap", &[("1", 1.0), ("0.6", 0.6), ("0.8", 0.8)]);
+const DOMINANT_SHARE: Choice<f64> = Choice::range("share", &[("0.9", 0.9), ("0.7", 0.7)]);
+const MASTER: Choice<bool> =
+    Choice::readings("master", &[("another node as master", false), ("that node as master", true)]);
+
+/// Gives node x the fraction `share` of the speed of all 32 nodes.
 fn node_share(share: f64) -> Vec<String> {
     let speeds = [32.0 * (1.0 - share) / 31.0, 32.0 * share].into_iter().enumerate();
     speeds.map(|(at, speed)| format!("platform.clusters.{at}.speed={speed}")).collect()
 }
 
-fn over_gaps(figure: Figure) -> Figure {
-    figure.against("estimation gap", GAPS, |gap| vec![format!("gaps.x={gap}")])
-}
-
-fn small_node() -> Figure {
-    over_gaps(ratio("2.7", "One of 32 equal nodes is misjudged", "overrated-node"))
-}
-
-fn large_node() -> Figure {
-    let figure = ratio("2.8", "A node with half of all speed is misjudged", "overrated-node");
-    over_gaps(node_share(0.5).into_iter().fold(figure, Figure::set))
+pub(super) fn figures() -> Vec<Figure> {
+    let over_gaps = |name, title, share| {
+        let gaps = [-0.5, -0.3, 0.0, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0];
+        let figure = ratio_figure(name, title, "overrated-node");
+        let figure = node_share(share).into_iter().fold(figure, Figure::set);
+        figure.against("estimation gap", gaps, |gap| vec![format!("gaps.x={gap}")])
+    };
+    let shares = ratio_figure("5.6", "The overrated node's share of all speed", "overrated-node");
+    vec![
+        over_gaps("2.7", "One of 32 equal nodes is misjudged", SMALL),
+        over_gaps("2.8", "A node with half of all speed is misjudged", LARGE),
+        chunk_rounds(),
+        shares.against("share", [0.1, 0.3, 0.5, 0.7, 0.9], |&share| node_share(share)),
+    ]
 }
 
 fn chunk_rounds() -> Figure {
@@ -37,134 +58,211 @@ fn chunk_rounds() -> Figure {
         })
 }
 
-fn structures() -> Figure {
-    let figure = ratio("5.4", "Central, hierarchical and among neighbours", "dispatch-structures");
-    figure.against("nodes", [64, 128, 256, 512], |n| vec![format!("platform.clusters.0.nodes={n}")])
+/// The cluster of tables 5.1 and 5.3, described by its misjudged node.
+#[derive(Clone, Copy)]
+struct Node {
+    share: f64,
+    gap: f64,
+    is_master: bool,
 }
 
-fn shares() -> Figure {
-    let figure = ratio("5.6", "The overrated node's share of all speed", "overrated-node");
-    figure.against("share", [0.1, 0.3, 0.5, 0.7, 0.9], |&share| node_share(share))
-}
+impl Node {
+    fn new(share: f64, gap: f64) -> Self {
+        Self { share, gap, is_master: false }
+    }
 
-pub(super) fn figures() -> Vec<Figure> {
-    vec![small_node(), large_node(), chunk_rounds(), structures(), shares()]
+    fn ratio(self, lab: &Lab, setting: &Setting, policy: Policy) -> f64 {
+        let mut set = node_share(self.share);
+        set.extend([format!("gaps.x={}", self.gap), task_time(setting)]);
+        set.extend(self.is_master.then(|| "dispatch.coordinator=x-0".into()));
+        lab.measure("overrated-node", &set, &policy.entry(setting), "ratio").mean()
+    }
 }
 
 pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [weighted_factoring(lab), consuming_rate(lab), dispatch(lab)].concat()
+    [weighted_factoring(lab), consuming_rate(lab), implicit_against_explicit(lab)].concat()
 }
 
 fn weighted_factoring(lab: &Lab) -> Vec<Claim> {
-    let (small, large) = (lab.curve(&small_node(), "wfss"), lab.curve(&large_node(), "wfss"));
-    let predicted = GAPS[NO_GAP..].iter().map(|&gap| predict::wfss(16384, 32.0, 1.0, gap));
-    let predicted: Vec<_> = predicted.map(|it| it.map_or(f64::NAN, |it| it.total_s())).collect();
-    let errors = small[NO_GAP..].iter().zip(predicted).map(|(ratio, s)| ratio * 512.0 / s - 1.0);
-    let errors: Vec<_> = errors.map(|error| 100.0 * error.abs()).collect();
-    let [worst_small, worst_large] = [&small, &large].map(|ratios| greatest(&ratios[NO_GAP..]));
-    let (under, exact, over) = (small[1], small[NO_GAP], small[4]);
+    let wfss = |setting: &Setting, share, gap| Node::new(share, gap).ratio(lab, setting, Wfss);
+    let overrated = |setting: &Setting, share| POSITIVE_GAPS.map(|gap| wfss(setting, share, gap));
+    let figure_2_3 = "section 2.1.3, figure 2.3";
+    let figure_2_7 = "section 2.2.3, figures 2.7 and 2.8";
     vec![
-        Claim::new(
-            "WFSS is best with exact speeds, and overrating hurts more than underrating (2.3)",
-            ["a minimum at gap 0", &format!("{} at -0.3, 0, 0.3", list(&[under, exact, over], 3))],
-            "no gap from -0.5 to 2 beats gap 0; -0.3 beats 0.3",
-            [least(&small) >= 0.99 * exact, is_below(under, over)],
+        Statement::new("WFSS is best with exact speeds", figure_2_3, "a minimum at gap 0").judge(
+            "the ratio is higher, by however little, at each of 13 gaps from -0.5 to 1",
+            |setting| {
+                let exact = wfss(setting, SMALL, 0.0);
+                let gaps = NEGATIVE_GAPS.iter().chain(&POSITIVE_GAPS);
+                let others: Vec<_> = gaps.map(|&gap| wfss(setting, SMALL, gap)).collect();
+                let ours = format!("{exact:.4}, against {}", span(&others, 4));
+                Evidence::new(ours, others.iter().map(|&other| other > exact))
+            },
         ),
-        Claim::new(
-            "The four-part model predicts the run time of WFSS (2.7)",
-            ["close agreement", &format!("off by {}%", span(&errors, 2))],
-            "within 2% at each gap from 0 to 2",
-            errors.iter().map(|&percent| percent < 2.0),
-        ),
-        Claim::new(
-            "The run time of WFSS grows with the gap (2.7)",
-            ["rising", &list(&small[NO_GAP..], 2)],
-            "higher at each step from gap 0 to 2",
-            below(&small[NO_GAP..], &small[NO_GAP + 1..]),
-        ),
-        Claim::new(
-            "The gap hurts more when the misjudged node is small (2.8)",
-            [
-                "worse at a small share",
-                &format!("at worst {worst_small:.2}, against {worst_large:.2}"),
-            ],
-            "the worst ratio of an overrated node is higher at a share of 1/32 than of 1/2",
-            [is_below(worst_large, worst_small)],
-        ),
+        Statement::new(
+            "Among equal nodes, overrating one tends to hurt WFSS more than underrating it",
+            figure_2_3,
+            "no numbers",
+        )
+        .judge("the mean ratio at gaps -0.1, -0.3 and -0.5 beats that at their opposites", |setting| {
+            let [under, over] = [1.0, -1.0]
+                .map(|sign| mean(&NEGATIVE_GAPS.map(|gap| wfss(setting, SMALL, sign * gap))));
+            Evidence::new(format!("{under:.3}, against {over:.3}"), [is_below(under, over)])
+        }),
+        Statement::new(
+            "The model and the simulation both show that overrating a node can slow WFSS",
+            figure_2_7,
+            "no numbers",
+        )
+        .judge("in each, some gap up to 1 costs over 1%, at shares of 1/32 and 1/2", |setting| {
+            let worst = [SMALL, LARGE].map(|share| {
+                let predicted = POSITIVE_GAPS.map(|gap| {
+                    let prediction = predict::wfss(TASKS, 32.0, 32.0 * share, gap);
+                    prediction.map_or(f64::NAN, |it| it.total_s() / IDEAL)
+                });
+                let simulated = greatest(&overrated(setting, share)) / wfss(setting, share, 0.0);
+                [greatest(&predicted), simulated]
+            });
+            let [model, simulated] = [0, 1].map(|at| list(&worst.map(|both| both[at]), 3));
+            Evidence::new(
+                format!("slower by a factor of up to {model} (model) and {simulated} (simulation)"),
+                worst.as_flattened().iter().map(|&factor| is_below(1.0, factor)),
+            )
+        }),
+        Statement::new("The run time of WFSS tends to grow with the gap", figure_2_7, "a trend")
+            .note("The curve is a sawtooth: it does not rise at every step.")
+            .judge(
+                "the mean ratio at gaps 0.1 to 0.5 beats that at 0.6 to 1, at shares of 1/32 and 1/2",
+                |setting| {
+                    let curves = [SMALL, LARGE].map(|share| overrated(setting, share));
+                    let low = curves.map(|curve| mean(&curve[..5]));
+                    let high = curves.map(|curve| mean(&curve[5..]));
+                    let ours = format!("{}, against {}", list(&low, 3), list(&high, 3));
+                    Evidence::new(ours, [0, 1].map(|at| is_below(low[at], high[at])))
+                },
+            ),
+        Statement::new("The gap hurts most when the overrated node is small", figure_2_7, "no numbers")
+            .judge("the mean ratio at gaps 0.1 to 1 is lower at a share of 1/2 than of 1/32", |setting| {
+                let [small, large] = [SMALL, LARGE].map(|share| mean(&overrated(setting, share)));
+                Evidence::new(format!("{large:.3}, against {small:.3}"), [is_below(large, small)])
+            }),
     ]
 }
 
 fn consuming_rate(lab: &Lab) -> Vec<Claim> {
-    let busy = lab.curve(&chunk_rounds(), "cluster");
-    let trace = Lab::scenario("chunk-sizes", &["policies=crss"]).trace(0).expect("it has one");
-    let sizes = &trace.charts[0].series.last().expect("there are four nodes").y;
-    let peak = sizes.iter().position(|&size| size == greatest(sizes)).unwrap_or(0);
-    let [small, large] = [small_node(), large_node()].map(|figure| lab.curve(&figure, "crss"));
-    let [wfss, awfss] = ["wfss", "awfss"].map(|label| lab.curve(&small_node(), label)[7]);
-    let spread = |ratios: &[f64]| greatest(ratios) / least(ratios) - 1.0;
-    let [trusting, measuring] = ["wfss", "crss"].map(|label| lab.curve(&shares(), label)[4]);
     vec![
-        Claim::new(
-            "A cluster shows its true rate only at whole multiples of its nodes (3.1)",
-            ["peaks at 64, 128, ...", &format!("busy {} at 32, 64, ...", list(&busy, 2))],
-            "over 97% busy at the multiples of 64, and under that between them",
-            busy.iter().enumerate().map(|(step, &busy)| (busy > 0.97) == (step % 2 == 1)),
+        Statement::new(
+            "A cluster shows its true rate when chunks are multiples of its number of nodes",
+            "section 3.2.1, figure 3.1",
+            "64 nodes",
+        )
+        .judge(
+            "over 97% of the true rate at multiples of 64, and less halfway between",
+            |_| {
+                let reports = lab.points(&chunk_rounds());
+                let busy = reports.iter().map(|it| Measurement::new(&it.results[0], "utilization"));
+                let busy: Vec<_> = busy.map(|it| it.mean()).collect();
+                Evidence::new(
+                    format!("{} of it, with chunks of 32, 64, ... 256", list(&busy, 2)),
+                    busy.iter().enumerate().map(|(step, &busy)| (busy > 0.97) == (step % 2 == 1)),
+                )
+            },
         ),
-        Claim::new(
-            "Under CRSS, chunks rise and then fall (4.2)",
-            ["one peak", &format!("{}, ...", list(&sizes[..sizes.len().min(12)], 0))],
-            "the fastest node's chunks rise to their greatest, and then only fall",
-            [
-                peak > 0 && sizes[..=peak].is_sorted(),
-                sizes.last() < sizes.get(peak) && sizes[peak..].is_sorted_by(|a, b| a >= b),
-            ],
-        ),
-        Claim::new(
-            "CRSS ignores the gap (5.2, 5.3)",
-            ["flat", &format!("{} and {}", span(&small, 3), span(&large, 3))],
-            "within 1% over gaps that move WFSS by over 5%, at shares of 1/32 and 1/2",
-            [small_node(), large_node()].map(|figure| {
-                spread(&lab.curve(&figure, "crss")) <= 0.01
-                    && spread(&lab.curve(&figure, "wfss")) > 0.05
-            }),
-        ),
-        Claim::new(
-            "A large gap hurts WFSS and AWFSS, and not CRSS (5.5)",
-            ["CRSS lowest", &format!("{} at gap 1", list(&[wfss, awfss, small[7]], 3))],
-            "CRSS beats each",
-            below(&[small[7]; 2], &[wfss, awfss]),
-        ),
-        Claim::new(
-            "WFSS wins when the overrated node dominates (5.6)",
-            ["WFSS lowest", &format!("{trusting:.3}, against {measuring:.3} for CRSS")],
-            "WFSS beats CRSS at a share of 0.9",
-            [is_below(trusting, measuring)],
-        ),
+        Statement::new(
+            "Under CRSS, each worker's chunks grow and then shrink",
+            "sections 4.1 and 4.2.3, figure 4.2",
+            "four workers of speeds 1, 2, 2 and 4",
+        )
+        .judge("each worker's chunks rise to one peak, and then only fall", |setting| {
+            let set = [format!("policies=[{}]", Crss.entry(setting))];
+            let trace = Lab::scenario("chunk-sizes", &set).trace(0).expect("it has one policy");
+            let workers = &trace.charts[0].series;
+            let fastest = &workers.last().expect("there are four workers").y;
+            Evidence::new(
+                format!("the fastest gets {}, ...", list(&fastest[..fastest.len().min(10)], 0)),
+                workers.iter().map(|worker| has_one_peak(&worker.y)),
+            )
+        }),
     ]
 }
 
-fn dispatch(lab: &Lab) -> Vec<Claim> {
-    let labels = ["central css", "lm", "css", "wfss", "crss"];
-    let [central, lm, groups, wfss, crss] = labels.map(|label| lab.curve(&structures(), label));
-    let versus = |a: &[f64], b: &[f64]| format!("{}, against {}", span(a, 3), span(b, 3));
+fn has_one_peak(sizes: &[f64]) -> bool {
+    let peak = sizes.iter().position(|&size| size == greatest(sizes)).unwrap_or(0);
+    let rises = peak > 0 && sizes[..=peak].is_sorted();
+    rises && sizes.last() < sizes.get(peak) && sizes[peak..].is_sorted_by(|a, b| a >= b)
+}
+
+fn implicit_against_explicit(lab: &Lab) -> Vec<Claim> {
+    let all_three = |setting: &Setting, gap| {
+        let ratios = [Crss, Wfss, Awfss].map(|it| Node::new(SMALL, gap).ratio(lab, setting, it));
+        (format!("{:.3}, against {}", ratios[0], list(&ratios[1..], 3)), ratios)
+    };
+    let figure_5_2 = "section 5.1, figures 5.2 and 5.3";
+    let figure_5_5 = "section 5.2.2, figure 5.5";
     vec![
-        Claim::new(
-            "Central dispatch beats diffusion among neighbours (5.4)",
-            ["central lower", &versus(&central, &lm)],
-            "a lower ratio, at 64 to 512 nodes",
-            below(&central, &lm),
-        ),
-        Claim::new(
-            "A hierarchy beats central dispatch (5.4)",
-            ["hierarchy lower", &versus(&groups, &central)],
-            "CSS in groups has a lower ratio, at 64 to 512 nodes, with free requests",
-            below(&groups, &central),
-        ),
-        Claim::new(
-            "CRSS is as good as WFSS with exact speeds (5.4)",
-            ["equal", &versus(&crss, &wfss)],
-            "at most 1% slower, at 64 to 512 nodes",
-            crss.iter().zip(&wfss).map(|(crss, wfss)| *crss <= 1.01 * wfss),
-        ),
+        Statement::new("The model predicts the run time of CRSS", figure_5_2, "\"accurately\"")
+            .judge(
+                "within the tolerance, where the master has 1/32 and 1/2 of all speed",
+                |setting| {
+                    let simulated = [SMALL, LARGE].map(|share| {
+                        Node { share, gap: 0.0, is_master: true }.ratio(lab, setting, Crss)
+                    });
+                    let (stages, latency) = (setting.get(&STAGES), 0.001 / setting.get(&TASK_TIME));
+                    let predicted = [SMALL, LARGE].map(|share| {
+                        let prediction =
+                            predict::crss(TASKS, 32.0, 32.0 * share, NODES, stages, latency);
+                        prediction.map_or(f64::NAN, |it| it.total_s() / IDEAL)
+                    });
+                    Evidence::new(
+                        format!(
+                            "predicted {}, simulated {}",
+                            list(&predicted, 3),
+                            list(&simulated, 3)
+                        ),
+                        [0, 1]
+                            .map(|at| near(predicted[at], simulated[at], setting.get(&TOLERANCE))),
+                    )
+                },
+            ),
+        Statement::new("The gap does not affect CRSS", figure_5_2, "a flat curve")
+            .note("This is so by design: CRSS never reads the believed speeds.")
+            .judge("the same ratio at gaps 0, 0.3 and 1, at shares of 1/32 and 1/2", |setting| {
+                let [small, large] = [SMALL, LARGE].map(|share| {
+                    [0.0, 0.3, 1.0].map(|gap| Node::new(share, gap).ratio(lab, setting, Crss))
+                });
+                Evidence::new(
+                    format!("{} and {}", span(&small, 3), span(&large, 3)),
+                    [small, large].map(|ratios| least(&ratios) == greatest(&ratios)),
+                )
+            }),
+        Statement::new(
+            "With accurate speeds, CRSS matches WFSS and AWFSS",
+            figure_5_5,
+            "\"comparable\"",
+        )
+        .judge("at gap 0, CRSS is slower than each by at most the tolerance", |setting| {
+            let (ours, [crss, others @ ..]) = all_three(setting, 0.0);
+            Evidence::new(ours, others.map(|it| crss <= (1.0 + setting.get(&TOLERANCE)) * it))
+        }),
+        Statement::new(
+            "With a large gap, CRSS beats WFSS and AWFSS",
+            figure_5_5,
+            "\"much better\"",
+        )
+        .judge("each is slower than CRSS by more than the margin", |setting| {
+            let (ours, [crss, others @ ..]) = all_three(setting, setting.get(&LARGE_GAP));
+            Evidence::new(ours, others.map(|it| it > (1.0 + setting.get(&MARGIN)) * crss))
+        }),
+        Statement::new(
+            "WFSS beats CRSS when the overrated node has most of the speed",
+            "section 5.2.2, figure 5.6",
+            "no numbers",
+        )
+        .judge("WFSS has the lower ratio, at gap 0.3", |setting| {
+            let (share, is_master) = (setting.get(&DOMINANT_SHARE), setting.get(&MASTER));
+            let node = Node { share, gap: 0.3, is_master };
+            let [wfss, crss] = [Wfss, Crss].map(|policy| node.ratio(lab, setting, policy));
+            Evidence::new(format!("{wfss:.3}, against {crss:.3}"), [is_below(wfss, crss)])
+        }),
     ]
 }
