@@ -1,4 +1,4 @@
-//! What every floor above may use: source text, diagnostics, documents, file formats, charts and
+//! What all other modules may use: source text, diagnostics, documents, file formats, charts and
 //! traces. Nothing here knows of platforms or scenarios.
 
 pub(crate) mod chart;

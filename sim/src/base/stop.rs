@@ -10,8 +10,7 @@ thread_local!(static WATCHED: OnceCell<Stop> = const { OnceCell::new() });
 #[derive(Debug, Clone, Default)]
 pub struct Stop(Arc<AtomicBool>);
 
-/// What a stopped thread unwinds with. Unwinding spares every model a path for a result that
-/// nobody wants.
+/// The panic payload of a stopped thread. Unwinding saves every model from handling cancellation.
 #[derive(Debug)]
 struct Stopped;
 

@@ -142,8 +142,8 @@ fn table(report: &Report) -> String {
     format!("{summary}\n\n{kind}, seed {seed}, {runs}\n\n{table}{comparison}{curves}")
 }
 
-/// Writes the values of each run as CSV: a row for each run of each policy, with
-/// the columns `version`, `policy`, `label` and `run`, and then one for each metric.
+/// Writes the values of each run as CSV: a row for each run of each policy, with the columns
+/// `version`, `policy`, `label` and `run`, and then one for each metric.
 fn write_values_csv(report: &Report, out: impl Write) -> std::io::Result<()> {
     let mut out = csv::Writer::from_writer(out);
     let metrics = || report.titles.iter().map(|(name, _)| name.as_str());

@@ -263,7 +263,8 @@ impl Platform {
         streams.stream("speeds", host.cluster.into()).nth_uniform(position, min, max)
     }
 
-    /// The host called `name`, or the front-end of the cluster of that name. The error has no place.
+    /// The host called `name`, or the front-end of the cluster of that name. The caller locates
+    /// the error.
     pub(crate) fn find_host(&self, name: &str) -> Result<HostId, Diagnostic> {
         self.select_hosts(name)?.first().copied().ok_or_else(|| {
             Diagnostic::new(format!("the cluster `{name}` has no nodes")).help("name another")

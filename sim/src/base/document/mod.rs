@@ -103,7 +103,7 @@ impl<'a> Document<'a> {
         self.error_at(self.nearest(path).span(), message)
     }
 
-    /// Puts a fault that has no place yet at `path`.
+    /// Locates `fault` at the value at `path`, unless it has a location already.
     pub(crate) fn locate(&self, path: &str, fault: Diagnostic) -> Diagnostic {
         Diagnostic { place: fault.place.or_else(|| self.error(path, "").place), ..fault }
     }

@@ -94,7 +94,7 @@ pub(crate) fn read_trace(source: &Source) -> Result<Workflow, Diagnostic> {
     Ok(workflow)
 }
 
-/// Makes ids unique with ` #2`, ` #3` and so on: a requeued job or a rerun test has a row for each run.
+/// Makes ids unique with ` #2`, ` #3` and so on. A requeued job or a rerun test has several rows.
 fn number_repeats(ids: &mut [String]) {
     let mut counts = FxHashMap::<&str, u32>::default();
     let count = |(place, id)| {

@@ -103,7 +103,7 @@ impl Station {
         [if ahead < self.cores { 0.0 } else { wait_s }, run_s]
     }
 
-    /// Takes a job in. Returns the visit that lost its core to it, if any.
+    /// Admits a job. Returns the visit that it preempted, if any.
     pub(super) fn admit(&mut self, engine: &mut Engine<Event>, visit: Visit) -> Option<Visit> {
         let Some(discipline) = self.discipline.filter(|_| self.running.len() == self.cores) else {
             self.start(engine, visit);
@@ -142,7 +142,7 @@ impl Station {
         self.running.insert((Visit { started_s: engine.now(), ..visit }, ticket));
     }
 
-    /// The least rank among the waiting, after moving back those that have lost their chance.
+    /// The least rank in the queue, after demoting the jobs that can no longer be on time.
     fn first_rank(&mut self, engine: &Engine<Event>, discipline: Discipline) -> Option<Rank> {
         loop {
             let (&stored, &visit) = self.waiting.first_key_value()?;

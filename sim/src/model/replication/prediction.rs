@@ -63,7 +63,7 @@ impl Predictor {
             Distribution::Exponential { .. } => SMOOTH_STAND_INS,
             Distribution::Fixed { .. } | Distribution::Measured { .. } => JUMPY_STAND_INS,
         };
-        // Drawing unequal nodes without putting them back matters little up to a tenth of them.
+        // Sampling without replacement is close to independent for up to a tenth of the nodes.
         let most_copies = if are_alike { hosts as f64 } else { (hosts as f64 / 10.0).max(1.0) };
         Ok(Self { speeds: stand_ins(&ranges, limit), failure_rate, repair_rate, most_copies })
     }

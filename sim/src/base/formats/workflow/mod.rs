@@ -39,7 +39,7 @@ pub struct Workflow {
     pub(crate) release_s: Vec<f64>,
     /// The work that a scheduler is told to expect, if that is not `work`.
     pub(crate) requested: Vec<Option<f64>>,
-    /// Its place among `user_names`.
+    /// Its index in `user_names`.
     pub(crate) users: Vec<Option<u32>>,
     pub(crate) user_names: Vec<String>,
     /// Its outside inputs: the files that it reads and no other task writes.
@@ -77,7 +77,7 @@ impl Workflow {
         }
     }
 
-    /// Gives each task no label and no files, where it has none yet.
+    /// Pads the labels and file sizes to one entry for each task.
     pub(super) fn fill_in(&mut self) {
         let tasks = self.ids.len();
         self.names.resize(tasks, None);
@@ -95,7 +95,7 @@ impl Workflow {
         }
     }
 
-    /// The tasks of both, with no edge between the two. Users of the same name are one.
+    /// The tasks of both, with no edge between the two. Users are merged by name.
     pub(crate) fn followed_by(mut self, other: Self) -> Self {
         let first = self.ids.len() as u32;
         let shift = |edge: &Edge| Edge { from: first + edge.from, to: first + edge.to, ..*edge };

@@ -9,7 +9,7 @@ pub trait Database {
     /// Stores samples that are later than all before.
     fn put(&mut self, gauge: Gauge, samples: Samples);
 
-    /// The run of samples that has `age` later ones after it, if it is still kept.
+    /// A run of samples, if it is still kept. `age` is 0 for the latest run, 1 for the one before.
     fn get(&self, gauge: Gauge, age: usize) -> Option<Samples>;
 }
 
