@@ -13,6 +13,7 @@ WHEELS := target/wheels
 # As in tests/install, whose build folder it shares: nothing tested this way is slow.
 UNOPTIMISED := CARGO_TARGET_DIR=$(CURDIR)/target/install CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_OPT_LEVEL=0
 SIMGRID := target/simgrid_master_worker
+BARE_LOOP := target/bare_loop
 SIMGRID_ORACLE := target/simgrid_oracle
 # Ignored tests that need a tool, by name. All other ignored tests need third-party data.
 FIRMWARE_TESTS := bare_metal
@@ -20,7 +21,7 @@ SLURM_TESTS := a_slurm_job_array
 TOOL_TESTS := $(FIRMWARE_TESTS) $(SLURM_TESTS)
 
 .PHONY: serve site package release chromium firefox
-.PHONY: test test-rust test-programs test-web test-firmware test-python test-python-versions
+.PHONY: test test-rust test-programs test-wheel test-web test-firmware test-python test-python-versions
 .PHONY: test-data test-slurm test-install test-simgrid
 .PHONY: lint lint-rust lint-web lint-python
 .PHONY: bench bench-chunks bench-growth bench-rust bench-simgrid bench-saga bench-cpsat bench-scipy bench-logs bench-advice bench-remedies bench-web bench-python
@@ -37,7 +38,10 @@ package: $(WASM)
 release:
 	cargo build --locked --release
 
-test: test-rust test-web test-firmware test-python
+# Builds run two at a time, since much of each waits for a download or uses one core. Tests run alone.
+test:
+	$(MAKE) --jobs=2 site test-programs test-wheel chromium firefox
+	$(MAKE) --old-file=site --old-file=test-wheel test-rust test-web test-firmware test-python
 
 test-rust: test-programs
 	scripts/need valgrind valgrind
@@ -62,8 +66,10 @@ define install-wheel
 	$(PACKAGE_ENV)/bin/pip install --quiet --force-reinstall --no-deps $(WHEELS)/*.whl
 endef
 
-test-python: $(PACKAGE_ENV)/ready
+test-wheel: $(PACKAGE_ENV)/ready
 	$(call install-wheel,dev,$(UNOPTIMISED))
+
+test-python: test-wheel
 	$(PACKAGE_ENV)/bin/pytest --quiet -p no:cacheprovider tests/python
 	$(UNOPTIMISED) tests/python/install $(WHEELS)/*.whl
 
@@ -115,9 +121,9 @@ bench-chunks: release
 	python3 tests/benches/pool_cases.py target/release/gridsched messages
 	python3 tests/benches/pool_cases.py target/release/gridsched clock
 
-bench-simgrid: release $(SIMGRID)
+bench-simgrid: release $(SIMGRID) $(BARE_LOOP)
 	scripts/need /usr/bin/time time
-	python3 tests/benches/simulator.py target/release/gridsched $(SIMGRID)
+	python3 tests/benches/simulator.py target/release/gridsched $(SIMGRID) $(BARE_LOOP)
 
 bench-saga: release $(PYTHON)
 	$(PYTHON) tests/benches/plan_speed.py
@@ -169,6 +175,9 @@ $(SIMGRID) $(SIMGRID_ORACLE):
 	scripts/need /usr/include/simgrid libsimgrid-dev g++
 	mkdir -p $(@D)
 	$(CXX) -O2 -std=c++17 -Wno-deprecated-declarations $< -o $@ -lsimgrid
+
+$(BARE_LOOP): tests/benches/bare_loop.rs
+	rustc --edition 2024 -C opt-level=3 $< -o $@
 
 # SAGA 2.1 needs Python 3.12, and is many times faster than earlier versions.
 $(PYTHON):

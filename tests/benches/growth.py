@@ -50,6 +50,30 @@ def workflow(policy: str, tasks: int, hosts: int, *lines: str, more: str = "") -
     return scenario("workflow", f'"{policy}"', cluster(hosts), graph, *lines)
 
 
+def on_topology(name: str, n: int) -> str:
+    """25 or 256 hosts, whose links the transfers saturate."""
+    side = round(5 * n**0.5)
+    graph = f'shape = "layered", tasks = {500 * n}, width = {100 * n}, mean_bytes = "500MB"'
+    platform = f'platform.file = "{name}-{side}.xml"'
+    return scenario("workflow", '"heft"', platform, f"workflow.generate = {{ {graph} }}")
+
+
+def topology(kind: str, hosts: int, parameters: str) -> str:
+    return (
+        f'<platform version="4.1"><cluster id="c" prefix="h" suffix="" radical="1-{hosts}" '
+        f'speed="1Gf" bw="125MBps" lat="50us" topology="{kind}" topo_parameters="{parameters}"/>'
+        "</platform>"
+    )
+
+
+PLATFORMS = {
+    "torus-5.xml": topology("TORUS", 25, "5,5"),
+    "torus-16.xml": topology("TORUS", 256, "16,16"),
+    "fat-tree-5.xml": topology("FAT_TREE", 25, "2;5,5;1,2;1,1"),
+    "fat-tree-16.xml": topology("FAT_TREE", 256, "2;16,16;1,6;1,1"),
+}
+
+
 def faulty(policy: str, tasks: int, *lines: str) -> str:
     return workflow(policy, tasks, 16, "workflow.noise = 0.2", "faults.probability = 0.05", *lines)
 
@@ -110,6 +134,8 @@ CASES: dict[str, Callable[[int], str]] = {
     "Workflow: tasks and hosts, saturated": lambda n: workflow(
         "heft", 500 * n, round(25.6 * n), more=f', width = {100 * n}, mean_bytes = "50MB"'
     ),
+    "Workflow: the same on a torus": lambda n: on_topology("torus", n),
+    "Workflow: the same on a fat tree": lambda n: on_topology("fat-tree", n),
     "Workflow: tasks that are retried": lambda n: faulty(
         "heft", 3000 * n, 'recovery.action = "retry"'
     ),
@@ -157,6 +183,8 @@ def run(program: str, text: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         path, errors, peak = (Path(folder, name) for name in ["scenario.toml", "errors", "peak"])
         path.write_text(text)
+        for name, platform in PLATFORMS.items():
+            Path(folder, name).write_text(platform)
         with errors.open("w") as stderr:
             # GNU time, since a child of Python starts with Python's memory as its peak.
             timer = ["time", "--quiet", "--format=%M", f"--output={peak}"]

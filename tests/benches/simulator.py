@@ -1,6 +1,6 @@
-"""The simulator beside SimGrid, at scale, on a real platform, and on two cores.
+"""The simulator beside SimGrid and a bare event loop, at scale, on a real platform, and on two cores.
 
-Usage: simulator.py GRIDSCHED SIMGRID_MASTER_WORKER
+Usage: simulator.py GRIDSCHED SIMGRID_MASTER_WORKER BARE_LOOP
 """
 
 import json
@@ -125,6 +125,22 @@ def beside_simgrid() -> None:
         row(f"{case.__name__}, {workers:,} workers", cost, chunks, remark)
 
 
+def beside_bare_loop() -> None:
+    """With so many chunks, the start of neither program counts."""
+    chunks = 1_000_000
+    for workers in [64, 1_000]:
+        command = [BARE_LOOP, str(workers), str(chunks)]
+        pairs = [(median(command, repeats=3), *star(workers, chunks)) for _ in range(5)]
+        floor, cost, makespan_s = sorted(pairs, key=lambda pair: pair[1].cpu_s / pair[0].cpu_s)[2]
+        floor_makespan_s = float(floor.output.removeprefix("makespan_s="))
+        row("A bare loop", floor, chunks, f"makespan {floor_makespan_s:.3f} s")
+        remark = (
+            f"{cost.cpu_s / floor.cpu_s:.2f} times its CPU time; "
+            f"makespan {makespan_s / floor_makespan_s - 1:+.4%}"
+        )
+        row(f"star, {workers:,} workers", cost, chunks, remark)
+
+
 def at_scale() -> None:
     cost, makespan_s = star(10_000)
     remark = (
@@ -170,8 +186,9 @@ def on_two_cores() -> None:
 
 
 if __name__ == "__main__":
-    GRIDSCHED, SIMGRID = sys.argv[1:]
+    GRIDSCHED, SIMGRID, BARE_LOOP = sys.argv[1:]
     beside_simgrid()
+    beside_bare_loop()
     at_scale()
     on_many_clusters()
     on_two_cores()
