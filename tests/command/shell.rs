@@ -75,7 +75,11 @@ fn messages_show_numbers_as_people_write_them() {
     run("seed=99999999999999999999").assert_refused(&["`99999999999999999999` does not fit here"]);
     run("dispatch.cost=00:01:00")
         .assert_refused(&["a date or a time of day", "put it in \"quotes\""]);
-    run("workload.pattern=3").assert_refused(&["does not fit here", "give one name"]);
+    run("workload.pattern=3").assert_refused(&["does not fit here", "\"uniform\", \"increasing\""]);
+    run("'workload.pattern={ random = {} }'").assert_refused(&["does not fit here"]);
+    for table in ["platform.lan=[1,1,1]", "dispatch=[{ cost = 1 }]", "platform.clusters=[[]]"] {
+        run(&format!("'{table}'")).assert_refused(&["a list does not fit here", "give a table"]);
+    }
     run("workload.tasks=1e30").assert_refused(&["`1e30` does not fit here"]);
     assert!(run("policies.1.chunk=1e9").stdout.contains("css chunk=1e9 "));
     gridsched!("solve", "replicas", "--p", "2").assert_refused(&["at most 1;"]);

@@ -85,6 +85,7 @@ impl Scenario {
         let policies = PolicyChoice::read_all(&document)?;
         let runs: u64 = document.get("runs")?.unwrap_or(1);
         let runs = document.within("runs", runs, 1..=(MAX_RUNS / policies.len()) as u64)? as usize;
+        document.check_shapes(kinds::spec_schema(kind))?;
         let model = (kind.load)(&document, &policies, own)?;
         model.footprint().check(&document)?;
         Ok(Self { kind, seed, runs, policies, model })

@@ -2,6 +2,7 @@
 
 pub(crate) mod edit;
 mod overrides;
+mod shape;
 
 use std::fmt;
 use std::ops::Range;
@@ -169,7 +170,6 @@ impl<'a> Document<'a> {
         }
         let message = error.message();
         let span = error.span().unwrap_or_else(|| self.nearest(path).span());
-        let written = self.source.text().get(span.clone()).unwrap_or_default();
         let mut quoted = message.split('`').skip(1).step_by(2);
         let first = quoted.next().unwrap_or_default();
         let (cause, help) = if message.starts_with("unknown field") {
@@ -181,12 +181,6 @@ impl<'a> Document<'a> {
             (format!("unknown value `{first}`"), suggest(first, quoted))
         } else if message.starts_with("missing field") {
             (format!("the key `{first}` is missing"), "add it".to_owned())
-        } else if message.starts_with("wanted ") || message.starts_with("expected ") {
-            // `toml` says this of a choice that is not written as a string.
-            ("this value does not fit here".to_owned(), "give one name in \"quotes\"".to_owned())
-        } else if message.starts_with("invalid type: map") && written.starts_with("[[") {
-            // Serde reads a list as a struct's fields in order, so it blames the first entry.
-            ("a list does not fit here".to_owned(), "write the heading in single [brackets]".into())
         } else if let Some((found, wanted)) = message.split_once(", expected ") {
             let found = found.split_once(": ").map_or(found, |(_, found)| found);
             let found = match first.parse() {
