@@ -97,7 +97,6 @@ impl<'p> Environment<'p> {
         self.queue.len()
     }
 
-    #[inline]
     pub(super) fn next_time(&self) -> f64 {
         self.queue.next_time()
     }

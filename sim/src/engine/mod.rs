@@ -117,7 +117,6 @@ impl<'p, E: Copy> Engine<'p, E> {
         self.announces_capacities = true;
     }
 
-    #[inline]
     pub(crate) fn now(&self) -> f64 {
         self.now
     }
@@ -135,37 +134,32 @@ impl<'p, E: Copy> Engine<'p, E> {
         }
     }
 
-    #[inline]
     pub(crate) fn is_up(&self, host: HostId) -> bool {
         self.hosts[host.index()].faults == 0
     }
 
     /// The latency of a route at present.
-    #[inline]
     pub(crate) fn latency_s<'r>(&self, route: impl Into<Path<'r>>) -> f64 {
         let Path { links, delay_s } = route.into();
         links.iter().fold(delay_s, |sum, link| sum + self.latencies[link.index()])
     }
 
-    #[inline]
     pub(crate) fn after(&mut self, delay_s: f64, event: E) -> Ticket {
         self.at(self.now + delay_s, event)
     }
 
     /// A time in the past counts as now.
-    #[inline]
     pub(crate) fn at(&mut self, time: f64, event: E) -> Ticket {
         Ticket::Timer(self.timers.push(time.max(self.now), event))
     }
 
     /// Runs `work` on one core. With more computations than cores, all share the host equally.
-    #[inline]
     pub(crate) fn compute(&mut self, host: HostId, work: f64, event: E) -> Ticket {
         Ticket::Computation(self.cores.start(self.now, 0.0, |it| *it = [host.0], work, event))
     }
 
     /// Pays the route's latency once, then shares its links. A route without links takes only that.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send<'r>(&mut self, route: impl Into<Path<'r>>, bytes: f64, event: E) -> Ticket {
         let route = route.into();
         if route.links.is_empty() {
@@ -206,7 +200,6 @@ impl<'p, E: Copy> Engine<'p, E> {
     }
 
     /// Moves to the next step. There is none if nothing can happen any more, or no change is left.
-    #[inline]
     pub(crate) fn next(&mut self) -> Option<Step<E>> {
         loop {
             if !self.changes.is_empty()
@@ -243,7 +236,7 @@ impl<'p, E: Copy> Engine<'p, E> {
     }
 
     /// Applies pending changes of the platform, up to the first that the model must hear of.
-    #[inline(never)]
+    #[cold]
     fn next_change(&mut self) -> Option<(Resource, bool)> {
         loop {
             let (resource, change) = self.changes.pop_front()?;
@@ -254,7 +247,6 @@ impl<'p, E: Copy> Engine<'p, E> {
     }
 
     /// Brings rates up to date, once all that is due at this instant has happened.
-    #[inline(never)]
     fn settle(&mut self) {
         if !self.has_more_now() && self.environment.next_time() > self.now {
             self.network.settle(self.now);
@@ -294,19 +286,23 @@ impl<'p, E: Copy> Engine<'p, E> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn list_links(links: &[LinkId], list: &mut LinkList) {
     if links.len() <= SHORT_ROUTE {
         let numbers = std::array::from_fn(|at| links.get(at).map_or(0, |link| link.0));
         *list = SmallVec::from_buf_and_len(numbers, links.len());
     } else {
-        list.clear();
-        list.extend(links.iter().map(|link| link.0));
+        list_many_links(links, list);
     }
 }
 
+#[cold]
+fn list_many_links(links: &[LinkId], list: &mut LinkList) {
+    list.clear();
+    list.extend(links.iter().map(|link| link.0));
+}
+
 /// No time is NaN, so this can be a single instruction where `f64::min` is several.
-#[inline]
 fn earlier(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }

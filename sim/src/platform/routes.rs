@@ -15,7 +15,6 @@ pub(crate) struct Path<'a> {
 }
 
 impl<'a, Links: AsRef<[LinkId]> + ?Sized> From<&'a Links> for Path<'a> {
-    #[inline]
     fn from(links: &'a Links) -> Self {
         Self { links: links.as_ref(), delay_s: 0.0 }
     }
@@ -66,7 +65,6 @@ impl Routes {
         Route { start, end: self.links.len() as u32, delay_s: 0.0 }
     }
 
-    #[inline]
     pub(crate) fn path(&self, route: Route) -> Path<'_> {
         Path {
             links: &self.links[route.start as usize..route.end as usize],

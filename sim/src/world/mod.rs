@@ -67,7 +67,6 @@ pub(crate) enum Stall {
 }
 
 /// Runs a simulation until it is over, or cannot go on.
-#[inline]
 pub(crate) fn run<'a>(simulation: &mut impl Simulation<'a>) -> Result<(), Stall> {
     loop {
         while let Some((host, fails)) = simulation.world().faults.pop() {
@@ -135,12 +134,10 @@ impl<'a, E: Copy> World<'a, E> {
         Self { engine, totals, tracer, faults, patience, most_waste: f64::INFINITY, steps: 0 }
     }
 
-    #[inline]
     pub(crate) fn now(&self) -> f64 {
         self.engine.now()
     }
 
-    #[inline]
     pub(crate) fn is_up(&self, host: HostId) -> bool {
         self.engine.is_up(host)
     }
@@ -157,7 +154,6 @@ impl<'a, E: Copy> World<'a, E> {
 
     /// A model calls this whenever it gets nearer to its end, or the run is in time given up:
     /// failures and looping profiles never run out, whether or not the work can ever finish.
-    #[inline]
     pub(crate) fn note_progress(&mut self) {
         self.engine.changes_left = self.patience;
     }
@@ -167,7 +163,6 @@ impl<'a, E: Copy> World<'a, E> {
         self.most_waste = MOST_WASTE * total_work;
     }
 
-    #[inline]
     fn next(&mut self) -> Result<Step<E>, Stall> {
         if self.totals.wasted_work > self.most_waste {
             return Err(Stall::TooMuchWaste);
@@ -192,18 +187,16 @@ impl<'a, E: Copy> World<'a, E> {
     }
 
     /// Short for recording [`Record::Measured`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn measure(&mut self, measure: Measure, value: f64) {
         self.record(Record::Measured(measure, value));
     }
 
-    #[inline]
     pub(crate) fn totals(&self) -> &Totals {
         &self.totals
     }
 
     /// The trace so far. Without one, a model can skip what only a trace would show.
-    #[inline]
     pub(crate) fn trace(&self) -> Option<&Trace> {
         self.tracer.as_ref().map(|tracer| tracer.trace())
     }

@@ -83,9 +83,13 @@ pub(crate) struct Totals {
 }
 
 impl Totals {
-    #[inline]
     pub(crate) fn of(&self, measure: Measure) -> Tally {
         self.tallies.get(measure.0).copied().unwrap_or_default()
+    }
+
+    #[cold]
+    fn add_tallies(&mut self, last: usize) {
+        self.tallies.resize(last + 1, Tally::default());
     }
 
     #[inline(always)]
@@ -93,7 +97,7 @@ impl Totals {
         match record {
             &Record::Measured(Measure(number), value) => {
                 if self.tallies.len() <= number {
-                    self.tallies.resize(number + 1, Tally::default());
+                    self.add_tallies(number);
                 }
                 let tally = &mut self.tallies[number];
                 (tally.sum, tally.count) = (tally.sum + value, tally.count + 1);

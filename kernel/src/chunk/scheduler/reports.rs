@@ -21,7 +21,7 @@ where
     /// `StaleLease` if the report is late or repeated: its result must not be counted.
     #[inline]
     pub fn complete(&mut self, now: f64, id: LeaseId) -> Result<Lease, Error> {
-        self.finish(now, id, None)
+        self.finish(now, self.ledger.running(id)?, None)
     }
 
     /// Like [`complete`](Self::complete), with the seconds that the worker says it computed for.
@@ -32,7 +32,8 @@ where
     /// Also `OutOfRange` if `busy_s` is negative or not finite.
     #[inline]
     pub fn complete_timed(&mut self, now: f64, id: LeaseId, busy_s: f64) -> Result<Lease, Error> {
-        self.finish(now, id, Some(non_negative("busy_s", busy_s)?))
+        let busy_s = non_negative("busy_s", busy_s)?;
+        self.finish(now, self.ledger.running(id)?, Some(busy_s))
     }
 
     /// Takes in a report that may cover only the first tasks of a lease, and returns the tasks that
@@ -59,7 +60,7 @@ where
         let done = progress.done.saturating_sub(counted);
         let keep = progress.keep.clamp(counted, held) - counted;
         if done == lease.size {
-            self.finish(now, id, progress.busy_s)?;
+            self.finish(now, lease, progress.busy_s)?;
         } else if progress.done < counted {
             // A later report has overtaken this one.
             self.advance(now)?;
@@ -71,8 +72,8 @@ where
 
     #[cfg_attr(feature = "alloc", inline(always))]
     #[cfg_attr(not(feature = "alloc"), inline)]
-    fn finish(&mut self, now: f64, id: LeaseId, busy_s: Option<f64>) -> Result<Lease, Error> {
-        let lease = self.ledger.running(id)?;
+    fn finish(&mut self, now: f64, lease: Lease, busy_s: Option<f64>) -> Result<Lease, Error> {
+        let id = lease.id;
         self.advance(now)?;
         self.cancel_copies(id);
         self.close(&lease, false);
@@ -83,7 +84,6 @@ where
     }
 
     /// Counts the first `done` tasks of `lease`, and takes back those after the first `keep`.
-    #[inline(never)]
     fn shorten(
         &mut self,
         now: f64,

@@ -40,6 +40,12 @@ impl<P: Policy> Dispatcher<P> {
             }
             self.offers.wait(worker, self.task_s(worker).map_or(0.0, f64::recip));
         }
+        if self.needs.supervision || self.offers.has_round() { self.grant_unasked() } else { None }
+    }
+
+    /// A lease for a worker that has no new request.
+    #[inline(never)]
+    fn grant_unasked(&mut self) -> Option<LeaseId> {
         // A policy with no outlook may refuse any one worker, so all must be tried.
         let is_thorough = !self.needs.supervision && self.job().remaining > 0;
         while let Some(worker) = self.offers.next_in_round(self.now(), is_thorough) {
@@ -51,8 +57,8 @@ impl<P: Policy> Dispatcher<P> {
         let is_opening = self.silent > 0 && self.job().unfinished == self.job().tasks;
         while self.job().remaining > 0 && !is_opening {
             let worker = self.supervisor.next_short(&self.scheduler)?;
-            if let Some(lease) = self.send_ahead(worker) {
-                return Some(lease);
+            if let Some(cut) = self.cut_chunk(worker, None) {
+                return Some(cut.lease);
             }
         }
         None
@@ -73,11 +79,6 @@ impl<P: Policy> Dispatcher<P> {
         leases: u32,
     ) -> Option<LeaseId> {
         self.offer(worker, shortfall, leases)
-    }
-
-    #[inline(never)]
-    fn send_ahead(&mut self, worker: WorkerId) -> Option<LeaseId> {
-        self.cut_chunk(worker, None).map(|cut| cut.lease)
     }
 
     /// Grants a chunk, or else a copy. For this request the worker has had `leases` so far, and is

@@ -73,6 +73,12 @@ impl Offers {
         Some(worker)
     }
 
+    /// Whether a round is under way or planned.
+    #[inline]
+    pub(super) fn has_round(&self) -> bool {
+        self.round.is_some() || self.next_round_at.is_some()
+    }
+
     pub(super) fn first(&self) -> Option<WorkerId> {
         self.waiting.first().map(|(_, worker)| worker)
     }

@@ -161,7 +161,6 @@ impl Classes {
         (finish - self.classes[class as usize].clock.served_by(time)).max(0.0)
     }
 
-    #[inline]
     pub(super) fn is_unsettled(&self) -> bool {
         !self.changed.is_empty()
     }
@@ -252,7 +251,6 @@ impl Classes {
         }
     }
 
-    #[inline]
     fn change_method_if_costly(&mut self, now: f64, due: &mut Queue<Due>) {
         if self.excess_visits > MOST_EXCESS_VISITS && self.bottlenecks.is_none() {
             self.hand_over(now, due);
@@ -279,7 +277,6 @@ impl Classes {
     }
 
     /// Comes before each change to the members of a class.
-    #[inline]
     fn prepare_change(&mut self, now: f64, number: u32, due: &mut Queue<Due>) {
         mark(&mut self.contended, &mut self.changed, &self.classes[number as usize].key.contended);
         if let Some(bottlenecks) = &mut self.bottlenecks {
@@ -300,7 +297,6 @@ impl Classes {
         number
     }
 
-    #[inline]
     fn drop_if_empty(&mut self, number: u32) {
         let class = &self.classes[number as usize];
         if class.clock.members.len() > 0 {
@@ -316,7 +312,6 @@ impl Classes {
     }
 }
 
-#[inline]
 fn mark(contended: &mut [Contended], changed: &mut Vec<u32>, places: &[u32]) {
     for &place in places {
         if !std::mem::replace(&mut contended[place as usize].changed, true) {

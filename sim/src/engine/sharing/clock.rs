@@ -18,19 +18,16 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    #[inline]
     pub(super) fn served_by(&self, now: f64) -> f64 {
         self.served + (now - self.since) * self.rate
     }
 
     /// Sets an idle clock back to 0, where readings are most precise.
-    #[inline]
     pub(super) fn reset(&mut self) {
         (self.served, self.rate) = (0.0, 0.0);
     }
 
     /// Sets the rate from `now` on, and has `item` come due when the first member finishes.
-    #[inline]
     pub(super) fn run<T: Copy>(&mut self, now: f64, rate: f64, item: T, outer: &mut Queue<T>) {
         let first_finish = self.members.next_time();
         if self.due.is_some() && rate == self.rate && first_finish == self.due_for {
@@ -50,13 +47,11 @@ impl Clock {
     }
 
     /// Withdraws the entry in the outer queue.
-    #[inline]
     pub(super) fn disarm<T: Copy>(&mut self, outer: &mut Queue<T>) {
         self.due.take().and_then(|due| outer.cancel(due));
     }
 
     /// Takes out the member that the clock came due for, and returns it.
-    #[inline]
     pub(super) fn finish_first<T: Copy>(&mut self, now: f64, item: T, outer: &mut Queue<T>) -> u32 {
         let (finish, member) = self.members.pop().expect("a clock that is due has a member");
         (self.served, self.since) = (self.served_by(now).max(finish), now);

@@ -180,19 +180,16 @@ impl<E: Copy, R: AsRef<[u32]> + Default> Sharing<E, R> {
     }
 
     /// Whether rates are out of date, which makes any time after the present unreliable.
-    #[inline]
     pub(crate) fn is_unsettled(&self) -> bool {
         self.classes.is_unsettled()
     }
 
-    #[inline]
     pub(crate) fn settle(&mut self, now: f64) {
         if self.is_unsettled() {
             self.classes.settle(now, &mut self.due);
         }
     }
 
-    #[inline]
     pub(crate) fn next_time(&self) -> f64 {
         self.due.next_time()
     }
@@ -261,7 +258,6 @@ impl<E: Copy, R: AsRef<[u32]> + Default> Sharing<E, R> {
     }
 
     /// Takes the resources after the `claimed` ones, and sets the activity going.
-    #[inline(never)]
     fn contend(&mut self, now: f64, number: u32, amount: f64, claimed: usize) {
         for place in claimed..self.activities[number as usize].resources.as_ref().len() {
             let index = self.activities[number as usize].resources.as_ref()[place];
@@ -280,7 +276,6 @@ impl<E: Copy, R: AsRef<[u32]> + Default> Sharing<E, R> {
         self.attach(now, number, amount);
     }
 
-    #[inline]
     fn release(&mut self, number: u32) {
         for &index in self.activities[number as usize].resources.as_ref() {
             let resource = &mut self.resources[index as usize];
@@ -291,7 +286,6 @@ impl<E: Copy, R: AsRef<[u32]> + Default> Sharing<E, R> {
         }
     }
 
-    #[inline]
     fn vacate(&mut self, number: u32) -> E {
         let activity = &mut self.activities[number as usize];
         (activity.state, activity.generation) =
@@ -301,7 +295,6 @@ impl<E: Copy, R: AsRef<[u32]> + Default> Sharing<E, R> {
     }
 
     /// Sets an activity going, alone or in the class that its resources call for.
-    #[inline]
     fn attach(&mut self, now: f64, number: u32, amount: f64) {
         let activity = &mut self.activities[number as usize];
         let resources =

@@ -123,7 +123,6 @@ impl<'g> Run<'g> {
         })
     }
 
-    #[inline]
     fn record_span(
         &mut self,
         row: u32,

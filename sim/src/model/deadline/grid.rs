@@ -100,7 +100,6 @@ impl Grid {
     }
 
     /// The links from a client of `row` to a server of `column`, and those back.
-    #[inline]
     pub(super) fn paths(&self, row: u32, column: u32) -> [Path<'_>; 2] {
         self.ways[(row * self.columns + column) as usize].map(|route| self.routes.path(route))
     }

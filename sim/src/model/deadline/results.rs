@@ -154,7 +154,6 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
     fn record_span(&mut self, row: u32, attempt: &Attempt, time_s: Range<f64>, activity: Activity) {
         let Request { job, task, tasks, now_s, deadline_s, rejections, .. } = attempt.request;
         let label = &fmt::from_fn(|f| match tasks {

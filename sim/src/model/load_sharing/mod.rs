@@ -91,8 +91,8 @@ impl Setting {
         Ok([up, routes.add(&self.platform, [giver, asker], request_bytes + bytes_per_task > 0.0)?])
     }
 
-    /// Leaves out the hosts that the master has no routes to and from, and says so; unless
-    /// that is none of them, or all.
+    /// Drops the hosts that have no routes to and from the master, and returns a warning. If no host
+    /// has such routes, all are kept.
     fn leave_out_unreachable(&mut self) -> Option<String> {
         let (platform, coordinator) = (&self.platform, self.workers.coordinator);
         let cut_off: Vec<_> =

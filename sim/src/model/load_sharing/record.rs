@@ -90,7 +90,6 @@ impl Setting {
         world
     }
 
-    #[inline]
     pub(super) fn label(&self, first: u64, size: u64) -> Label<'_> {
         Label { first, size, names: &self.workload.names }
     }
@@ -99,7 +98,6 @@ impl Setting {
         self.platform.clusters.len() == 1 && self.platform.hosts.len() <= MOST_HOST_SERIES
     }
 
-    #[inline]
     pub(super) fn is_done<E: Copy>(&self, world: &World<E>) -> bool {
         let totals = world.totals();
         totals.of(TASKS_DONE).sum + totals.of(TASKS_GIVEN_UP).sum

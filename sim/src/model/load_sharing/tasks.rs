@@ -9,7 +9,7 @@ use crate::base::random::Random;
 pub(super) struct Tasks<'w> {
     pub(super) work: Work<'w>,
     pub(super) estimates: Option<Vec<f64>>,
-    /// Those that always fail.
+    /// The tasks that always fail.
     pub(super) failing: BTreeSet<u64>,
 }
 
@@ -31,7 +31,6 @@ pub(super) fn running_totals(works: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 impl Tasks<'_> {
-    #[inline]
     pub(super) fn work(&self, Range { start, end }: Range<u64>) -> f64 {
         match &self.work {
             Work::Ramp { first_work, half_step } => {
@@ -53,7 +52,6 @@ impl Tasks<'_> {
         low
     }
 
-    #[inline]
     pub(super) fn first_failing(&self, tasks: &Range<u64>) -> Option<u64> {
         if self.failing.is_empty() { None } else { self.find_failing(tasks.clone()) }
     }

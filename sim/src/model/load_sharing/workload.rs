@@ -14,7 +14,7 @@ use crate::base::random::Streams;
 use crate::platform::Platform;
 
 const MAX_TASKS: u64 = 1_000_000_000;
-/// Each of these takes 8 bytes in every run under way.
+/// A listed task takes 8 bytes in every run under way.
 const MAX_RANDOM_TASKS: u64 = 50_000_000;
 
 /// The tasks: generated, or with run times from a file.

@@ -17,10 +17,12 @@ impl<T> Slab<T> {
         self.0.vacant_key() as u32
     }
 
+    #[inline(always)]
     pub(crate) fn insert(&mut self, item: T) -> u32 {
         self.0.insert(item) as u32
     }
 
+    #[inline(always)]
     pub(crate) fn remove(&mut self, key: u32) -> T {
         self.0.remove(key as usize)
     }

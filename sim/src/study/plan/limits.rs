@@ -99,7 +99,7 @@ impl Ledger {
         }
     }
 
-    /// Lifts `name` by planning `data`, which is without it, with HEFT.
+    /// Lifts the limit `name`, by planning with HEFT on `data`, which lacks that limit.
     fn plan_again(&mut self, name: &str, data: &ProblemData) {
         if let Some((mut planner, bound_s)) = with_bound(data)
             && bound_s < (1.0 - NEGLIGIBLE) * self.left_s

@@ -145,8 +145,8 @@ pub(crate) fn plan(
     Ok(planned)
 }
 
-/// Leaves only `plans` that send no data where there is no route, and returns a warning if that
-/// is anywhere.
+/// Keeps only the `plans` that send no data between hosts without a route. Returns a warning if the
+/// platform has such a pair.
 fn avoid_gaps(
     Testbed { platform, machines, .. }: &Testbed,
     planner: &mut Planner,
@@ -175,7 +175,7 @@ fn avoid_gaps(
     Ok(Some(warning))
 }
 
-/// The table, unless it has become the work of `workflow`.
+/// Reads a table of run times. A single column becomes the work of `workflow`, and gives `None`.
 fn read_costs(
     source: &Source,
     workflow: &mut Workflow,

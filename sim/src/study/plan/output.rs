@@ -14,7 +14,7 @@ use crate::model::workflow::testbed::Detail;
 /// How many tasks of the critical path a line names.
 const NAMED_STEPS: usize = 12;
 
-/// A recorded run that took this many times as long met costs that the plan knows nothing of.
+/// A recorded run this many times as long as the plan had costs that the plan leaves out.
 const UNEXPLAINED: f64 = 1.5;
 
 /// What `plan --json` prints.

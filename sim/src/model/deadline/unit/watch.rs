@@ -86,7 +86,6 @@ impl Watch {
         self.unsettled = unsettled;
     }
 
-    #[inline]
     pub(crate) fn forecast(&self, gauge: Gauge) -> f64 {
         self.gauges[gauge.index()].forecast
     }

@@ -14,8 +14,8 @@ use crate::model::load_sharing::Setting;
 use crate::model::load_sharing::record::{self, Sizing};
 use crate::world::Record;
 
-/// A run that is stuck for good would never run out of timers, so none is set for later than this
-/// many times the time of the last chunk, or of the whole workload on the slowest core.
+/// A stuck run would set timers for ever. So none is set beyond this multiple of the later of two
+/// times: the last grant, and the whole workload on the slowest core.
 const LATEST_TIMER: f64 = 1000.0;
 
 pub(super) struct HubState {
@@ -65,7 +65,6 @@ impl HubState {
 
 impl Run<'_> {
     /// A member's hub, and its id in that hub's dispatcher.
-    #[inline]
     fn address(&self, member: u32) -> (u32, WorkerId) {
         let hub = self.layout.members[member as usize].hub;
         (hub, WorkerId(member - self.layout.hubs[hub as usize].members.start))
@@ -90,8 +89,8 @@ impl Run<'_> {
         state.has_joined = true;
     }
 
-    /// Lets a message wait for those before it, and then for the service time. That is the time to
-    /// size a chunk, so a bare report is spared it, unless supervision has to weigh that too.
+    /// Queues a message for the hub's service time. That is the time to size a chunk, so a report with
+    /// no request skips the queue, unless the hub supervises its workers.
     pub(super) fn queue(&mut self, number: u32) {
         let Upward { member, asks, .. } = self.upward[number];
         let hub = &mut self.hubs[self.layout.members[member as usize].hub as usize];
@@ -102,7 +101,6 @@ impl Run<'_> {
         self.world.engine.at(hub.busy_until, Event::Served(number));
     }
 
-    #[inline]
     pub(super) fn serve(&mut self, number: u32) {
         let Upward { member, incarnation, mut asks, ref content } = self.upward[number];
         if let Content::Gone = content {
@@ -129,8 +127,7 @@ impl Run<'_> {
         self.poll(hub);
     }
 
-    /// Returns whether the sender's request is yet to be passed on. A summary has it inside.
-    #[inline(never)]
+    /// Returns false for a summary, which passes on its sender's request by itself.
     fn take_bundle(&mut self, member: u32, number: u32, is_current: bool) -> bool {
         let ((hub, id), now) = (self.address(member), self.world.now());
         match self.bundles.remove(number) {
@@ -161,7 +158,7 @@ impl Run<'_> {
         let ((hub, id), state) = (self.address(member), &mut self.members[member as usize]);
         state.known_incarnation = next;
         if std::mem::take(&mut state.has_joined) {
-            // It is the host that has failed, and no task.
+            // The host failed, so no task is blamed.
             self.hubs[hub as usize].dispatcher.retire(self.world.now(), id).expect("it has joined");
         }
     }
@@ -216,7 +213,7 @@ impl Run<'_> {
         (*tasks, *work) = (*tasks + (done.end - done.start), *work + self.tasks.work(done));
     }
 
-    /// Marks attempts as wasted, whose work is accounted for apart.
+    /// Marks attempts as wasted in the trace. The caller records their work.
     fn discard(&mut self, credits: Credits, is_cancelled: bool) {
         for (_, attempt) in credits {
             self.world.record(Record::Wasted { attempt: Some(attempt), work: 0.0 });
@@ -240,7 +237,6 @@ impl Run<'_> {
     }
 
     /// Sends all that a hub's dispatcher has to say, and sets its timer.
-    #[inline]
     pub(super) fn poll(&mut self, hub: u32) {
         let (now, first) = (self.world.now(), self.layout.hubs[hub as usize].members.start);
         while let Ok(Some(message)) = self.hubs[hub as usize].dispatcher.poll(now) {
@@ -302,13 +298,13 @@ impl Run<'_> {
         }
     }
 
-    /// Sends a cancellation or a recall.
-    #[inline(never)]
+    /// Sends a cancellation or a recall, off the path that chunks take.
+    #[cold]
     fn correct(&mut self, member: u32, order: Order) {
         self.post(member, order);
     }
 
-    #[inline(never)]
+    #[cold]
     fn pass_up(&mut self, hub: u32, message: Dispatch) {
         let member =
             self.layout.hubs[hub as usize].member.expect("only a front-end has a level above");
@@ -335,7 +331,7 @@ impl Run<'_> {
         self.send_up(Upward { member, incarnation, asks, content });
     }
 
-    /// The run ends with the last result, before the copies that lost have heard of it.
+    /// Counts as waste the copies that are still running or unreported when the last result arrives.
     pub(super) fn write_off_losers(&mut self) {
         (0..self.members.len() as u32).for_each(|member| self.interrupt(member));
         (ROOT + 1..self.hubs.len() as u32).for_each(|hub| self.discard_unreported(hub, true));

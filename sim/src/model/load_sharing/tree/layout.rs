@@ -15,7 +15,7 @@ pub(super) struct Hub {
     pub(super) host: HostId,
     /// How many hubs are above it.
     pub(super) level: usize,
-    /// The member that it is to the hub above; the root is none.
+    /// Its number as a member of its parent hub. The root has none.
     pub(super) member: Option<u32>,
     pub(super) members: Range<u32>,
 }
@@ -45,7 +45,7 @@ pub(in crate::model::load_sharing) struct Layout {
     pub(in crate::model::load_sharing) routes: Routes,
 }
 
-/// What a hub is over, before its members are made.
+/// The hosts and clusters under a hub, from which its members are made.
 #[derive(Clone, Copy)]
 struct Domain<'a> {
     hosts: &'a [HostId],
@@ -90,11 +90,11 @@ impl Layout {
         self.hubs.len() as u64
     }
 
-    /// The hubs that [`hierarchical`](Self::hierarchical) would make, or one more.
+    /// How many hubs [`hierarchical`](Self::hierarchical) would make, at most one too many.
     pub(in crate::model::load_sharing) fn count_hubs(setting: &Setting, groups: &[usize]) -> u64 {
         let clusters = &setting.platform.clusters;
         let mut hubs = 1 + clusters.len();
-        // Sizes in hosts, and how many hubs of the level have each.
+        // For each size in hosts, the number of hubs of that size on this level.
         let mut level: Vec<_> = clusters.iter().map(|cluster| (cluster.hosts.len(), 1)).collect();
         for &size in groups {
             let mut below = BTreeMap::new();

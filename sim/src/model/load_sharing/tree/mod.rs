@@ -42,11 +42,11 @@ pub(super) struct Tree {
     pub(super) layout: Arc<Layout>,
     /// The policy at each level from the root down; the last serves for all below.
     pub(super) levels: Vec<Level>,
-    /// All but the limits on chunks, which each level has for itself.
+    /// The options that all levels share. Each level has its own limits on chunks.
     pub(super) options: Options,
 }
 
-/// Members and messages go by their numbers.
+/// Each variant holds the number of a message, a member or a hub.
 #[derive(Debug, Clone, Copy)]
 enum Event {
     Sent(u32),
@@ -66,12 +66,12 @@ enum Event {
 #[derive(Default)]
 struct MemberState {
     incarnation: u32,
-    /// When that began.
+    /// When the incarnation began.
     since: f64,
     /// The latest incarnation that its hub knows of, and whether that has joined the dispatcher.
     known_incarnation: u32,
     has_joined: bool,
-    /// The cores that it is, or has below it.
+    /// 1 for a core; for a hub, the number of cores below it.
     slots: u32,
     believed_speed: f64,
     /// The first and the last message that it has yet to read.
@@ -141,12 +141,11 @@ impl<'a> Simulation<'a> for Run<'a> {
         &mut self.world
     }
 
-    #[inline]
     fn is_over(&self) -> bool {
         self.setting.is_done(&self.world)
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle(&mut self, event: Event) {
         match event {
             Event::Sent(message) if self.setting.service_time_s > 0.0 => self.queue(message),
@@ -185,7 +184,7 @@ impl<'a> Simulation<'a> for Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// Everyone who is there at time 0 has joined before the first request, from the cores up.
+    /// Admits all members that are up at time 0, cores first, before any of them requests work.
     fn start(&mut self) {
         let Setting { workload, beliefs, platform, .. } = self.setting;
         let task_work = if workload.mean_work > 0.0 { workload.mean_work } else { 1.0 };
@@ -245,7 +244,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    #[inline]
     fn label(&self, first: u64, size: u64) -> Label<'a> {
         self.setting.label(self.hubs[ROOT as usize].dispatcher.task(first), size)
     }
@@ -309,7 +307,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    #[inline]
     fn on_delivered(&mut self, mut number: u32) {
         let Downward { member, incarnation, .. } = self.downward[number];
         if self.members[member as usize].is_pipelined {
@@ -332,7 +329,6 @@ impl<'a> Run<'a> {
     }
 
     /// Takes the first message out of a member's inbox, and acts on it.
-    #[inline]
     fn read(&mut self, member: u32, number: u32) {
         let (message, state) = (&self.downward[number], &mut self.members[member as usize]);
         state.inbox = message.next.zip(state.inbox.map(|(_, last)| last));

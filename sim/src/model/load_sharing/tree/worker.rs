@@ -25,7 +25,7 @@ use crate::world::Record;
 pub(super) struct Core {
     backlog: Backlog,
     state: State,
-    /// In a trace, how its leases were sized, from the one that was last drawn on.
+    /// In a trace, how the lease drawn last and all later leases were sized.
     sizings: VecDeque<(LeaseId, Sizing)>,
 }
 
@@ -78,12 +78,10 @@ impl Core {
 }
 
 impl Run<'_> {
-    #[inline]
     fn core(&mut self, member: u32) -> &mut Core {
         &mut self.members[member as usize].core
     }
 
-    #[inline]
     fn computation(&mut self, member: u32) -> Option<&mut Computation> {
         let State::Computing(computation) = &mut self.core(member).state else { return None };
         Some(computation)
@@ -101,7 +99,6 @@ impl Run<'_> {
         self.send_up(Upward { member, incarnation, asks, content });
     }
 
-    #[inline(never)]
     pub(super) fn ask(&mut self, member: u32) {
         self.say(member, true, Content::Nothing);
     }
@@ -139,7 +136,7 @@ impl Run<'_> {
         self.core(member).state = State::Preparing(ticket);
     }
 
-    /// From here on, the time counts as the chunk's own.
+    /// Starts the chunk's clock, so that the start-up cost is part of the reported time.
     #[inline(always)]
     pub(super) fn start_up(&mut self, member: u32) {
         let (now, startup_s) = (self.world.now(), self.setting.startup_s);
@@ -150,7 +147,6 @@ impl Run<'_> {
         self.core(member).state = State::Preparing(ticket);
     }
 
-    #[inline]
     pub(super) fn compute(&mut self, member: u32) {
         let (since, host) = (self.world.now(), self.layout.members[member as usize].host);
         let MemberState { core, is_pipelined, .. } = &mut self.members[member as usize];
@@ -173,7 +169,6 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn on_computed(&mut self, member: u32) {
         let now = self.world.now();
         let MemberState { core, is_pipelined, incarnation, .. } =
@@ -201,7 +196,7 @@ impl Run<'_> {
         }
     }
 
-    /// A budget that ended with a task of no length has not quite run out by the backlog's clock.
+    /// Ends a chunk whose budget ran out at this very instant, which the backlog sees a tick later.
     #[cold]
     fn on_cut_short(&mut self, member: u32, stretch: Stretch, tasks: Range<u64>) {
         let (attempt, work) = (Some(stretch.attempt), self.tasks.work(tasks.clone()));
@@ -234,7 +229,7 @@ impl Run<'_> {
         let is_idle = matches!(self.core(member).state, State::Idle);
         let attempt = self.computation(member).filter(|it| it.lease == lease).map(|it| it.attempt);
         match attempt {
-            // Its request may have crossed a chunk that it has finished since.
+            // The core finished the chunk before the cancellation arrived.
             None if is_idle => {}
             None => self.core(member).backlog.cancel(lease),
             Some(_) if self.setting.ability >= Ability::Interrupt => {
@@ -261,7 +256,7 @@ impl Run<'_> {
         if let (Some((running, since)), Some(first)) = (caught_up, reports.first_mut()) {
             let Progress { done, keep, .. } = first.progress;
             self.stop_before(member, running + (keep - done));
-            // What is reported now has a fate of its own, so the rest is a new attempt.
+            // The reported tasks count even if the rest is wasted, so the rest is a new attempt.
             let State::Computing(mut rest) = std::mem::take(&mut self.core(member).state) else {
                 return;
             };
