@@ -25,12 +25,13 @@ pub fn papers() -> Result<JsValue, JsValue> {
     to_js(&PAPERS.iter().map(describe).collect::<Vec<_>>())
 }
 
-/// The claims of the paper called `name`, judged by runs that are made now.
+/// Judges one section of the claims of the paper called `name`. Past the last section, it is null.
 /// @internal
-#[wasm_bindgen(unchecked_return_type = "Claim[]")]
-pub fn claims(name: &str) -> Result<JsValue, JsValue> {
+#[wasm_bindgen(unchecked_return_type = "Claim[] | null")]
+pub fn claims(name: &str, section: usize) -> Result<JsValue, JsValue> {
     let paper = PAPERS.iter().find(|paper| paper.name == name);
-    to_js(&paper.ok_or_else(|| JsError::new("there is no such paper"))?.claims(&Lab::new(&|| {})))
+    let paper = paper.ok_or_else(|| JsError::new("there is no such paper"))?;
+    to_js(&paper.claims_of_section(section, &Lab::new(&|| {})))
 }
 
 /// The values that `dotted.key=a,b,c` gives its key, as for `--vary`.

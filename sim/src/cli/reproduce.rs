@@ -125,7 +125,7 @@ fn list(papers: &[Paper], claims: &[Judged]) -> String {
         "{total} claims. Hold: {all}. In part: {some}. Depend on what the paper leaves open: {open}. \
          Calibrated: {fitted}. Do not hold: {none}.\n\
          To beat another, or be lower, a result must be 1% lower and beyond the noise of its runs.\n\
-         `ours` is for the first of each chosen value. --json has the numbers of every trial.\n"
+         `ours` is for the first value of each choice. --json has the numbers of every trial.\n"
     )
 }
 

@@ -76,37 +76,46 @@ function entry(claim) {
   );
 }
 
-/** @param {string} paper @param {AbortSignal} signal */
-async function judge(paper, signal) {
+/**
+ * Yields the paper's claims, a section at a time.
+ * @param {string} paper
+ * @param {AbortSignal} signal
+ */
+async function* judge(paper, signal) {
   const engine = takeEngine();
   signal.addEventListener("abort", () => engine.stop());
-  const claims = await engine.call("claims", paper).finally(() => engine.stop());
-  judged.set(paper, claims);
-  return claims;
+  try {
+    for (let section = 0; ; section++) {
+      const claims = await engine.call("claims", paper, section);
+      if (!claims) return;
+      yield claims;
+    }
+  } finally {
+    engine.stop();
+  }
 }
 
 /**
- * An element that is filled in once the claims are judged.
+ * An element that lists the claims as they are judged, and then sums them up.
  * @param {string} paper
  * @param {AbortSignal} signal
  */
 export function claimsOf(paper, signal) {
-  const element = html("div", { class: "stack" }, waiting("Rerunning its experiments…"));
-  /** @param {Claim[]} claims */
-  const show = (claims) =>
-    fill(
-      element,
-      html(
-        "div",
-        { class: "opening" },
-        headline(tally(claims)),
-        html("p", { class: "help" }, HELP),
-      ),
-      html("ul", { class: "claims" }, ...claims.map(entry)),
-      command(["reproduce", paper], {}),
-    );
-  Promise.resolve(judged.get(paper) ?? judge(paper, signal)).then(show, (error) =>
-    fill(element, warning(error.message)),
-  );
+  const summary = html("div", {}, waiting("Rerunning its experiments…"));
+  const list = html("ul", { class: "claims" });
+  const opening = html("div", { class: "opening" }, summary, html("p", { class: "help" }, HELP));
+  const element = html("div", { class: "stack" }, opening, list);
+  const show = async () => {
+    const cached = judged.get(paper);
+    const claims = [];
+    for await (const section of cached ? [cached] : judge(paper, signal)) {
+      claims.push(...section);
+      list.append(...section.map(entry));
+    }
+    judged.set(paper, claims);
+    summary.replaceWith(headline(tally(claims)));
+    element.append(command(["reproduce", paper], {}));
+  };
+  show().catch((error) => fill(element, warning(error.message)));
   return element;
 }

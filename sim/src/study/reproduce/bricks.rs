@@ -4,7 +4,7 @@ use super::choice::{Choice, Setting};
 use super::judge::{Evidence, Statement};
 use super::measurement::{Measurement, beats, means};
 use super::numbers::{greatest, least, list};
-use super::{Claim, Figure, Lab};
+use super::{Claim, Figure, Lab, Section};
 
 const OPTS: [f64; 6] = [0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
 /// The slide's table, for each `Opt` and then for LOTH.
@@ -61,9 +61,7 @@ pub(super) fn figures() -> Vec<Figure> {
     [&table()[..], &[monitoring(), fallbacks()]].concat()
 }
 
-pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [the_table(lab), the_trends(lab), the_conclusions(lab)].concat()
-}
+pub(super) const SECTIONS: &[Section] = &[the_table, the_trends, the_conclusions];
 
 /// The policy of each row of the table. `options` are further parameters, each after a comma.
 fn row_policy(row: usize, options: &str) -> String {
@@ -90,16 +88,23 @@ fn column(lab: &Lab, setting: &Setting, metric: &str) -> [Measurement; 7] {
 /// The slide shows one run on one random grid, so it is compared with single runs, not their mean.
 fn the_table(lab: &Lab) -> Vec<Claim> {
     let judge = |name, theirs: [f64; 7], metric, unit: f64| {
-        Statement::new(format!("The table's {name}, for Opt 0.5 to 1 and then LOTH"), RESULTS, list(&theirs, 1))
-            .fitted()
-            .note("The slides define neither deadline nor cost. Our rules were fitted to this table, so a match is no evidence, and a miss may be their fault.")
-            .judge("each row lies within the range of our 40 random grids", |_| {
-                let ours = column(lab, &Setting::default(), metric);
-                let checks = ours.iter().zip(theirs).map(|(ours, theirs)| {
-                    (least(&ours.runs())..=greatest(&ours.runs())).contains(&(theirs / unit))
-                });
-                Evidence::new(format!("{}, as means", list(&means(&ours, unit), 1)), checks)
-            })
+        Statement::new(
+            format!("The table's {name}, for Opt 0.5 to 1 and then LOTH"),
+            RESULTS,
+            list(&theirs, 1),
+        )
+        .fitted()
+        .note(
+            "The slides define neither deadline nor cost. Our rules were fitted to this \
+             table, so a match is no evidence, and a miss may be their fault.",
+        )
+        .judge("each row lies within the range of our 40 random grids", |_| {
+            let ours = column(lab, &Setting::default(), metric);
+            let checks = ours.iter().zip(theirs).map(|(ours, theirs)| {
+                (least(&ours.runs())..=greatest(&ours.runs())).contains(&(theirs / unit))
+            });
+            Evidence::new(format!("{}, as means", list(&means(&ours, unit), 1)), checks)
+        })
     };
     vec![
         judge("response in minutes", MINUTES, "response_s", 1.0 / 60.0),

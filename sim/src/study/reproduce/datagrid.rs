@@ -1,10 +1,10 @@
-//! The data grid slides. Their charts are lost, which leaves the queueing figures and the conclusions.
+//! The data grid slides. Their charts are lost, so we test the queueing figures and conclusions.
 
 use super::choice::{Choice, MARGIN, Setting};
 use super::judge::{Evidence, Statement};
 use super::measurement::{Measurement, beats, means};
 use super::numbers::list;
-use super::{Claim, Figure, Lab};
+use super::{Claim, Figure, Lab, Section};
 
 const HOURS: f64 = 1.0 / 3600.0;
 const ACCESS: [&str; 2] = ["random", "time-local"];
@@ -57,9 +57,7 @@ pub(super) fn figures() -> Vec<Figure> {
     vec![centre(), responses(), tiers("traffic", "WAN traffic", "wan_bytes"), rivals()]
 }
 
-pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [queueing(lab), conclusions(lab)].concat()
-}
+pub(super) const SECTIONS: &[Section] = &[queueing, conclusions];
 
 fn queueing(lab: &Lab) -> Vec<Claim> {
     // Only the formula is read, so the run is short. It is NaN for a saturated centre.
@@ -118,9 +116,19 @@ fn conclusions(lab: &Lab) -> Vec<Claim> {
     let hours = |responses: &[Measurement]| format!("{} h", list(&means(responses, HOURS), 1));
     let source = "slide \"Conclusions\"";
     vec![
-        Statement::new("On tiers, OwnerComputes with background replication is effective", source, "\"effective\"")
-            .note("The slides do not call it the best. Our figure of the tiered grid shows all five policies.")
-            .judge("OwnerComputes alone is slower by more than the margin, with random and with time-local access", |setting| {
+        Statement::new(
+            "On tiers, OwnerComputes with background replication is effective",
+            source,
+            "\"effective\"",
+        )
+        .note(
+            "The slides do not call it the best. Our figure of the tiered grid shows all \
+             five policies.",
+        )
+        .judge(
+            "OwnerComputes alone is slower by more than the margin, with random and with \
+             time-local access",
+            |setting| {
                 let [with, without] = [&background(setting), "'owner-computes'"]
                     .map(|policy| ACCESS.map(|access| response(lab, policy, access, 0.5)));
                 let margin = setting.get(&MARGIN);
@@ -128,17 +136,32 @@ fn conclusions(lab: &Lab) -> Vec<Claim> {
                     format!("{}, against {}", hours(&with), hours(&without)),
                     without.iter().zip(&with).map(|(without, with)| without.exceeds(with, margin)),
                 )
-            }),
-        Statement::new("Tiers outperform a centre that is larger than any of their sites", source, "no numbers")
-            .note("The chart that showed which centres is lost. The tiers have 3.8 times the speed of T0 in all.")
-            .judge("with background replication, a lower response at a T0 of 0.4, 0.5 and 0.6", |setting| {
-                let tiers = T0_SPEEDS.map(|speed| response(lab, &background(setting), "time-local", speed));
+            },
+        ),
+        Statement::new(
+            "Tiers outperform a centre that is larger than any of their sites",
+            source,
+            "no numbers",
+        )
+        .note(
+            "The chart that showed which centres is lost. The tiers have 3.8 times the \
+             speed of T0 in all.",
+        )
+        .judge(
+            "with background replication, a lower response at a T0 of 0.4, 0.5 and 0.6",
+            |setting| {
+                let tiers =
+                    T0_SPEEDS.map(|speed| response(lab, &background(setting), "time-local", speed));
                 let centres = T0_SPEEDS.map(|speed| {
                     let central = speed * setting.get(&CENTRE);
                     let policy = format!("{{ name = 'owner-computes', central = {central} }}");
                     response(lab, &policy, "time-local", speed)
                 });
-                Evidence::new(format!("{}, against {}", hours(&tiers), hours(&centres)), beats(&tiers, &centres))
-            }),
+                Evidence::new(
+                    format!("{}, against {}", hours(&tiers), hours(&centres)),
+                    beats(&tiers, &centres),
+                )
+            },
+        ),
     ]
 }

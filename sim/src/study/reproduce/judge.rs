@@ -93,7 +93,7 @@ impl Statement {
             readings.into_iter().map(|reading| Series { reading, trials: vec![] }).collect();
         let parameters: Vec<_> = chosen.iter().filter(|choice| !choice.is_reading).collect();
         for count in 0..=parameters.len() {
-            // Parameters vary one at a time. While the verdict does not turn, ever more vary at once.
+            // Vary one parameter at a time, then pairs and so on, until the verdict changes.
             if count > 1 && !self.deciding(&chosen, &series).is_empty() {
                 break;
             }

@@ -1,5 +1,5 @@
 //! The papers' experiments, rerun from the presets: their figures, and verdicts on their claims.
-//! Each paper is a file here, with the functions `figures` and `claims`, and a row of `papers!`.
+//! Each paper is a file here, which has `figures` and `SECTIONS`, and a row of `papers!`.
 
 mod choice;
 mod claim;
@@ -27,7 +27,23 @@ pub struct Paper {
     pub title: &'static str,
 }
 
-/// Dispatches by name and not through function pointers, so the linker can drop unused claims.
+/// Judges a group of claims.
+type Section = fn(&Lab) -> Vec<Claim>;
+
+impl Paper {
+    /// Its claims, judged by runs made in `lab`.
+    pub fn claims(&self, lab: &Lab) -> Vec<Claim> {
+        self.sections().iter().flat_map(|section| section(lab)).collect()
+    }
+
+    /// One group of those claims, counted from 0, or `None` past the last. A page can show each
+    /// group while the next is judged.
+    pub fn claims_of_section(&self, position: usize, lab: &Lab) -> Option<Vec<Claim>> {
+        self.sections().get(position).map(|section| section(lab))
+    }
+}
+
+/// `PAPERS` holds no function pointers, so the linker can drop claims that a program never judges.
 macro_rules! papers {
     ($($file:ident: $name:literal, $kind:literal, $title:literal;)*) => {
         /// All papers.
@@ -40,10 +56,9 @@ macro_rules! papers {
                 Vec::new()
             }
 
-            /// Its claims, judged by runs made in `lab`.
-            pub fn claims(&self, lab: &Lab) -> Vec<Claim> {
-                $(if self.name == $name { return $file::claims(lab); })*
-                Vec::new()
+            fn sections(&self) -> &'static [Section] {
+                $(if self.name == $name { return $file::SECTIONS; })*
+                &[]
             }
         }
     };

@@ -4,10 +4,10 @@ use super::choice::{Choice, Setting, TOLERANCE};
 use super::judge::{Evidence, Statement};
 use super::measurement::{Measurement, means};
 use super::numbers::{greatest, list, near};
-use super::{Claim, Figure, Lab};
+use super::{Claim, Figure, Lab, Section};
 use crate::{Report, Series};
 
-/// The fraction of the time that a significant gain saves. One threshold serves "much" and "little".
+/// A gain is significant if it saves this fraction of the time, and little if it saves less.
 const SIGNIFICANT: f64 = 0.25;
 
 /// Whether a saving is a fraction of the time with no redundancy, as on a plot of all the curves.
@@ -79,9 +79,7 @@ fn ninety_percent_times(report: &Report) -> Vec<f64> {
     report.results.iter().map(percentile).collect()
 }
 
-pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [replicas(lab), against_rescheduling(lab), n_out_of_m(lab)].concat()
-}
+pub(super) const SECTIONS: &[Section] = &[replicas, against_rescheduling, n_out_of_m];
 
 /// Whether each simulated curve stays within sampling noise of its prediction.
 fn agreement(report: &Report) -> Evidence {
@@ -191,25 +189,35 @@ fn against_rescheduling(lab: &Lab) -> Vec<Claim> {
     };
     let figure_4 = "section 4.2, figure 4";
     vec![
-        Statement::new("On similar nodes that are often down, rescheduling beats replication", figure_4, "no numbers")
-            .judge("rescheduling has the lower mean time", |setting| {
-                let times = on_similar_nodes(setting, &FREQUENT);
-                Evidence::new(both(&times[0], &times[1..]), [times[0].beats(&times[1])])
-            }),
-        Statement::new("On similar nodes that are seldom down, rescheduling and replication are alike", figure_4, "\"similar\"")
-            .judge("their mean times are within the tolerance", |setting| {
-                let times = on_similar_nodes(setting, &RARE);
-                let is_alike = near(times[0].mean(), times[1].mean(), setting.get(&TOLERANCE));
-                Evidence::new(both(&times[0], &times[1..]), [is_alike])
-            }),
         Statement::new(
-            "On very unequal nodes with costly moves, a suitable number of copies beats rescheduling",
+            "On similar nodes that are often down, rescheduling beats replication",
+            figure_4,
+            "no numbers",
+        )
+        .judge("rescheduling has the lower mean time", |setting| {
+            let times = on_similar_nodes(setting, &FREQUENT);
+            Evidence::new(both(&times[0], &times[1..]), [times[0].beats(&times[1])])
+        }),
+        Statement::new(
+            "On similar nodes that are seldom down, rescheduling and replication are alike",
+            figure_4,
+            "\"similar\"",
+        )
+        .judge("their mean times are within the tolerance", |setting| {
+            let times = on_similar_nodes(setting, &RARE);
+            let is_alike = near(times[0].mean(), times[1].mean(), setting.get(&TOLERANCE));
+            Evidence::new(both(&times[0], &times[1..]), [is_alike])
+        }),
+        Statement::new(
+            "On very unequal nodes with costly moves, a suitable number of copies beats \
+             rescheduling",
             "section 4.2, figure 5",
             "no numbers",
         )
         .judge("2, 4 or 8 copies have the lower mean time", |setting| {
             let time = |policy| time(setting, "reschedule-wide", &OUTAGES, policy);
-            let (moved, copied) = (time(moving(setting.get(&COSTLY_MOVE))), [2, 4, 8].map(copying).map(time));
+            let (moved, copied) =
+                (time(moving(setting.get(&COSTLY_MOVE))), [2, 4, 8].map(copying).map(time));
             Evidence::new(both(&moved, &copied), [copied.iter().any(|it| it.beats(&moved))])
         }),
     ]

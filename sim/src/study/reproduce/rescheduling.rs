@@ -4,7 +4,7 @@
 use super::choice::{Choice, Setting};
 use super::judge::{Evidence, Statement};
 use super::numbers::list;
-use super::{Claim, Figure, Lab};
+use super::{Claim, Figure, Lab, Section};
 
 const HEURISTICS: [&str; 5] = ["hlfet", "mcp", "etf", "ccf", "hybrid-remapper"];
 /// Positions in `HEURISTICS`.
@@ -113,7 +113,10 @@ fn takes_place(graphs: &[[[f64; 5]; 2]], at: usize, place: usize) -> Evidence {
     )
 }
 
-pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
+pub(super) const SECTIONS: &[Section] = &[rankings_and_recovery];
+
+/// One section, because the two share their runs.
+fn rankings_and_recovery(lab: &Lab) -> Vec<Claim> {
     [rankings(lab), recovery(lab)].concat()
 }
 
@@ -121,10 +124,15 @@ fn rankings(lab: &Lab) -> Vec<Claim> {
     let ranking = |claim, source, place, at, metric: &dyn Fn(&Setting) -> &'static str| {
         Statement::new(claim, source, format!("place {place} of 5, on one graph"))
             .sampling("graph")
-            .note("The paper's graph is lost, and it gives each heuristic only in outline. A miss here does not refute its result.")
-            .judge("that place alone, both without and with a fault, on each of 50 random graphs of 14 tasks", |setting| {
-                takes_place(&by_graph(lab, setting, metric(setting)), at, place)
-            })
+            .note(
+                "The paper's graph is lost, and it gives each heuristic only in outline. A \
+                 miss here does not refute its result.",
+            )
+            .judge(
+                "that place alone, both without and with a fault, on each of 50 random graphs \
+                 of 14 tasks",
+                |setting| takes_place(&by_graph(lab, setting, metric(setting)), at, place),
+            )
     };
     let [figure_4, figure_5] = ["section 6, figure 4", "section 6, figure 5"];
     vec![

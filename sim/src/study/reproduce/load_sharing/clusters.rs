@@ -87,7 +87,8 @@ fn lagging() -> Vec<Claim> {
             "one example",
         )
         .judge("its last chunk is from an increasing stage", |setting| {
-            let ([weak, _], increasing) = (last_stages(tiny(setting), setting, Crss), setting.get(&STAGES));
+            let ([weak, _], increasing) =
+                (last_stages(tiny(setting), setting, Crss), setting.get(&STAGES));
             Evidence::new(format!("it ends in stage {weak}"), [weak <= f64::from(increasing)])
         }),
         Statement::new(
@@ -95,7 +96,10 @@ fn lagging() -> Vec<Claim> {
             "section 6.3, figure 6.6",
             "\"far behind\", in one example",
         )
-        .note("A first chunk of one task measures one node. That overrates a cluster with fewer nodes, but not one with slower nodes.")
+        .note(
+            "A first chunk of one task measures one node. That overrates a cluster with \
+             fewer nodes, but not one with slower nodes.",
+        )
         .judge("its last stage is more than 2 behind that of the others", |setting| {
             let [weak, others] = last_stages(tiny(setting), setting, Crss);
             Evidence::new(format!("stage {weak}, against {others}"), [others - weak > CLOSE_STAGES])
@@ -105,30 +109,36 @@ fn lagging() -> Vec<Claim> {
             "section 6.3, figure 6.7",
             "one example",
         )
-        .judge("it ends more than 2 stages further behind with gap 0.3 than with gap 0", |setting| {
-            let [overrated, exact] = [0.3, 0.0].map(|gap| {
-                let [weak, others] = last_stages(Grid { gap, ..tiny(setting) }, setting, Awfss);
-                (others - weak).max(0.0)
-            });
-            let ours = format!("{overrated} stages behind, against {exact}");
-            Evidence::new(ours, [overrated - exact > CLOSE_STAGES])
-        }),
+        .judge(
+            "it ends more than 2 stages further behind with gap 0.3 than with gap 0",
+            |setting| {
+                let [overrated, exact] = [0.3, 0.0].map(|gap| {
+                    let [weak, others] = last_stages(Grid { gap, ..tiny(setting) }, setting, Awfss);
+                    (others - weak).max(0.0)
+                });
+                let ours = format!("{overrated} stages behind, against {exact}");
+                Evidence::new(ours, [overrated - exact > CLOSE_STAGES])
+            },
+        ),
         Statement::new(
             "Under CRSS-SW, the weak cluster skips stages to keep up",
             "section 6.3.1.2, figure 6.11",
             "one example",
         )
         .note("This is so by design: every request is served from the foremost stage.")
-        .judge("no chunk that it gets is more than 2 stages behind the others", |setting| {
-            let clusters = tiny(setting).stages(setting, CrssSw);
-            // Probes have no stage, so a cluster that gets nothing else has no series.
-            let Some(weak) = clusters.get(3) else {
-                return Evidence::new("it gets only probes".into(), [false]);
-            };
-            let lags = weak.x.iter().zip(&weak.y).map(|(&now, it)| front(&clusters, now) - it);
-            let lag = greatest(&lags.collect::<Vec<_>>());
-            Evidence::new(format!("at most {lag} behind"), [lag <= CLOSE_STAGES])
-        }),
+        .judge(
+            "no chunk that it gets is more than 2 stages behind the others",
+            |setting| {
+                let clusters = tiny(setting).stages(setting, CrssSw);
+                // Probes have no stage, so a cluster that gets nothing else has no series.
+                let Some(weak) = clusters.get(3) else {
+                    return Evidence::new("it gets only probes".into(), [false]);
+                };
+                let lags = weak.x.iter().zip(&weak.y).map(|(&now, it)| front(&clusters, now) - it);
+                let lag = greatest(&lags.collect::<Vec<_>>());
+                Evidence::new(format!("at most {lag} behind"), [lag <= CLOSE_STAGES])
+            },
+        ),
     ]
 }
 

@@ -7,7 +7,7 @@ mod patterns;
 mod structures;
 
 use super::choice::{Choice, Setting};
-use super::{Claim, Figure, Lab};
+use super::{Figure, Section};
 
 /// The dissertation's one example has six increasing stages.
 const STAGES: Choice<u32> = Choice::range("increasing stages", &[("6", 6), ("3", 3), ("12", 12)]);
@@ -51,12 +51,14 @@ pub(super) fn figures() -> Vec<Figure> {
         .concat()
 }
 
-pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [one_cluster::claims, structures::claims, clusters::claims, patterns::claims]
-        .iter()
-        .flat_map(|claims| claims(lab))
-        .collect()
-}
+pub(super) const SECTIONS: &[Section] = &[
+    one_cluster::claims,
+    structures::claims,
+    clusters::claims,
+    patterns::few_tasks,
+    patterns::equal_clusters,
+    patterns::unequal_clusters,
+];
 
 fn ratio_figure(name: &str, title: &str, preset: &'static str) -> Figure {
     Figure::new(name, title, preset).plot("ratio")

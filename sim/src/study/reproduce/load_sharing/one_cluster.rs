@@ -104,35 +104,45 @@ fn weighted_factoring(lab: &Lab) -> Vec<Claim> {
             figure_2_3,
             "no numbers",
         )
-        .judge("the mean ratio at gaps -0.1, -0.3 and -0.5 beats that at their opposites", |setting| {
-            let [under, over] = [1.0, -1.0]
-                .map(|sign| mean(&NEGATIVE_GAPS.map(|gap| wfss(setting, SMALL, sign * gap))));
-            Evidence::new(format!("{under:.3}, against {over:.3}"), [is_below(under, over)])
-        }),
+        .judge(
+            "the mean ratio at gaps -0.1, -0.3 and -0.5 beats that at their opposites",
+            |setting| {
+                let [under, over] = [1.0, -1.0]
+                    .map(|sign| mean(&NEGATIVE_GAPS.map(|gap| wfss(setting, SMALL, sign * gap))));
+                Evidence::new(format!("{under:.3}, against {over:.3}"), [is_below(under, over)])
+            },
+        ),
         Statement::new(
             "The model and the simulation both show that overrating a node can slow WFSS",
             figure_2_7,
             "no numbers",
         )
-        .judge("in each, some gap up to 1 costs over 1%, at shares of 1/32 and 1/2", |setting| {
-            let worst = [SMALL, LARGE].map(|share| {
-                let predicted = POSITIVE_GAPS.map(|gap| {
-                    let prediction = predict::wfss(TASKS, 32.0, 32.0 * share, gap);
-                    prediction.map_or(f64::NAN, |it| it.total_s() / IDEAL)
+        .judge(
+            "in each, some gap up to 1 costs over 1%, at shares of 1/32 and 1/2",
+            |setting| {
+                let worst = [SMALL, LARGE].map(|share| {
+                    let predicted = POSITIVE_GAPS.map(|gap| {
+                        let prediction = predict::wfss(TASKS, 32.0, 32.0 * share, gap);
+                        prediction.map_or(f64::NAN, |it| it.total_s() / IDEAL)
+                    });
+                    let simulated =
+                        greatest(&overrated(setting, share)) / wfss(setting, share, 0.0);
+                    [greatest(&predicted), simulated]
                 });
-                let simulated = greatest(&overrated(setting, share)) / wfss(setting, share, 0.0);
-                [greatest(&predicted), simulated]
-            });
-            let [model, simulated] = [0, 1].map(|at| list(&worst.map(|both| both[at]), 3));
-            Evidence::new(
-                format!("slower by a factor of up to {model} (model) and {simulated} (simulation)"),
-                worst.as_flattened().iter().map(|&factor| is_below(1.0, factor)),
-            )
-        }),
+                let [model, simulated] = [0, 1].map(|at| list(&worst.map(|both| both[at]), 3));
+                Evidence::new(
+                    format!(
+                        "slower by a factor of up to {model} (model) and {simulated} (simulation)"
+                    ),
+                    worst.as_flattened().iter().map(|&factor| is_below(1.0, factor)),
+                )
+            },
+        ),
         Statement::new("The run time of WFSS tends to grow with the gap", figure_2_7, "a trend")
             .note("The curve is a sawtooth: it does not rise at every step.")
             .judge(
-                "the mean ratio at gaps 0.1 to 0.5 beats that at 0.6 to 1, at shares of 1/32 and 1/2",
+                "the mean ratio at gaps 0.1 to 0.5 beats that at 0.6 to 1, at shares of 1/32 \
+                 and 1/2",
                 |setting| {
                     let curves = [SMALL, LARGE].map(|share| overrated(setting, share));
                     let low = curves.map(|curve| mean(&curve[..5]));
@@ -141,11 +151,18 @@ fn weighted_factoring(lab: &Lab) -> Vec<Claim> {
                     Evidence::new(ours, [0, 1].map(|at| is_below(low[at], high[at])))
                 },
             ),
-        Statement::new("The gap hurts most when the overrated node is small", figure_2_7, "no numbers")
-            .judge("the mean ratio at gaps 0.1 to 1 is lower at a share of 1/2 than of 1/32", |setting| {
+        Statement::new(
+            "The gap hurts most when the overrated node is small",
+            figure_2_7,
+            "no numbers",
+        )
+        .judge(
+            "the mean ratio at gaps 0.1 to 1 is lower at a share of 1/2 than of 1/32",
+            |setting| {
                 let [small, large] = [SMALL, LARGE].map(|share| mean(&overrated(setting, share)));
                 Evidence::new(format!("{large:.3}, against {small:.3}"), [is_below(large, small)])
-            }),
+            },
+        ),
     ]
 }
 

@@ -31,11 +31,7 @@ pub(super) fn figures() -> Vec<Figure> {
     figures
 }
 
-pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
-    [few_tasks(lab), equal_clusters(lab), unequal_clusters(lab)].concat()
-}
-
-fn few_tasks(lab: &Lab) -> Vec<Claim> {
+pub(super) fn few_tasks(lab: &Lab) -> Vec<Claim> {
     let against_awfss = |setting: &Setting, policy| {
         let grid = Grid { tasks: setting.get(&FEW_TASKS), ..Grid::TABLE };
         [policy, Awfss].map(|policy| grid.ratio(lab, setting, policy))
@@ -46,11 +42,17 @@ fn few_tasks(lab: &Lab) -> Vec<Claim> {
             "it is slower than AWFSS by more than the margin",
             |setting| {
                 let ratios = against_awfss(setting, Crss);
-                Evidence::new(versus(&ratios), [ratios[0].exceeds(&ratios[1], setting.get(&MARGIN))])
+                Evidence::new(
+                    versus(&ratios),
+                    [ratios[0].exceeds(&ratios[1], setting.get(&MARGIN))],
+                )
             },
         ),
         Statement::new("With few tasks, CRSS-SW matches AWFSS", source, "\"comparable\"")
-            .note("Our probes double from one task, as in section 6.2.1, which takes much of so short a run. That may be at fault.")
+            .note(
+                "Our probes double from one task, as in section 6.2.1, which takes much of so \
+                 short a run. That may be at fault.",
+            )
             .judge("it is slower by at most the tolerance", |setting| {
                 let ratios = against_awfss(setting, CrssSw);
                 let matches = ratios[0].matches(&ratios[1], setting.get(&TOLERANCE));
@@ -59,7 +61,7 @@ fn few_tasks(lab: &Lab) -> Vec<Claim> {
     ]
 }
 
-fn equal_clusters(lab: &Lab) -> Vec<Claim> {
+pub(super) fn equal_clusters(lab: &Lab) -> Vec<Claim> {
     let ratio = |setting: &Setting, gap, pattern, policy| {
         Grid { gap, pattern, ..Grid::EQUAL }.ratio(lab, setting, policy)
     };
@@ -71,37 +73,66 @@ fn equal_clusters(lab: &Lab) -> Vec<Claim> {
     };
     let figure_6_16 = "section 6.4.1.2, figure 6.16";
     vec![
-        Statement::new("On equal clusters with no gap, CRSS-SW matches AWFSS", figure_6_16, "\"comparable\"")
-            .judge("it is slower by at most the tolerance, on uniform and on random work", |setting| {
-                let (ours, [warping, awfss]) = both(setting, 0.0, &[Pattern::Uniform, Pattern::Random]);
+        Statement::new(
+            "On equal clusters with no gap, CRSS-SW matches AWFSS",
+            figure_6_16,
+            "\"comparable\"",
+        )
+        .judge(
+            "it is slower by at most the tolerance, on uniform and on random work",
+            |setting| {
+                let (ours, [warping, awfss]) =
+                    both(setting, 0.0, &[Pattern::Uniform, Pattern::Random]);
                 let tolerance = setting.get(&TOLERANCE);
                 Evidence::new(ours, [0, 1].map(|at| warping[at].matches(&awfss[at], tolerance)))
-            }),
-        Statement::new("On equal clusters with no gap, CRSS-SW beats AWFSS on increasing work", figure_6_16, "no numbers")
-            .judge("CRSS-SW has the lower ratio", |setting| {
-                let (ours, [warping, awfss]) = both(setting, 0.0, &[Pattern::Increasing]);
-                Evidence::new(ours, beats(&warping, &awfss))
-            }),
-        Statement::new("On equal clusters with no gap, AWFSS is best on decreasing work", figure_6_16, "no numbers")
-            .note("We hand out tasks in order, so under AWFSS one cluster starts with all the longest. That may be at fault.")
-            .judge("its ratio is below those of CRSS and CRSS-SW, by however little", |setting| {
-                let ratios = [Awfss, Crss, CrssSw].map(|it| ratio(setting, 0.0, Pattern::Decreasing, it));
+            },
+        ),
+        Statement::new(
+            "On equal clusters with no gap, CRSS-SW beats AWFSS on increasing work",
+            figure_6_16,
+            "no numbers",
+        )
+        .judge("CRSS-SW has the lower ratio", |setting| {
+            let (ours, [warping, awfss]) = both(setting, 0.0, &[Pattern::Increasing]);
+            Evidence::new(ours, beats(&warping, &awfss))
+        }),
+        Statement::new(
+            "On equal clusters with no gap, AWFSS is best on decreasing work",
+            figure_6_16,
+            "no numbers",
+        )
+        .note(
+            "We hand out tasks in order, so under AWFSS one cluster starts with all the \
+             longest. That may be at fault.",
+        )
+        .judge(
+            "its ratio is below those of CRSS and CRSS-SW, by however little",
+            |setting| {
+                let ratios =
+                    [Awfss, Crss, CrssSw].map(|it| ratio(setting, 0.0, Pattern::Decreasing, it));
                 let is_best = ratios[0].mean() < least(&means(&ratios[1..], 1.0));
                 Evidence::new(versus(&ratios), [is_best])
-            }),
+            },
+        ),
         Statement::new(
             "On equal clusters with a gap of 0.3, CRSS-SW beats AWFSS on most patterns",
             "section 6.4.1.2, figure 6.17",
             "\"in most cases\"",
         )
-        .judge("on three or more of uniform, increasing, decreasing and random work", |setting| {
-            let (ours, [warping, awfss]) = both(setting, 0.3, &Pattern::ALL);
-            Evidence::new(ours, [beats(&warping, &awfss).iter().filter(|&&wins| wins).count() >= 3])
-        }),
+        .judge(
+            "on three or more of uniform, increasing, decreasing and random work",
+            |setting| {
+                let (ours, [warping, awfss]) = both(setting, 0.3, &Pattern::ALL);
+                Evidence::new(
+                    ours,
+                    [beats(&warping, &awfss).iter().filter(|&&wins| wins).count() >= 3],
+                )
+            },
+        ),
     ]
 }
 
-fn unequal_clusters(lab: &Lab) -> Vec<Claim> {
+pub(super) fn unequal_clusters(lab: &Lab) -> Vec<Claim> {
     let tiny = |setting: &Setting, pattern, policy| {
         Grid { speed: setting.get(&TINY_SPEED), pattern, ..Grid::TABLE }.ratio(lab, setting, policy)
     };

@@ -59,35 +59,68 @@ pub(super) fn claims(lab: &Lab) -> Vec<Claim> {
         (format!("{first}, against {second}"), curves)
     };
     vec![
-        Statement::new("Central dispatch beats diffusion among neighbours", SOURCE, "\"much better\"")
-            .note("The paper gives three numbers for diffusion. The ring and the rule for moving tasks are ours.")
-            .judge("diffusion is slower by more than the margin, on 64, 128, 256 and 512 nodes", |setting| {
+        Statement::new(
+            "Central dispatch beats diffusion among neighbours",
+            SOURCE,
+            "\"much better\"",
+        )
+        .note(
+            "The paper gives three numbers for diffusion. The ring and the rule for \
+             moving tasks are ours.",
+        )
+        .judge(
+            "diffusion is slower by more than the margin, on 64, 128, 256 and 512 nodes",
+            |setting| {
                 let (ours, [central, lm]) = curves(setting, [CENTRAL, "'lm'"]);
                 let margin = setting.get(&MARGIN);
                 Evidence::new(ours, lm.iter().zip(&central).map(|(lm, it)| lm.exceeds(it, margin)))
-            }),
+            },
+        ),
         Statement::new(
             "Hierarchies beat central dispatch, whose master is congested",
             SOURCE,
             "no numbers",
         )
-        .note("CSS and WFSS in groups win first, as requests cost more. Our CRSS in groups is slower than both.")
-        .judge("on 512 nodes, each of CSS, WFSS and CRSS in groups beats central CSS", |setting| {
-            let central = ratio(lab, setting, CENTRAL, 512);
-            let grouped = [GROUPS, &Wfss.entry(setting), &Crss.entry(setting)]
-                .map(|policy| ratio(lab, setting, policy, 512));
-            let [css, wfss, crss] = grouped.each_ref().map(Measurement::mean);
-            Evidence::new(
-                format!("CSS {css:.3}, WFSS {wfss:.3}, CRSS {crss:.3}, against {:.3}", central.mean()),
-                grouped.iter().map(|it| it.beats(&central)),
-            )
-        }),
-        Statement::new("In a hierarchy, CRSS matches WFSS with exact speeds", SOURCE, "\"as good as\"")
-            .note("Our CRSS is rebuilt from the prose, and starts afresh on each chunk that a group gets. It may be at fault.")
-            .judge("CRSS is slower by at most the tolerance, on 64, 128, 256 and 512 nodes", |setting| {
-                let (ours, [crss, wfss]) = curves(setting, [&Crss.entry(setting), &Wfss.entry(setting)]);
+        .note(
+            "CSS and WFSS in groups win first, as requests cost more. Our CRSS in groups \
+             is slower than both.",
+        )
+        .judge(
+            "on 512 nodes, each of CSS, WFSS and CRSS in groups beats central CSS",
+            |setting| {
+                let central = ratio(lab, setting, CENTRAL, 512);
+                let grouped = [GROUPS, &Wfss.entry(setting), &Crss.entry(setting)]
+                    .map(|policy| ratio(lab, setting, policy, 512));
+                let [css, wfss, crss] = grouped.each_ref().map(Measurement::mean);
+                Evidence::new(
+                    format!(
+                        "CSS {css:.3}, WFSS {wfss:.3}, CRSS {crss:.3}, against {:.3}",
+                        central.mean()
+                    ),
+                    grouped.iter().map(|it| it.beats(&central)),
+                )
+            },
+        ),
+        Statement::new(
+            "In a hierarchy, CRSS matches WFSS with exact speeds",
+            SOURCE,
+            "\"as good as\"",
+        )
+        .note(
+            "Our CRSS is rebuilt from the prose, and starts afresh on each chunk that a \
+             group gets. It may be at fault.",
+        )
+        .judge(
+            "CRSS is slower by at most the tolerance, on 64, 128, 256 and 512 nodes",
+            |setting| {
+                let (ours, [crss, wfss]) =
+                    curves(setting, [&Crss.entry(setting), &Wfss.entry(setting)]);
                 let tolerance = setting.get(&TOLERANCE);
-                Evidence::new(ours, crss.iter().zip(&wfss).map(|(it, wfss)| it.matches(wfss, tolerance)))
-            }),
+                Evidence::new(
+                    ours,
+                    crss.iter().zip(&wfss).map(|(it, wfss)| it.matches(wfss, tolerance)),
+                )
+            },
+        ),
     ]
 }
