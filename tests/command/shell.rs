@@ -76,7 +76,6 @@ fn messages_show_numbers_as_people_write_them() {
     run("dispatch.cost=00:01:00")
         .assert_refused(&["a date or a time of day", "put it in \"quotes\""]);
     run("workload.pattern=3").assert_refused(&["does not fit here", "\"uniform\", \"increasing\""]);
-    run("'workload.pattern={ random = {} }'").assert_refused(&["does not fit here"]);
     for table in ["platform.lan=[1,1,1]", "dispatch=[{ cost = 1 }]", "platform.clusters=[[]]"] {
         run(&format!("'{table}'")).assert_refused(&["a list does not fit here", "give a table"]);
     }

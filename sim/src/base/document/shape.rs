@@ -1,5 +1,5 @@
-//! Holds a document to the shapes in its JSON Schema. Serde would also read a list as a table's keys in
-//! order, dropping what is left over, and a table with one key as a name.
+//! Holds a document to the shapes in its JSON Schema, where serde alone would drop values or give a
+//! misleading error. Serde reads a list as a table's values in order, and ignores what is left over.
 
 use serde_json::Value;
 use toml::de::DeValue;
@@ -8,23 +8,34 @@ use super::{Document, Node};
 use crate::Diagnostic;
 
 impl Document<'_> {
-    /// Refuses a list where only a table fits, and anything but text where a name is chosen.
+    /// Refuses a list in place of a table, unless it has a value for each key, and a choice that names
+    /// nothing.
     pub(crate) fn check_shapes(&self, schema: &Value) -> Result<(), Diagnostic> {
         self.check_shape(&self.root, schema, schema)
     }
 
     fn check_shape(&self, node: &Node, schema: &Value, root: &Value) -> Result<(), Diagnostic> {
         let forms = forms(schema, root);
-        let is_table = |form: &&Value| form["type"] == "object";
+        let keys = |form: &Value| form["properties"].as_object().map(|keys| keys.len());
+        let is_choice = forms.iter().all(|form| names(form).next().is_some());
         let fault = |cause| self.error_at(node.span(), cause);
         match node.get_ref() {
             DeValue::String(_) => Ok(()),
-            _ if forms.iter().all(|form| names(form).next().is_some()) => {
+            DeValue::Table(table) if !is_choice || table.len() == 1 => {
+                table.iter().try_for_each(|(key, node)| {
+                    let known =
+                        forms.iter().find_map(|form| form["properties"].get(&**key.get_ref()));
+                    known.map_or(Ok(()), |schema| self.check_shape(node, schema, root))
+                })
+            }
+            _ if is_choice => {
                 let names: Vec<_> = forms.iter().flat_map(|form| names(form)).collect();
                 let help = format!("give one of \"{}\"", names.join("\", \""));
                 Err(fault("this value does not fit here").help(help))
             }
-            DeValue::Array(_) if forms.iter().all(is_table) => {
+            DeValue::Array(list)
+                if forms.iter().all(|it| keys(it).is_some_and(|n| n != list.len())) =>
+            {
                 let help = "give a table: `{ key = value }`, or a heading in single [brackets]";
                 Err(fault("a list does not fit here").help(help))
             }
@@ -34,10 +45,6 @@ impl Document<'_> {
                 };
                 list.iter().try_for_each(|node| self.check_shape(node, item, root))
             }
-            DeValue::Table(table) => table.iter().try_for_each(|(key, node)| {
-                let known = forms.iter().find_map(|form| form["properties"].get(&**key.get_ref()));
-                known.map_or(Ok(()), |schema| self.check_shape(node, schema, root))
-            }),
             _ => Ok(()),
         }
     }
