@@ -39,9 +39,13 @@ fn counts_and_periods_have_limits() {
 #[test]
 fn what_cannot_fit_in_memory_is_refused_with_an_estimate() {
     let levels = format!("dispatch.groups=[{}]", ["1"; 32].join(","));
+    // These take over 1 GB, but would fit under a policy that does not supervise.
+    let supervised =
+        ["platform.clusters.0.cores=60000", "workload.tasks=12000000", "policies=finish-time"];
     for (preset, changes, things) in [
         ("s.toml", &["platform.clusters.0.nodes=200000", &levels][..], "6400002 front-ends"),
         ("s.toml", &["platform.clusters.0.cores=900000"], "3600000 workers"),
+        ("s.toml", &supervised, "240000 workers"),
         ("s.toml", &["workload.tasks=50000000", "workload.estimate_error=1"], "50000000 tasks"),
         ("deadline", &["jobs.count=1", "jobs.tasks=10000000"], "10000000 tasks at once"),
         ("replication", &["workload.subtasks=200000"], "4000000 copies"),

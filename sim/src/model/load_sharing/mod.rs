@@ -141,7 +141,14 @@ impl Model for LoadSharing {
             Dispatch::Tree(tree) => tree.layout.hub_count(),
             Dispatch::Ring(_) => 0,
         });
-        self.setting.footprint(hubs.max().unwrap_or(0))
+        let supervises = |it: &Dispatch| matches!(it, Dispatch::Tree(tree) if tree.supervises());
+        let Setting { workers, workload, .. } = &self.setting;
+        let busy = u64::from(workers.count()).min(workload.tasks);
+        let supervised = if self.dispatches.iter().any(supervises) { busy } else { 0 };
+        // Such a worker has timers, and chunks that were sent ahead.
+        self.setting
+            .footprint(hubs.max().unwrap_or(0))
+            .with("platform", supervised, "workers", 2400)
     }
 
     fn told(&self, policy: usize, streams: Streams) -> Vec<(&'static str, f64)> {

@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use gridsched_kernel::Entry;
-use gridsched_kernel::Error;
 use gridsched_kernel::chunk::registry::AnyPolicy;
-use gridsched_kernel::chunk::{BoxedPolicy, Options};
+use gridsched_kernel::chunk::{BoxedPolicy, Options, Policy};
+use gridsched_kernel::{Entry, Error};
 
 use super::layout::{Hub, Layout, ROOT, Role};
 use super::{Event, Tree};
@@ -86,6 +85,16 @@ impl Level {
 }
 
 impl Tree {
+    /// Whether the policy of any level may supervise its workers.
+    pub(in crate::model::load_sharing) fn supervises(&self) -> bool {
+        self.levels.iter().any(|level| match &level.recipe {
+            Recipe::BuiltIn { entry, .. } => {
+                entry.build(&[]).is_ok_and(|it| it.needs().supervision)
+            }
+            Recipe::Own(_) => true,
+        })
+    }
+
     /// What the master's policy is told in a run.
     pub(in crate::model::load_sharing) fn told(
         &self,
