@@ -37,17 +37,18 @@ impl Saturation {
             let times = times.ok()?.into_iter().map(|time_s| time_s.unwrap_or(f64::INFINITY));
             mean(times)
         };
-        let mut nodes = tasks + 1;
+        let (mut nodes, mut known_s) = (tasks + 1, None);
         loop {
             let first_enough = counts.partition_point(|&count| count < nodes);
             let kept = counts.partition_point(|&count| count <= 2 * nodes).max(first_enough + 1);
             if kept >= counts.len() {
                 return None;
             }
-            if mean_s(nodes)? <= mean_s(2 * nodes)? * PLATEAU {
+            let (time_s, doubled_s) = (known_s.or_else(|| mean_s(nodes))?, mean_s(2 * nodes)?);
+            if time_s <= doubled_s * PLATEAU {
                 return Some(Self { tasks, values: kept });
             }
-            nodes *= 2;
+            (nodes, known_s) = (2 * nodes, Some(doubled_s));
         }
     }
 }
